@@ -1,0 +1,1 @@
+"""CeyMo's matching rule and scores."""

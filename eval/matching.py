@@ -1,0 +1,77 @@
+"""CeyMo's rule for pairing true markings with predicted ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from roadmark.core.markings import Marking
+
+DEFAULT_IOU_THRESHOLD = 0.3
+
+Overlaps = list[list[tuple[int, float]]]  # for each true marking: (index of a prediction, IoU), in file order
+
+
+@dataclass(frozen=True)
+class ImagePair:
+    """The truth and the predictions for one image."""
+
+    name: str
+    truth: list[Marking]
+    predictions: list[Marking]
+    scenario: str | None = None
+
+
+def measure_overlaps(images: Sequence[ImagePair]) -> list[Overlaps]:
+    """Polygon IoUs for all images at once, because Shapely is fast only on arrays."""
+    truth = _shapes([marking for image in images for marking in image.truth])
+    predictions = _shapes([marking for image in images for marking in image.predictions])
+    truth_starts = np.cumsum([0] + [len(image.truth) for image in images]).tolist()
+    prediction_starts = np.cumsum([0] + [len(image.predictions) for image in images]).tolist()
+    truth_boxes, prediction_boxes = shapely.bounds(truth), shapely.bounds(predictions)
+    pairs = [np.zeros((0, 3), int)]
+    for (t0, t1), (p0, p1) in zip(pairwise(truth_starts), pairwise(prediction_starts), strict=True):
+        a, b = truth_boxes[t0:t1, None], prediction_boxes[p0:p1]
+        touching = np.argwhere(((a[..., :2] < b[:, 2:]) & (b[:, :2] < a[..., 2:])).all(axis=-1))
+        pairs.append(touching[:, [0, 1, 1]] + [t0, p0, 0])
+    rows, columns, within_image = np.concatenate(pairs).T
+    shared = shapely.area(shapely.intersection(predictions[columns], truth[rows]))
+    ious = shared / (shapely.area(predictions)[columns] + shapely.area(truth)[rows] - shared)
+    overlaps: Overlaps = [[] for _ in truth]
+    for row, index, iou in zip(rows.tolist(), within_image.tolist(), ious.tolist(), strict=True):
+        overlaps[row].append((index, iou))
+    return [overlaps[start:end] for start, end in pairwise(truth_starts)]
+
+
+def _shapes(markings: list[Marking]) -> NDArray[np.object_]:
+    shapes = np.full(len(markings), shapely.Polygon())
+    if drawn := [index for index, marking in enumerate(markings) if len(marking.polygon) >= 3]:
+        outlines = [markings[index].polygon for index in drawn]
+        owners = np.repeat(np.arange(len(drawn)), [len(outline) for outline in outlines])
+        # The official script repairs every polygon this way, valid or not.
+        shapes[drawn] = shapely.buffer(
+            shapely.polygons(shapely.linearrings(np.concatenate(outlines), indices=owners)), 0
+        )
+    return shapes
+
+
+def match(
+    image: ImagePair, overlaps: Overlaps, iou_threshold: float, available: set[int], same_label: bool = True
+) -> dict[int, int]:
+    """Index of a true marking to index of its prediction, out of those `available`.
+
+    In file order, each true marking takes the unused prediction with the highest IoU, if that is
+    strictly above the threshold. Scores play no part.
+    """
+    unused = set(available)
+    matches = {}
+    for truth_index, candidates in enumerate(overlaps):
+        label, best = image.truth[truth_index].label, iou_threshold
+        for index, iou in candidates:
+            if iou > best and index in unused and (not same_label or image.predictions[index].label == label):
+                matches[truth_index], best = index, iou
+        unused.discard(matches.get(truth_index, -1))
+    return matches

@@ -1,0 +1,162 @@
+"""Precision, recall and F1: overall, by class and by scenario."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from roadmark.core.classes import CEYMO_SCENARIOS
+from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair, match, measure_overlaps
+
+SCORE_THRESHOLDS = [step / 50 for step in range(50)]
+
+
+@dataclass
+class Counts:
+    matched: int = 0
+    true: int = 0
+    predicted: int = 0
+
+    @property
+    def precision(self) -> float:
+        return self.matched / self.predicted if self.predicted else 0.0
+
+    @property
+    def recall(self) -> float:
+        return self.matched / self.true if self.true else 0.0
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.precision * self.recall / (self.precision + self.recall) if self.matched else 0.0
+
+    def to_json(self) -> dict[str, float]:
+        return {
+            "precision": self.precision,
+            "recall": self.recall,
+            "f1": self.f1,
+            "true_positives": self.matched,
+            "false_positives": self.predicted - self.matched,
+            "false_negatives": self.true - self.matched,
+        }
+
+
+class Evaluation:
+    """CeyMo's scores for a set of images. Every label must be one of `classes`."""
+
+    def __init__(
+        self,
+        images: Sequence[ImagePair],
+        classes: Sequence[str],
+        iou_threshold: float = DEFAULT_IOU_THRESHOLD,
+    ) -> None:
+        self.images = images
+        self.classes = tuple(classes)
+        self.iou_threshold = iou_threshold
+        self._overlaps = measure_overlaps(images)
+        self.matches = [
+            match(image, overlaps, iou_threshold, set(range(len(image.predictions))))
+            for image, overlaps in zip(images, self._overlaps, strict=True)
+        ]
+
+    @cached_property
+    def overall(self) -> Counts:
+        return self._count(range(len(self.images)))
+
+    @cached_property
+    def by_class(self) -> dict[str, Counts]:
+        counts = {name: Counts() for name in self.classes}
+        for image, matches in zip(self.images, self.matches, strict=True):
+            for index, marking in enumerate(image.truth):
+                counts[marking.label].true += 1
+                counts[marking.label].matched += index in matches
+            for marking in image.predictions:
+                counts[marking.label].predicted += 1
+        return counts
+
+    @cached_property
+    def by_scenario(self) -> dict[str, Counts]:
+        """Empty when the truth names no scenario."""
+        scenarios = [image.scenario or "unspecified" for image in self.images]
+        if not any(image.scenario for image in self.images):
+            return {}
+        official = CEYMO_SCENARIOS if set(scenarios) & set(CEYMO_SCENARIOS) else ()
+        return {
+            name: self._count(index for index, scenario in enumerate(scenarios) if scenario == name)
+            for name in dict.fromkeys([*official, *sorted(set(scenarios))])
+        }
+
+    @property
+    def present_classes(self) -> list[str]:
+        return [name for name, counts in self.by_class.items() if counts.true]
+
+    @property
+    def macro_f1(self) -> float:
+        """The official mean over all classes, in which one that is absent from the truth counts as 0."""
+        return self._mean_f1(self.classes)
+
+    @property
+    def macro_f1_present(self) -> float:
+        return self._mean_f1(self.present_classes)
+
+    def confusion(self) -> Counter[tuple[str | None, str | None]]:
+        """Counts of (true class, predicted class). None stands for a miss or for a false marking."""
+        pairs: Counter[tuple[str | None, str | None]] = Counter()
+        for image, overlaps, matches in zip(self.images, self._overlaps, self.matches, strict=True):
+            unused = set(range(len(image.predictions))) - set(matches.values())
+            unmatched = [[] if index in matches else row for index, row in enumerate(overlaps)]
+            paired = matches | match(image, unmatched, self.iou_threshold, unused, same_label=False)
+            for index, marking in enumerate(image.truth):
+                pairs[marking.label, image.predictions[paired[index]].label if index in paired else None] += 1
+            pairs.update((None, image.predictions[index].label) for index in unused - set(paired.values()))
+        return pairs
+
+    @cached_property
+    def by_score_threshold(self) -> dict[float, Counts]:
+        """The overall counts with predictions below each threshold left out; empty if any has no score."""
+        scores = [marking.score for image in self.images for marking in image.predictions]
+        if not scores or None in scores:
+            return {}
+        curve = {threshold: Counts(true=self.overall.true) for threshold in SCORE_THRESHOLDS}
+        for image, overlaps in zip(self.images, self._overlaps, strict=True):
+            last_kept, matched = set(), 0
+            for threshold, counts in curve.items():
+                kept = {i for i, marking in enumerate(image.predictions) if (marking.score or 0) >= threshold}
+                if kept != last_kept:
+                    last_kept, matched = kept, len(match(image, overlaps, self.iou_threshold, kept))
+                counts.matched += matched
+                counts.predicted += len(kept)
+        return curve
+
+    def best_score_threshold(self) -> float:
+        """The middle of the F1 curve's peak. The curve is smoothed, as a few markings make it jagged."""
+        if not self.by_score_threshold:
+            return 0.5
+        f1 = np.array([counts.f1 for counts in self.by_score_threshold.values()])
+        smooth = np.convolve(np.pad(f1, 4, mode="edge"), [1, 2, 3, 4, 5, 4, 3, 2, 1], mode="valid")
+        peak = np.flatnonzero(smooth >= smooth.max() - 1e-9)
+        return SCORE_THRESHOLDS[peak[len(peak) // 2]]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "images": len(self.images),
+            "iou_threshold": self.iou_threshold,
+            **self.overall.to_json(),
+            "macro_f1": self.macro_f1,
+            "macro_f1_present": self.macro_f1_present,
+            "classes": {name: counts.to_json() for name, counts in self.by_class.items()},
+            "scenarios": {name: counts.to_json() for name, counts in self.by_scenario.items()},
+        }
+
+    def _count(self, indices: Iterable[int]) -> Counts:
+        counts = Counts()
+        for index in indices:
+            counts.matched += len(self.matches[index])
+            counts.true += len(self.images[index].truth)
+            counts.predicted += len(self.images[index].predictions)
+        return counts
+
+    def _mean_f1(self, classes: Sequence[str]) -> float:
+        return sum(self.by_class[name].f1 for name in classes) / len(classes) if classes else 0.0

@@ -1,0 +1,1 @@
+"""Views: homographies from a camera's frame to a network's input."""

@@ -1,0 +1,121 @@
+"""A view: the homography from a camera's frame to a network's input."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from roadmark.core.markings import Marking, Pixels, Points, Size
+from roadmark.core.polygons import clip_markings
+
+Matrix = NDArray[np.float64]  # (3, 3)
+
+UNIT_SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+# OpenCV puts whole coordinates at the centres of pixels, and roadmark at their corners.
+_CENTRES_TO_CORNERS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+
+
+def transform_points(homography: Matrix, points: Points) -> Points:
+    mapped = points @ homography[:, :2].T + homography[:, 2]
+    return mapped[:, :2] / mapped[:, 2:]
+
+
+def scaling(x: float, y: float) -> Matrix:
+    return np.diag([x, y, 1.0])
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Maps frames of any size to an image of `size`.
+
+    `frame_to_view` takes coordinates from 0 to 1 across the frame to coordinates from 0 to 1 across the
+    view, so one view serves every resolution of a camera.
+    """
+
+    frame_to_view: Matrix
+    size: Size
+
+    @classmethod
+    def band(cls, top: float, bottom: float, size: Size) -> "View":
+        """The frame's full width between two heights, given as shares of it. (0, 1) is the whole frame."""
+        height = bottom - top
+        return cls(np.array([[1, 0, 0], [0, 1 / height, -top / height], [0, 0, 1]]), size)
+
+    def then(self, view_to_view: Matrix) -> "View":
+        """This view followed by another homography, so that an image is still resampled only once."""
+        return replace(self, frame_to_view=view_to_view @ self.frame_to_view)
+
+    @cached_property
+    def view_to_frame(self) -> Matrix:
+        return np.linalg.inv(self.frame_to_view).astype(np.float64)
+
+    @cached_property
+    def footprint(self) -> Points:
+        """The view's corners in the frame, from 0 to 1."""
+        return transform_points(self.view_to_frame, UNIT_SQUARE)
+
+    @cached_property
+    def frame_size_needed(self) -> Size:
+        """The smallest frame that gives each pixel of the view about a pixel of its own."""
+        step = 1 / np.array(self.size)
+        across, down = (
+            np.linalg.norm(
+                transform_points(self.view_to_frame, UNIT_SQUARE + offset) - self.footprint, axis=1
+            )
+            for offset in np.diag(step)
+        )
+        return max(1, round(1 / across.min())), max(1, round(1 / down.min()))
+
+    def warp_image(self, frame: Pixels) -> Pixels:
+        """The view of a frame. What lies outside the frame is black."""
+        height, width = frame.shape[:2]
+        matrix = scaling(*self.size) @ self.frame_to_view @ scaling(1 / width, 1 / height)
+        frame_size = np.array([width, height])
+        left, top = np.clip(np.floor(self.footprint.min(axis=0) * frame_size), 0, frame_size - 1).astype(int)
+        right, bottom = np.maximum(np.ceil(self.footprint.max(axis=0) * frame_size), [left + 1, top + 1])
+        source = frame[top : int(bottom), left : int(right)]
+        matrix = matrix @ np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
+        # Bilinear sampling skips pixels past a factor of two, so large frames are halved first.
+        spare = frame_size / self.frame_size_needed
+        while (halved := (spare >= 2) & (np.array(source.shape[1::-1]) >= 2)).any():
+            before = np.array(source.shape[1::-1])
+            after = np.where(halved, before // 2, before)
+            source = cv2.resize(source, after.tolist())
+            matrix, spare = matrix @ scaling(*before / after), spare * after / before
+        if np.allclose(matrix, scaling(*np.divide(self.size, source.shape[1::-1])), atol=1e-9):
+            return cv2.resize(source, self.size)  # several times as fast as a warp
+        matrix = np.linalg.inv(_CENTRES_TO_CORNERS) @ matrix @ _CENTRES_TO_CORNERS
+        if np.allclose(matrix[2], [0, 0, 1], atol=1e-12):
+            return cv2.warpAffine(source, matrix[:2], self.size)
+        return cv2.warpPerspective(source, matrix, self.size)
+
+    def warp_markings(self, markings: Iterable[Marking], frame_size: Size) -> tuple[list[Marking], int]:
+        """The markings in the view's pixels, and the number that lie wholly outside it."""
+        # Clipping comes first, because points beyond the horizon have no place in the view.
+        inside, lost = clip_markings(markings, shapely.polygons(self.footprint * frame_size))
+        return [
+            replace(
+                marking,
+                polygon=transform_points(self.frame_to_view, marking.polygon / frame_size) * self.size,
+            )
+            for marking in inside
+        ], lost
+
+    def unwarp_points(self, points: Points, frame_size: Size) -> Points:
+        """From the view's pixels to the frame's."""
+        return transform_points(self.view_to_frame, points / self.size) * frame_size
+
+    def to_json(self) -> dict[str, Any]:
+        return {"frame_to_view": self.frame_to_view.tolist(), "size": list(self.size)}
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> "View":
+        width, height = document["size"]
+        return cls(
+            np.array(document["frame_to_view"], dtype=np.float64).reshape(3, 3), (int(width), int(height))
+        )

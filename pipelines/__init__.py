@@ -1,0 +1,1 @@
+"""Detectors: configs, models, training, export and inference."""

@@ -1,0 +1,1 @@
+"""paint_net: segments paint and takes each connected piece as a marking."""

@@ -1,0 +1,51 @@
+"""From the network's maps to markings. It needs no TensorFlow."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from roadmark.core.markings import Marking, Pixels, Points
+from roadmark.pipelines.models.paint_net.layout import AREAS, CLASS_STRIDE, LAYERS, PAINT_STRIDE, ClassLayers
+
+_MIN_CELLS = 4
+_CELLS_PER_CLASS_CELL = CLASS_STRIDE // PAINT_STRIDE
+
+
+@dataclass(frozen=True)
+class PaintDecoder:
+    layers: ClassLayers
+    area_gap: float
+
+    def __call__(self, outputs: Mapping[str, Pixels], threshold: float) -> list[Marking]:
+        """The markings of one image, in the view's pixels."""
+        return [marking for layer in LAYERS for marking in self._decode_layer(outputs, layer, threshold)]
+
+    def _decode_layer(self, outputs: Mapping[str, Pixels], layer: int, threshold: float) -> Iterator[Marking]:
+        indices = self.layers.indices_in(layer)
+        logits = outputs["paint"][..., layer]
+        painted = (logits > 0).view(np.uint8)
+        if not indices or not painted.any():
+            return
+        joined = painted
+        if layer == AREAS:
+            gap = round(self.area_gap * logits.shape[1] / 2) * 2 + 1
+            joined = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((1, gap), np.uint8))
+        for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            left, top, width, height = cv2.boundingRect(contour)
+            piece = np.zeros((height, width), np.uint8)
+            cv2.drawContours(piece, [contour], 0, (1,), cv2.FILLED, offset=(-left, -top))
+            window = slice(top, top + height), slice(left, left + width)
+            rows, columns = np.nonzero(piece & painted[window])
+            if len(rows) < _MIN_CELLS:
+                continue
+            cells = (rows + top) // _CELLS_PER_CLASS_CELL, (columns + left) // _CELLS_PER_CLASS_CELL
+            votes = outputs["classes"][cells].mean(axis=0)[indices]
+            chances = np.exp(votes - votes.max())
+            score = float(
+                1 / (1 + np.exp(-outputs["presence"][cells][:, layer].mean())) / chances.sum() ** 0.5
+            )
+            if score >= threshold:
+                polygon = (contour[:, 0] + 0.5) * PAINT_STRIDE
+                yield Marking(self.layers.classes[indices[votes.argmax()]], polygon, score)

@@ -1,0 +1,64 @@
+"""The loss. `targets.py` describes the maps that it takes."""
+
+import numpy as np
+
+from roadmark.core.tensorflow import tf
+from roadmark.nets.learner import Tensors
+from roadmark.pipelines.models.paint_net.layout import LAYERS, ClassLayers
+
+_BARE_CELL_WEIGHT = 0.25  # a false marking covers a few cells, and should cost about as much as a missed one
+_LABEL_SMOOTHING = 0.02
+_SMALLEST_PAINT = 500.0  # keeps batches with little or no paint from dividing by nearly nothing
+
+
+def paint_net_losses(outputs: Tensors, targets: Tensors, layers: ClassLayers) -> Tensors:
+    logits = {name: tf.cast(values, tf.float32) for name, values in outputs.items()}
+    weight = targets["object_weight"]
+    objects = tf.maximum(tf.reduce_sum(weight), tf.cast(tf.shape(weight)[0], tf.float32))
+    return {
+        "paint": _paint_loss(logits["paint"], targets["paint"], targets["paint_weight"]),
+        "presence": _presence_loss(logits["presence"], weight) / objects,
+        "class": _class_loss(logits["classes"], targets["class_index"], weight, layers) / objects,
+    }
+
+
+def _paint_loss(logits: tf.Tensor, paint: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
+    """Cross entropy plus Dice. Each layer is scaled by its own paint, or crossings would drown arrows."""
+
+    def total(values: tf.Tensor) -> tf.Tensor:
+        # In two steps, because a CPU is slow to sum along an axis as short as the layers'.
+        rows = tf.reshape(weight * values, [-1, values.shape[2] * len(LAYERS)])
+        return tf.reduce_sum(tf.reshape(tf.reduce_sum(rows, axis=0), [-1, len(LAYERS)]), axis=0)
+
+    probability, true_paint = tf.sigmoid(logits), total(paint)
+    cross_entropy = total(tf.nn.softplus(logits) - logits * paint) / (true_paint + 4 * _SMALLEST_PAINT)
+    dice = (2 * total(probability * paint) + _SMALLEST_PAINT) / (
+        total(probability) + true_paint + _SMALLEST_PAINT
+    )
+    return tf.reduce_sum([1.0, 0.5] * (0.5 * cross_entropy + 1 - dice))
+
+
+def _presence_loss(logits: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
+    """Each object weighs the same; of the bare road, only cells that look like paint count (focal loss)."""
+    missed = weight * tf.nn.softplus(-logits)
+    false = tf.cast(tf.equal(weight, 0), tf.float32) * tf.square(tf.sigmoid(logits)) * tf.nn.softplus(logits)
+    return tf.reduce_sum(missed + _BARE_CELL_WEIGHT * false)
+
+
+def _class_loss(
+    logits: tf.Tensor, class_index: tf.Tensor, weight: tf.Tensor, layers: ClassLayers
+) -> tf.Tensor:
+    """Cross entropy on painted cells, among the classes of their own layer."""
+    loss = 0.0
+    for layer in LAYERS:
+        if indices := layers.indices_in(layer):
+            painted = tf.where(weight[..., layer] > 0)
+            own_logits = tf.gather(tf.gather_nd(logits, painted), indices, axis=1)
+            truth = tf.cast(
+                tf.equal(tf.gather_nd(class_index[..., layer], painted)[:, None], np.int32(indices)),
+                tf.float32,
+            )
+            smoothed = truth * (1 - _LABEL_SMOOTHING) + _LABEL_SMOOTHING / len(indices)
+            entropy = -tf.reduce_sum(smoothed * tf.nn.log_softmax(own_logits), axis=1)
+            loss += tf.reduce_sum(entropy * tf.gather_nd(weight[..., layer], painted))
+    return loss

@@ -1,0 +1,46 @@
+"""The network: an ImageNet backbone and a top-down decoder. All of it quantises to int8."""
+
+from roadmark.core.markings import Size
+from roadmark.core.tensorflow import keras, tf
+from roadmark.nets.layers import conv_norm
+from roadmark.nets.mobilenet_v4 import mobilenet_v4
+from roadmark.pipelines.models.paint_net.layout import LAYERS, PAINT_STRIDE
+
+CLASS_HEAD = "head/classes"
+_MOSTLY_ROAD = -4.0  # starting with "no paint" spares the first steps a huge loss
+
+
+def build_network(size: Size, class_count: int) -> keras.Model:
+    """From RGB (batch, height, width, 3), 0 to 255, to three maps of logits.
+
+    `paint` (stride 2) outlines the markings and `presence` (stride 8) says how sure it is that one is there,
+    each with a channel for each layer. `classes` (stride 8) has a channel for each class.
+    """
+    pixels = keras.Input((size[1], size[0], 3))
+    features = mobilenet_v4(pixels)
+    stride_32 = conv_norm(features[32], "decoder/32", 96, 3)
+    stride_16 = _merge(stride_32, features[16], "decoder/16", 64, 64)
+    stride_8 = _merge(stride_16, features[8], "decoder/8", 48, 64)
+    stride_4 = _merge(stride_8, features[4], "decoder/4", 16, 16)
+    subpixels = 4 // PAINT_STRIDE
+    paint = _head(stride_4, "head/paint", len(LAYERS) * subpixels**2, _MOSTLY_ROAD)
+    outputs = {
+        "paint": tf.nn.depth_to_space(paint, subpixels),
+        "presence": _head(stride_8, "head/presence", len(LAYERS), _MOSTLY_ROAD),
+        "classes": _head(stride_8, CLASS_HEAD, class_count, 0.0),
+    }
+    return keras.Model(pixels, outputs)
+
+
+def _merge(coarse: tf.Tensor, fine: tf.Tensor, name: str, width: int, channels: int) -> tf.Tensor:
+    coarse = keras.layers.Conv2D(width, 1, use_bias=False, name=f"{name}/coarse")(coarse)
+    fine = keras.layers.Conv2D(width, 1, use_bias=False, name=f"{name}/fine")(fine)
+    return conv_norm(keras.layers.UpSampling2D()(coarse) + fine, name, channels, 3)
+
+
+def _head(features: tf.Tensor, name: str, channels: int, bias: float) -> tf.Tensor:
+    initializers = {
+        "kernel_initializer": keras.initializers.RandomNormal(stddev=0.02),
+        "bias_initializer": keras.initializers.Constant(bias),
+    }
+    return keras.layers.Conv2D(channels, 1, name=name, **initializers)(features)

@@ -1,0 +1,53 @@
+"""What the network should output for an image's markings."""
+
+import cv2
+import numpy as np
+
+from roadmark.core.markings import Marking, Size, group_objects
+from roadmark.core.masks import coverage
+from roadmark.nets.weights import Arrays
+from roadmark.pipelines.models.paint_net.layout import CLASS_STRIDE, LAYERS, PAINT_STRIDE, ClassLayers
+
+# Every marking counts the same in F1, so the pixels in and around small ones weigh more.
+_LARGE_AREA = 600  # in cells of the paint map
+_MAX_WEIGHT = 8
+_SURROUNDINGS = np.ones((5, 5), np.uint8)
+
+
+def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> Arrays:
+    """Maps with a last axis for the layer.
+
+    `paint` is the covered share of each cell, and `paint_weight` its weight in the loss. On the class grid,
+    `class_index` is the class, and `object_weight` sums to 1 over each object and is 0 on bare road.
+    """
+    fine, coarse = ((size[0] // stride, size[1] // stride) for stride in (PAINT_STRIDE, CLASS_STRIDE))
+    paint = np.zeros((len(LAYERS), *fine[::-1]), np.float32)
+    paint_weight = np.ones_like(paint)
+    object_weight = np.zeros((len(LAYERS), *coarse[::-1]), np.float32)
+    class_index = np.zeros(object_weight.shape, np.int32)
+    for parts in group_objects(markings):
+        layer = layers.layer_of(parts[0].label)
+        window, shares = coverage([part.polygon / PAINT_STRIDE for part in parts], fine)
+        if (area := float(shares.sum())) < 0.5:
+            continue
+        mask = np.zeros(fine[::-1], np.float32)
+        mask[window] = shares
+        np.maximum(paint[layer], mask, out=paint[layer])
+        if area < _LARGE_AREA:
+            weight = min(_MAX_WEIGHT, (_LARGE_AREA / area) ** 0.5)
+            np.maximum(
+                paint_weight[layer],
+                weight * cv2.dilate(np.ceil(mask), _SURROUNDINGS),
+                out=paint_weight[layer],
+            )
+        cells = cv2.resize(mask, coarse, interpolation=cv2.INTER_AREA)
+        cells /= cells.sum()
+        won = cells > object_weight[layer]
+        object_weight[layer][won], class_index[layer][won] = cells[won], layers.classes.index(parts[0].label)
+    maps = {
+        "paint": paint,
+        "paint_weight": paint_weight,
+        "object_weight": object_weight,
+        "class_index": class_index,
+    }
+    return {name: np.moveaxis(values, 0, -1) for name, values in maps.items()}

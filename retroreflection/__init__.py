@@ -1,0 +1,1 @@
+"""The home of retroreflection estimation, which this release does not include."""

@@ -1,0 +1,44 @@
+"""The entry point: it gathers the commands and turns errors into messages."""
+
+import logging
+import sys
+import warnings
+
+import click
+
+from roadmark.cli import training
+from roadmark.core.errors import RoadmarkError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="roadmark")
+def cli() -> None:
+    """Find road markings in dashcam images and video, and train detectors for them."""
+
+
+for _command in (training.train,):
+    cli.add_command(_command)
+
+
+class _MessageHandler(logging.Handler):
+    """Prints the library's messages above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logger = logging.getLogger("roadmark")
+    logger.handlers, logger.propagate = [_MessageHandler()], False
+    logger.setLevel(logging.INFO)
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # libraries' notices are meant for roadmark's developers
+    try:
+        cli(arguments, prog_name="roadmark")
+    except RoadmarkError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Data types, files, images and annotation formats."""

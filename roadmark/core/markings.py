@@ -1,0 +1,84 @@
+"""The data types that everything else passes around.
+
+Coordinates are (x, y) in pixels from the top left corner of the top left pixel, so a frame spans
+(0, 0) to (width, height). Sizes are (width, height).
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Size = tuple[int, int]
+Points = NDArray[np.float64]  # (n, 2)
+Pixels = NDArray[Any]  # an RGB image is uint8 (height, width, 3); a mask is (height, width)
+
+MAX_POINTS = 100_000
+MAX_COORDINATE = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Marking:
+    """A class label and an outline, with a score from 0 to 1 when a detector found it."""
+
+    label: str
+    polygon: Points
+    score: float | None = None
+    group: int | str | None = None  # shared by the parts of one object
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """What an annotation file says about one image."""
+
+    markings: list[Marking]
+    size: Size | None = None
+    image_path: str = ""  # as the file states it, which may be stale
+    scenario: str | None = None  # CeyMo's `category`
+    camera: str | None = None
+    vehicle: str | None = None
+    embeds_image: bool = False
+    skipped_shapes: list[str] = field(default_factory=list)  # the kinds of those without area
+
+
+def as_points(values: object) -> Points:
+    """Checks coordinates that came from a file."""
+    try:
+        points = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError("its points are not pairs of numbers") from error
+    if points.size == 0:
+        return points.reshape(0, 2)
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise ValueError("its points are not pairs of numbers")
+    if len(points) > MAX_POINTS:
+        raise ValueError(f"it has more than the limit of {MAX_POINTS:,} points")
+    if not np.abs(points).max() <= MAX_COORDINATE:
+        raise ValueError(f"a coordinate is missing, not finite or beyond {MAX_COORDINATE:,}")
+    return points
+
+
+def as_size(width: Any, height: Any) -> Size | None:
+    """Checks a stated image size. Tools write 0 or nothing when they do not know it."""
+    try:
+        size = round(float(width or 0)), round(float(height or 0))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"the image size {width!r} by {height!r} is not two numbers") from error
+    return size if min(size) > 0 else None
+
+
+def box_around(points: Points) -> Points:
+    """The four corners, clockwise from the top left, of the upright box that holds `points`."""
+    (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], dtype=np.float64)
+
+
+def group_objects(markings: Iterable[Marking]) -> list[list[Marking]]:
+    """Joins markings that share a label and a group, in the order of their first parts."""
+    objects: dict[object, list[Marking]] = {}
+    for index, marking in enumerate(markings):
+        key = index if marking.group is None else (marking.label, marking.group)
+        objects.setdefault(key, []).append(marking)
+    return list(objects.values())

@@ -1,0 +1,111 @@
+"""Output folders: a run's results replace the last run's as a set, and nothing else is touched."""
+
+import shutil
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from roadmark.core.errors import RoadmarkError, first_few
+from roadmark.core.files import json_bytes, read_json, write_atomically, writing
+
+_FINGERPRINTED_BYTES = 1 << 22
+
+
+@contextmanager
+def exclusive_use(folder: Path) -> Iterator[None]:
+    """Creates `folder` and keeps other roadmark processes from writing to it."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(folder / ".roadmark-lock").acquire(timeout=0)
+        except Timeout as error:
+            raise RoadmarkError(f"{folder}: another roadmark command is writing here") from error
+    with lock:
+        yield
+
+
+class OutputFolder:
+    """A folder that one command writes to.
+
+    A hidden list holds the fingerprint of each file that the command wrote. A file that is not on
+    the list, or was edited since, is the user's.
+    """
+
+    def __init__(self, folder: Path, command: str) -> None:
+        self.folder = folder
+        self._list = folder / f".roadmark-{command}"
+        self._staging = folder / ".roadmark-partial"
+
+    def earlier_results(self) -> dict[str, str]:
+        """The last run's files that are still as it wrote them, by name, with their fingerprints."""
+        listed = read_json(self._list) if self._list.exists() else []
+        return {
+            name: fingerprint
+            for name, fingerprint in listed
+            if not Path(name).is_absolute() and ".." not in Path(name).parts
+            if _fingerprint(self.folder / name) == fingerprint
+        }
+
+    @contextmanager
+    def replacing(self, names: Iterable[str]) -> Iterator["OutputFolder"]:
+        """Stages a run. `names` are checked before any work; the files appear only if the run ends well."""
+        with exclusive_use(self.folder):
+            self._refuse_users_files(names, self.earlier_results())
+            shutil.rmtree(self._staging, ignore_errors=True)
+            try:
+                self._staging.mkdir()
+                yield self
+                self._publish()
+            finally:
+                shutil.rmtree(self._staging, ignore_errors=True)
+
+    def staged_path(self, name: str) -> Path:
+        """Where to write the file that will become `name`."""
+        path = self._staging / name
+        if "/" in name:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def write(self, name: str, content: bytes) -> None:
+        with writing(self.folder / name):
+            self.staged_path(name).write_bytes(content)
+
+    def _refuse_users_files(self, names: Iterable[str], earlier: dict[str, str]) -> None:
+        if taken := [name for name in names if name not in earlier and (self.folder / name).exists()]:
+            raise RoadmarkError(
+                f"{self.folder}: holds {first_few(taken)}, which this command did not write or which "
+                "changed since. Nothing was overwritten; choose another folder or move them away"
+            )
+
+    def _publish(self) -> None:
+        staged = {
+            path.relative_to(self._staging).as_posix(): _fingerprint(path)
+            for path in self._staging.rglob("*")
+            if path.is_file()
+        }
+        earlier = self.earlier_results()
+        self._refuse_users_files(staged, earlier)
+        # Both sets are listed during the swap, so a rerun after a kill knows every file as its own.
+        write_atomically(self._list, json_bytes([*earlier.items(), *staged.items()]))
+        for name in earlier:
+            (self.folder / name).unlink()
+        for subfolder in sorted({up for name in earlier for up in Path(name).parents[:-1]}, reverse=True):
+            with suppress(OSError):  # it holds the user's files too
+                (self.folder / subfolder).rmdir()
+        for subfolder in {Path(name).parent for name in staged}:
+            (self.folder / subfolder).mkdir(parents=True, exist_ok=True)
+        for name in staged:
+            (self._staging / name).replace(self.folder / name)
+        write_atomically(self._list, json_bytes(list(staged.items())))
+
+
+def _fingerprint(path: Path) -> str | None:
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            return f"{size}:{zlib.crc32(file.read(min(size, _FINGERPRINTED_BYTES))):08x}"
+    except OSError:
+        return None

@@ -1,0 +1,65 @@
+"""Progress bars and work on all cores."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+from roadmark.core.errors import RoadmarkError, WriteError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def progress(items: Iterable[Any] | None, description: str, **options: Any) -> tqdm:
+    """A bar that shows only for slow work, and seldom when the output goes to a log."""
+    seconds = 0.2 if sys.stderr.isatty() else 30
+    options = {"unit": " images", "mininterval": seconds, "maxinterval": 60, "delay": seconds, **options}
+    return tqdm(items, description, leave=False, dynamic_ncols=True, **options)
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None, ahead: int = 4
+) -> Iterator[Result]:
+    """`map` on threads, in order. Each works at most `ahead` items ahead, so memory stays flat."""
+    workers = workers or core_count()
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > ahead * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_collecting(
+    function: Callable[[Item], Result], items: list[Item], description: str, problems: list[str]
+) -> Iterator[Result]:
+    """`parallel_map` with progress. An item that is bad input adds to `problems`; the rest go on."""
+
+    def attempt(item: Item) -> Result | RoadmarkError:
+        try:
+            return function(item)
+        except RoadmarkError as error:
+            if isinstance(error, WriteError):
+                raise
+            return error
+
+    for result in progress(parallel_map(attempt, items), description, total=len(items)):
+        if isinstance(result, RoadmarkError):
+            problems.append(str(result))
+        else:
+            yield result

@@ -1,0 +1,1 @@
+"""What all networks share: backbones, weights, the training loop and LiteRT."""

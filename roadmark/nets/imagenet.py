@@ -1,0 +1,53 @@
+"""ImageNet weights from timm. This is the only place where roadmark downloads anything."""
+
+import logging
+import re
+from pathlib import Path
+
+from roadmark.core.errors import RoadmarkError
+from roadmark.nets.weights import Arrays
+
+log = logging.getLogger(__name__)
+
+_FILE = "model.safetensors"
+_NORM_PARTS = {
+    "weight": "gamma",
+    "bias": "beta",
+    "running_mean": "moving_mean",
+    "running_var": "moving_variance",
+}
+
+
+def download(repository: str) -> Path:
+    """The weights file of a Hugging Face repository, from the local cache when it is there."""
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(repository, _FILE), str):
+        return Path(cached)
+    log.info("Downloading ImageNet weights from huggingface.co/%s", repository)
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        return Path(hf_hub_download(repository, _FILE, token=False))
+    except Exception as error:  # the types differ between its HTTP clients
+        raise RoadmarkError(
+            f"the ImageNet weights could not be downloaded ({type(error).__name__}). Fetch {_FILE} from "
+            f"huggingface.co/{repository} and pass it as --fine_tune_checkpoint FILE, or train from scratch "
+            "with --fine_tune_checkpoint none"
+        ) from error
+
+
+def from_timm(arrays: Arrays) -> Arrays:
+    """timm's MobileNet tensors under the names and in the axis order of `conv_norm`'s weights."""
+    converted = {}
+    for key, array in arrays.items():
+        key = re.sub(r"^conv_stem", "stem.conv", re.sub(r"^bn1", "stem.bn", key))
+        if not (match := re.fullmatch(r"(.+)\.(conv|bn)1?\.(\w+)", key)):
+            continue
+        layer, kind, part = match.groups()
+        if kind == "bn" and part in _NORM_PARTS:
+            converted[f"backbone/{layer}/norm/{_NORM_PARTS[part]}"] = array
+        elif kind == "conv" and array.shape[1] == 1:
+            converted[f"backbone/{layer}/conv/depthwise_kernel"] = array.transpose(2, 3, 0, 1)
+        elif kind == "conv":
+            converted[f"backbone/{layer}/conv/kernel"] = array.transpose(2, 3, 1, 0)
+    return converted

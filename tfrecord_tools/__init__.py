@@ -1,0 +1,1 @@
+"""Datasets to TFRecords and back, and label maps."""

@@ -1,0 +1,41 @@
+"""Label maps: `label_map.pbtxt` files."""
+
+from collections.abc import Sequence
+
+from google.protobuf import text_format
+
+from roadmark.core.classes import declared_classes
+from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.files import PathLike, local_path, read_text
+from roadmark.tfrecord_tools.label_map_pb2 import LabelMap, LabelMapItem
+
+LABEL_MAP_FILE = "label_map.pbtxt"
+
+
+def read_label_map(path: PathLike) -> dict[int, str]:
+    """Class names by id, in the order of the ids. A `background` with id 0 is no class."""
+    try:
+        # Fields for keypoints and the like say nothing about the classes.
+        items = text_format.Parse(read_text(local_path(path)), LabelMap(), allow_unknown_field=True).item
+    except text_format.ParseError as error:
+        raise RoadmarkError(f"{path}: not a valid label map ({error})") from error
+    names: dict[int, str] = {}
+    with naming(path):
+        for item in items:
+            # COCO's label maps have codes such as /m/01g317 for names.
+            name = item.display_name if item.name.startswith("/m/") or not item.name else item.name
+            if not name.strip() or not item.HasField("id") or item.id < 0:
+                raise ValueError("every item needs a name and an id that is not negative")
+            if item.id in names:
+                raise ValueError(f"{names[item.id]!r} and {name!r} both have id {item.id}")
+            if item.id or name.strip("_ ").casefold() != "background":
+                names[item.id] = name
+        if not names:
+            raise ValueError("the label map lists no class")
+        ids = sorted(names)
+        return dict(zip(ids, declared_classes(names[class_id] for class_id in ids), strict=True))
+
+
+def encode_label_map(classes: Sequence[str]) -> bytes:
+    items = [LabelMapItem(name=name, id=class_id) for class_id, name in enumerate(classes, 1)]
+    return text_format.MessageToString(LabelMap(item=items), as_utf8=True).encode()

@@ -1,0 +1,96 @@
+"""Checks TFRecords once, then reads their images in any order without holding them in memory."""
+
+import glob
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from google.protobuf.message import DecodeError
+
+from roadmark.core.errors import RoadmarkError, first_few, naming
+from roadmark.core.files import local_path
+from roadmark.core.images import Frame, decode_frame
+from roadmark.core.layout import split_named_within
+from roadmark.core.markings import Annotation, Size
+from roadmark.core.progress import parallel_map, progress
+from roadmark.core.tensorflow import tf
+from roadmark.tfrecord_tools.examples import Example
+
+_HEADER_BYTES, _FOOTER_BYTES = 12, 4  # around each record: its length and two checksums
+_SHARD = re.compile(r"(.*)-\d{5}-of-(\d{5})(.*)")
+_RECORD_FILE = re.compile(r"[^.].*\.(tf)?records?(-\d{5}-of-\d{5})?")
+
+
+@dataclass(frozen=True)
+class Record:
+    """An image's annotation, and where its pixels are."""
+
+    annotation: Annotation
+    shard: Path
+    offset: int
+    length: int
+
+    def read_frame(self, at_least: Size | None = None) -> Frame:
+        with self.shard.open("rb") as file:
+            file.seek(self.offset)
+            return decode_frame(Example(file.read(self.length)).image, at_least)
+
+
+def shards_by_split(folder: Path) -> dict[str, list[Path]]:
+    """The record files in a folder under `train`, `val` and `test`; empty if it holds none."""
+    splits: dict[str, list[Path]] = {}
+    for path in sorted(folder.iterdir()):
+        if _RECORD_FILE.fullmatch(path.name):
+            splits.setdefault(split_named_within(path.name) or path.stem, []).append(path)
+    return splits
+
+
+def find_shards(patterns: Sequence[str]) -> list[Path]:
+    """The files that a config's `input_path` patterns name. A set of shards must be complete."""
+    shards: list[Path] = []
+    for pattern in patterns:
+        path = local_path(pattern)
+        found = [path] if path.is_file() else sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207
+        if not found:
+            raise RoadmarkError(f"{pattern}: no such records; `roadmark records` or --data makes them")
+        shards += found
+    for folder, (prefix, count, suffix) in {
+        (shard.parent, match.groups()) for shard in shards if (match := _SHARD.fullmatch(shard.name))
+    }:
+        names = [f"{prefix}-{index:05d}-of-{count}{suffix}" for index in range(int(count))]
+        if missing := [name for name in names if not (folder / name).exists()]:
+            raise RoadmarkError(f"{folder}: the records are incomplete; missing {first_few(missing)}")
+    return shards
+
+
+def read_records(shards: Sequence[Path], label_map: Mapping[int, str], needs_outlines: bool) -> list[Record]:
+    """Checks every record's checksum, image and labels, so that training cannot fail on them later."""
+
+    def check(located: tuple[Path, int, int, bytes]) -> Record:
+        shard, number, offset, serialized = located
+        with naming(f"{shard}: record {number}"):
+            try:
+                example = Example(serialized)
+            except DecodeError as error:
+                raise ValueError("it is not a tf.train.Example") from error
+            size = decode_frame(example.image, at_least=(1, 1)).size
+            return Record(example.annotation(size, label_map, needs_outlines), shard, offset, len(serialized))
+
+    located = (entry for shard in shards for entry in _scan(shard))
+    return list(progress(parallel_map(check, located), "Checking records"))
+
+
+def _scan(shard: Path) -> Iterator[tuple[Path, int, int, bytes]]:
+    position = number = 0
+    try:
+        for number, serialized in enumerate(tf.compat.v1.io.tf_record_iterator(str(shard)), 1):
+            yield shard, number, position + _HEADER_BYTES, serialized
+            position += _HEADER_BYTES + len(serialized) + _FOOTER_BYTES
+        whole = position == shard.stat().st_size
+    except tf.errors.OpError:
+        whole = False
+    if not whole:
+        raise RoadmarkError(f"{shard}: corrupt or cut off at record {number + 1}; write the records again")
+    if not number:
+        raise RoadmarkError(f"{shard}: the file is empty; write the records again")
