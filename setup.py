@@ -34,7 +34,6 @@ setup(
         "huggingface_hub>=0.30",
         "jinja2>=3.1",
         "lxml>=5",
-        "matplotlib>=3.8",
         "natsort>=8",
         "numpy>=2",
         "opencv-python-headless>=4.12",

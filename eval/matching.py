@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -23,6 +24,7 @@ class ImagePair:
     truth: list[Marking]
     predictions: list[Marking]
     scenario: str | None = None
+    truth_file: Path | None = None
 
 
 def measure_overlaps(images: Sequence[ImagePair]) -> list[Overlaps]:

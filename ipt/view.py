@@ -64,9 +64,7 @@ class View:
         """The smallest frame that gives each pixel of the view about a pixel of its own."""
         step = 1 / np.array(self.size)
         across, down = (
-            np.linalg.norm(
-                transform_points(self.view_to_frame, UNIT_SQUARE + offset) - self.footprint, axis=1
-            )
+            np.linalg.norm(transform_points(self.view_to_frame, UNIT_SQUARE + offset) - self.footprint, axis=1)
             for offset in np.diag(step)
         )
         return max(1, round(1 / across.min())), max(1, round(1 / down.min()))
@@ -116,6 +114,4 @@ class View:
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> "View":
         width, height = document["size"]
-        return cls(
-            np.array(document["frame_to_view"], dtype=np.float64).reshape(3, 3), (int(width), int(height))
-        )
+        return cls(np.array(document["frame_to_view"], dtype=np.float64).reshape(3, 3), (int(width), int(height)))

@@ -89,9 +89,7 @@ def _affine(options: schema.RandomAffine, shot: Shot, rng: Generator) -> Shot:
 
 
 def _map_levels(image: Pixels, levels: Pixels) -> Pixels:
-    return cv2.LUT(
-        image, np.broadcast_to(levels, (256, 1, 3)).clip(0, 255).round().astype(np.uint8, order="C")
-    )
+    return cv2.LUT(image, np.broadcast_to(levels, (256, 1, 3)).clip(0, 255).round().astype(np.uint8, order="C"))
 
 
 def _brightness(options: schema.RandomAdjustBrightness, image: Pixels, rng: Generator) -> Pixels:

@@ -17,9 +17,7 @@ from roadmark.tfrecord_tools.reading import Record
 def repeat_factors(labels_by_image: Sequence[set[str]], threshold: float) -> NDArray[np.float64]:
     """How often an epoch should show each image, by its rarest class."""
     images_with = Counter(label for labels in labels_by_image for label in labels)
-    factors = {
-        label: (threshold * len(labels_by_image) / count) ** 0.5 for label, count in images_with.items()
-    }
+    factors = {label: (threshold * len(labels_by_image) / count) ** 0.5 for label, count in images_with.items()}
     return np.array([max([1.0, *(factors[label] for label in labels)]) for labels in labels_by_image])
 
 
@@ -70,7 +68,5 @@ class Batches:
         record = self._records[self._order[position]]
         frame = record.read_frame(self._view.frame_size_needed)
         shot = Shot(self._view, record.annotation.markings, frame.size)
-        image, markings = self._augmenter(
-            frame.pixels, shot, np.random.default_rng([self._seed, 1, position])
-        )
+        image, markings = self._augmenter(frame.pixels, shot, np.random.default_rng([self._seed, 1, position]))
         return {"images": image, **self._targets(markings)}

@@ -1,5 +1,6 @@
 """Everything but the weights that is needed to run a model. Checkpoints and exports both carry it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ from roadmark.pipelines.models.paint_net.decoder import PaintDecoder
 from roadmark.pipelines.models.paint_net.layout import ClassLayers
 
 FORMAT_VERSION = 1
+
+Network = Callable[[Pixels], dict[str, Pixels]]  # from one image of the view to its outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +38,7 @@ class ModelInfo:
         try:
             check_version(source, document.get("format_version"), FORMAT_VERSION)
             view, threshold = View.from_json(document["view"]), float(document["threshold"])
-            return cls(
-                document["architecture"], tuple(document["classes"]), view, document["decoding"], threshold
-            )
+            return cls(document["architecture"], tuple(document["classes"]), view, document["decoding"], threshold)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise RoadmarkError(f"{source}: the model's description is damaged ({error!r})") from error
 

@@ -26,10 +26,7 @@ def build_schedule(config: TrainConfig) -> Callable[[float], float]:
     def cosine(share: float) -> float:
         step, base = share * steps, options.learning_rate_base
         if step < options.warmup_steps:
-            return (
-                options.warmup_learning_rate
-                + (base - options.warmup_learning_rate) * step / options.warmup_steps
-            )
+            return options.warmup_learning_rate + (base - options.warmup_learning_rate) * step / options.warmup_steps
         start = options.warmup_steps + options.hold_base_rate_steps
         decayed = (step - start) / max(1, (options.total_steps or steps) - start)
         return base * (1 + math.cos(math.pi * min(1, max(0, decayed)))) / 2

@@ -26,7 +26,7 @@ from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.models.builder import build_model, describe_model
 from roadmark.pipelines.optimizers import build_schedule, build_update_rule
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.training_data import DataSource, TrainingData
+from roadmark.pipelines.training_data import RECORDS_FOLDER, DataSource, TrainingData
 from roadmark.pipelines.validation import as_network, validate
 
 log = logging.getLogger(__name__)
@@ -76,9 +76,7 @@ def train(
         info = describe_model(pipeline.model, source.classes)
         augmenter = Augmenter(options.data_augmentation_options, info.classes)
         validations = max(1, pipeline.eval_config.num_validations)
-        plan = Plan(
-            steps or options.num_steps, build_schedule(options), minutes, validations, checkpoint_every
-        )
+        plan = Plan(steps or options.num_steps, build_schedule(options), minutes, validations, checkpoint_every)
     with exclusive_use(folder):
         last = _resumable_checkpoint(folder, info)
         position = Position(last.progress["step"], last.progress["seconds"]) if last else Position()
@@ -89,7 +87,7 @@ def train(
                 *(folder, position.step, position.seconds / 60),
             )
         else:
-            source.write_missing_records(folder / "records")
+            source.write_missing_records(folder / RECORDS_FOLDER)
             run = _Run(folder, pipeline, info, source.read(needs_outlines=True), augmenter, last)
             run_training(run.learner, run, plan, position, folder / "tensorboard")
     best = find_checkpoint(folder)
@@ -101,12 +99,7 @@ def _resumable_checkpoint(folder: Path, info: ModelInfo) -> Checkpoint | None:
     if path is None:
         return None
     last = Checkpoint.read(path)
-    stored, wanted = last.info.to_json(), info.to_json()
-    if changed := [key for key in wanted if key != "threshold" and stored[key] != wanted[key]]:
-        raise RoadmarkError(
-            f"{path}: is a checkpoint of another model, with {changed[0]} {stored[changed[0]]} where this run "
-            f"has {wanted[changed[0]]}. Choose another --model_dir; --fine_tune_checkpoint starts from this one"
-        )
+    last.require_same_model(info, path, "Choose another --model_dir; --fine_tune_checkpoint can start from it")
     return last
 
 
@@ -125,9 +118,7 @@ class _Run:
         options = config.train_config
         self._folder, self._config, self._data = folder, config, data
         self._info = last.info if last else info
-        self._best_f1: float = (
-            Checkpoint.read(folder / BEST).progress["f1"] if (folder / BEST).exists() else -1.0
-        )
+        self._best_f1: float = Checkpoint.read(folder / BEST).progress["f1"] if (folder / BEST).exists() else -1.0
         bfloat16 = options.use_bfloat16 if options.HasField("use_bfloat16") else bfloat16_is_faster()
         keras.utils.set_random_seed(options.seed)
         model = build_model(config.model, info, bfloat16)
@@ -167,9 +158,7 @@ class _Run:
             "Step %d: validation F1 %.4f, macro F1 %.4f, at threshold %.2f%s",
             *(position.step, *scores.values(), result.threshold, " (best so far)" if is_best else ""),
         )
-        return {
-            f"validation/{name}": value for name, value in (scores | {"threshold": result.threshold}).items()
-        }
+        return {f"validation/{name}": value for name, value in (scores | {"threshold": result.threshold}).items()}
 
     def save(self, position: Position) -> None:
         self._write(LAST, asdict(position))
@@ -202,13 +191,9 @@ def _describe_data(data: TrainingData, info: ModelInfo) -> None:
             f"{data.training[0].shard}: no marking lies in the model's view, so there is nothing to learn"
         )
     if lost:
-        log.warning(
-            "%d markings lie outside the model's view and cannot be learned; widen the config's band", lost
-        )
+        log.warning("%d markings lie outside the model's view and cannot be learned; widen the config's band", lost)
     if not data.validation:
-        log.warning(
-            "No scene could be set aside for validation, so the score threshold stays at %s", info.threshold
-        )
+        log.warning("No scene could be set aside for validation, so the score threshold stays at %s", info.threshold)
 
 
 def _load_starting_weights(model: DetectionModel, source: str) -> None:

@@ -1,21 +1,17 @@
 """Scores a model on records, by the same decoding and the same rule as `detect` and `eval`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from roadmark.core.markings import Pixels
 from roadmark.core.progress import parallel_map, progress
 from roadmark.core.tensorflow import tf
 from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
-from roadmark.nets.weights import Arrays
-from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.model_info import ModelInfo, Network
 from roadmark.pipelines.models.base import DetectionModel
 from roadmark.tfrecord_tools.reading import Record
-
-Network = Callable[[Pixels], Arrays]  # from one image of the view to its outputs
 
 _LOWEST_SCORE = 0.02
 
@@ -31,9 +27,7 @@ def as_network(model: DetectionModel) -> Network:
     return lambda image: {name: np.asarray(output)[0] for name, output in predict(image).items()}
 
 
-def predict_records(
-    network: Network, info: ModelInfo, records: Sequence[Record], threshold: float
-) -> list[ImagePair]:
+def predict_records(network: Network, info: ModelInfo, records: Sequence[Record], threshold: float) -> list[ImagePair]:
     def predict(record: Record) -> ImagePair:
         frame, truth = record.read_frame(info.view.frame_size_needed), record.annotation
         found = info.decode(network(info.view.warp_image(frame.pixels)), frame.size, threshold)

@@ -32,9 +32,7 @@ def encode_example(
     objects = group_objects(annotation.markings)
     outlines = [[part.polygon for part in parts] for parts in objects]
     labels = [parts[0].label for parts in objects]
-    boxes = np.reshape([box_around(np.concatenate(parts) / size)[::2] for parts in outlines], (-1, 4)).clip(
-        0, 1
-    )
+    boxes = np.reshape([box_around(np.concatenate(parts) / size)[::2] for parts in outlines], (-1, 4)).clip(0, 1)
     polygons = [polygon for parts in outlines for polygon in parts]
     texts: dict[str, Sequence[str | bytes]] = {
         "image/encoded": [image],
@@ -137,6 +135,4 @@ class Example:
                 "learns from masks; `roadmark records` writes them"
             )
         frames = enumerate(map(decode_frame, masks))
-        return [
-            (index, outline / mask.size) for index, mask in frames for outline in trace(mask.pixels[..., 0])
-        ]
+        return [(index, outline / mask.size) for index, mask in frames for outline in trace(mask.pixels[..., 0])]

@@ -1,9 +1,11 @@
 """Checks TFRecords once, then reads their images in any order without holding them in memory."""
 
 import glob
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
@@ -64,8 +66,13 @@ def find_shards(patterns: Sequence[str]) -> list[Path]:
     return shards
 
 
-def read_records(shards: Sequence[Path], label_map: Mapping[int, str], needs_outlines: bool) -> list[Record]:
-    """Checks every record's checksum, image and labels, so that training cannot fail on them later."""
+def read_records(
+    shards: Sequence[Path], label_map: Mapping[int, str], needs_outlines: bool, at_most: int | None = None
+) -> list[Record]:
+    """Checks every record's checksum, image and labels, so that training cannot fail on them later.
+
+    With `at_most`, only an even sample is read.
+    """
 
     def check(located: tuple[Path, int, int, bytes]) -> Record:
         shard, number, offset, serialized = located
@@ -77,7 +84,8 @@ def read_records(shards: Sequence[Path], label_map: Mapping[int, str], needs_out
             size = decode_frame(example.image, at_least=(1, 1)).size
             return Record(example.annotation(size, label_map, needs_outlines), shard, offset, len(serialized))
 
-    located = (entry for shard in shards for entry in _scan(shard))
+    stride = math.ceil(sum(1 for shard in shards for _ in _scan(shard)) / at_most) if at_most else 1
+    located = islice((entry for shard in shards for entry in _scan(shard)), 0, None, stride)
     return list(progress(parallel_map(check, located), "Checking records"))
 
 

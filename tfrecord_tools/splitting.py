@@ -40,9 +40,7 @@ def choose_validation(annotations: Sequence[Annotation], share: float) -> set[in
             held_labels.update(labels[scene])
             held_images.update(images[scene])
 
-    for label in sorted(
-        totals, key=lambda label: (totals[label], label)
-    ):  # rare classes have the least choice
+    for label in sorted(totals, key=lambda label: (totals[label], label)):  # rare classes have the least choice
         for scene in scenes:
             if label in labels[scene] and held_labels[label] < share * totals[label]:
                 hold_out(scene)

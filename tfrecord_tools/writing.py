@@ -73,9 +73,7 @@ def _encode_split(dataset: Dataset, split: str, first_id: int, summary: RecordsS
         markings, dropped = clip_markings(sample.annotation.markings, frame_region(frame.size))
         file_name = sample.name + (sample.image_file.suffix if sample.image_file else f".{image_format}")
         annotation = replace(sample.annotation, markings=markings, image_path=file_name)
-        return encode_example(
-            image, image_format, frame.size, annotation, dataset.classes, source_id
-        ), dropped
+        return encode_example(image, image_format, frame.size, annotation, dataset.classes, source_id), dropped
 
     summary.images[split] = 0
     numbered = list(enumerate(dataset.splits[split], first_id))

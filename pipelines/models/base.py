@@ -21,6 +21,9 @@ class DetectionModel(Protocol):
     def predict(self, pixels: tf.Tensor) -> Tensors:
         """The outputs that the architecture's decoder reads, for float RGB from 0 to 255 in the view's size."""
 
+    def serve(self, images: tf.Tensor) -> Tensors:
+        """The SavedModel's outputs, for a batch of uint8 images of any size."""
+
     def load_imagenet(self, arrays: Arrays | None) -> None:
         """Sets the backbone from a timm weights file, which is downloaded if none is given."""
 

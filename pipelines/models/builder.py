@@ -18,9 +18,7 @@ def describe_model(config: Model, classes: Sequence[str]) -> ModelInfo:
     """Raises `ValueError` where the config does not fit the classes or itself."""
     options = config.paint_net
     if options.num_classes and options.num_classes != len(classes):
-        raise ValueError(
-            f"num_classes is {options.num_classes}, but the data has {len(classes)}: {', '.join(classes)}"
-        )
+        raise ValueError(f"num_classes is {options.num_classes}, but the data has {len(classes)}: {', '.join(classes)}")
     shape, band = options.image_resizer.fixed_shape_resizer, options.band
     if any(side % 32 or not 0 < side <= 4096 for side in (shape.width, shape.height)):
         raise ValueError("paint_net's fixed_shape_resizer needs multiples of 32, up to 4096")
@@ -30,9 +28,7 @@ def describe_model(config: Model, classes: Sequence[str]) -> ModelInfo:
     if not areas and all(name in CEYMO for name in classes):
         areas = [name for name in classes if name in _CEYMO_AREAS]
     view = View.band(band.top, band.bottom, (shape.width, shape.height))
-    return ModelInfo(
-        "paint_net", tuple(classes), view, {"area_classes": areas, "area_gap": round(options.area_gap, 6)}
-    )
+    return ModelInfo("paint_net", tuple(classes), view, {"area_classes": areas, "area_gap": round(options.area_gap, 6)})
 
 
 def build_model(config: Model, info: ModelInfo, bfloat16: bool = False) -> DetectionModel:

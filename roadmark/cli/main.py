@@ -6,7 +6,7 @@ import warnings
 
 import click
 
-from roadmark.cli import training
+from roadmark.cli import data, demo, detection, training
 from roadmark.core.errors import RoadmarkError
 
 
@@ -16,7 +16,17 @@ def cli() -> None:
     """Find road markings in dashcam images and video, and train detectors for them."""
 
 
-for _command in (training.train,):
+for _command in (
+    detection.detect,
+    detection.evaluate,
+    data.check,
+    data.convert,
+    data.records,
+    training.train,
+    training.export,
+    training.configs,
+    demo.demo,
+):
     cli.add_command(_command)
 
 

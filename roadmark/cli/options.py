@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 Command = Callable[..., Any]
 FORMATS = click.Choice(["labelme", "voc", "mask", "coco"], case_sensitive=False)
 POSITIVE = click.IntRange(min=1)
+MINUTES = click.FloatRange(min=0, min_open=True)
+SHARE = click.FloatRange(0, 1)
 
 
 def _parse_renames(_context: click.Context, _option: click.Parameter, rules: Sequence[str]) -> dict[str, str]:
@@ -22,9 +24,7 @@ def _parse_renames(_context: click.Context, _option: click.Parameter, rules: Seq
 
 
 out = click.option("--out", required=True, metavar="DIR", help="Where the results go.")
-label_map = click.option(
-    "--label_map", metavar="FILE", help="The class list. By default it comes from the data."
-)
+label_map = click.option("--label_map", metavar="FILE", help="The class list. By default it comes from the data.")
 renames = click.option(
     "--rename",
     "renames",
@@ -40,13 +40,9 @@ config = click.option(
     metavar="NAME_OR_FILE",
     help="A config file, or a name that `roadmark configs` lists.",
 )
-override = click.option(
-    "--config_override", "override", default="", metavar="TEXT", help="Config text to merge in."
-)
+override = click.option("--config_override", "override", default="", metavar="TEXT", help="Config text to merge in.")
 # Scripts written for the Object Detection API pass this; messages go to standard error anyway.
-api_logging = click.option(
-    "--alsologtostderr", "--logtostderr", is_flag=True, hidden=True, expose_value=False
-)
+api_logging = click.option("--alsologtostderr", "--logtostderr", is_flag=True, hidden=True, expose_value=False)
 
 
 def dataset(command: Command) -> Command:

@@ -73,14 +73,20 @@ def infer_classes(labels: Iterable[str]) -> tuple[str, ...]:
     Data that is mostly CeyMo's gets CeyMo's list, so that a typo is caught and starts no new class.
     """
     uses = Counter(tidy(label) for label in labels)
-    spellings: dict[str, str] = {}
-    for label in sorted(uses, key=lambda label: (-uses[label], label)):
-        spellings.setdefault(class_key(label), label)
-    ceymo_count = sum(key in CEYMO for key in spellings)
+    classes = distinct_classes(sorted(uses, key=lambda label: (-uses[label], label)))
+    ceymo_count = sum(class_key(name) in CEYMO for name in classes)
     # Anyone may name a class "diamond", but "DM" comes from CeyMo.
     coded_uses = sum(count for label, count in uses.items() if label.upper() in CEYMO)
-    if 2 * ceymo_count > len(spellings) or 2 * coded_uses >= uses.total():
+    if 2 * ceymo_count > len(classes) or 2 * coded_uses >= uses.total():
         return CEYMO_CLASSES
+    return classes
+
+
+def distinct_classes(labels: Iterable[str]) -> tuple[str, ...]:
+    """Each class under its first spelling, in alphabetical order."""
+    spellings: dict[str, str] = {}
+    for label in labels:
+        spellings.setdefault(class_key(label), tidy(label))
     return tuple(sorted(spellings.values(), key=str.casefold))
 
 

@@ -106,13 +106,9 @@ class _Reader:
             return
         elif self._format in (None, "mask") and files.masks:
             read = partial(colour_mask.read, palette=colour_mask.read_palette(files.palette))
-            found = dict(
-                map_collecting(lambda path: (path, read(path)), files.masks, "Reading", self._problems)
-            )
+            found = dict(map_collecting(lambda path: (path, read(path)), files.masks, "Reading", self._problems))
         elif self._format in (None, "voc"):
-            found = dict(
-                map_collecting(lambda path: (path, voc.read(path)), files.xml, "Reading", self._problems)
-            )
+            found = dict(map_collecting(lambda path: (path, voc.read(path)), files.xml, "Reading", self._problems))
         else:
             return
         for path, annotation in found.items():
@@ -165,9 +161,7 @@ def _without_doubles(samples: list[Sample], problems: list[str]) -> list[Sample]
         if (rival := kept.setdefault(image, sample)) is not sample:
             if sample.annotation_file.stem == image.stem != rival.annotation_file.stem:
                 kept[image], sample, rival = sample, rival, sample
-            problems.append(
-                f"{sample.annotation_file}: {image.name} is also labelled by {rival.annotation_file}"
-            )
+            problems.append(f"{sample.annotation_file}: {image.name} is also labelled by {rival.annotation_file}")
     return list(kept.values())
 
 
@@ -175,9 +169,7 @@ def _assign_classes(dataset: Dataset, declared: Sequence[str] | None, renames: M
     labels = [marking.label for sample in dataset.samples() for marking in sample.annotation.markings]
     keys = {class_key(label) for label in labels}
     if unused := [old for old in renames if class_key(old) not in keys]:
-        log.warning(
-            "%s: no marking is labelled %s, so there is nothing to rename", dataset.root, first_few(unused)
-        )
+        log.warning("%s: no marking is labelled %s, so there is nothing to rename", dataset.root, first_few(unused))
     new_labels = {label: renamed(label, renames) for label in set(labels)}
     with naming("the class list"):
         kept_labels = filter(None, map(new_labels.get, labels))

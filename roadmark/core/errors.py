@@ -33,6 +33,5 @@ def check_version(source: object, found: object, supported: int) -> None:
         raise RoadmarkError(f"{source}: it has no format version, so roadmark did not write it")
     if found > supported:
         raise RoadmarkError(
-            f"{source}: format version {found} is newer than this release reads ({supported}); "
-            "upgrade roadmark"
+            f"{source}: format version {found} is newer than this release reads ({supported}); upgrade roadmark"
         )

@@ -42,9 +42,7 @@ def list_files(folder: Path) -> list[Path]:
         folders[:] = [
             name
             for name in folders
-            if not name.startswith(".")
-            and name != "__MACOSX"
-            and (real_parent / name).resolve() not in visited
+            if not name.startswith(".") and name != "__MACOSX" and (real_parent / name).resolve() not in visited
         ]
         found += [f"{parent}{os.sep}{name}" for name in names if not name.startswith(".")]
     return [Path(name) for name in natsorted(found)]

@@ -100,9 +100,7 @@ class ImageIndex:
                 return path
         return self._nearest(stated.name, annotation_file, stated.parent.parts, stated.name)
 
-    def _nearest(
-        self, name: str, annotation_file: Path, folders: tuple[str, ...], stated: str
-    ) -> Path | None:
+    def _nearest(self, name: str, annotation_file: Path, folders: tuple[str, ...], stated: str) -> Path | None:
         def nearness(image: Path) -> tuple[int, ...]:
             return (
                 len(os.path.commonprefix([image.parent.parts, annotation_file.parent.parts])),

@@ -67,9 +67,7 @@ def _kernel_gradient(inputs: tf.Tensor, kernel: tf.Tensor, stride: int, upstream
     padded = tf.pad(inputs, [[0, 0], *(_same_padding(n, size, stride) for n in inputs.shape[1:3]), [0, 0]])
     shape, span = [size, _FAST_WIDTH, *kernel.shape[2:]], padded.shape[2] - size + _FAST_WIDTH
     strips = [
-        tf.nn.depthwise_conv2d_backprop_filter(
-            padded[:, :, left : left + span], shape, upstream, strides, "VALID"
-        )
+        tf.nn.depthwise_conv2d_backprop_filter(padded[:, :, left : left + span], shape, upstream, strides, "VALID")
         for left in range(0, size - 1, _FAST_WIDTH - 1)
     ]
     return tf.concat([strips[0], *(strip[:, 1:] for strip in strips[1:])], axis=1)

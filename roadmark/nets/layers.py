@@ -18,12 +18,10 @@ def conv_norm(
     if channels is None:
         features = DepthwiseConv(kernel, stride, name=f"{name}/conv")(features)
     else:
-        features = keras.layers.Conv2D(channels, kernel, stride, "same", use_bias=False, name=f"{name}/conv")(
-            features
-        )
-    features = keras.layers.BatchNormalization(
-        momentum=BATCH_NORM_MOMENTUM, epsilon=1e-5, name=f"{name}/norm"
-    )(features)
+        features = keras.layers.Conv2D(channels, kernel, stride, "same", use_bias=False, name=f"{name}/conv")(features)
+    features = keras.layers.BatchNormalization(momentum=BATCH_NORM_MOMENTUM, epsilon=1e-5, name=f"{name}/norm")(
+        features
+    )
     return keras.layers.ReLU(name=f"{name}/relu")(features) if relu else features
 
 

@@ -22,9 +22,7 @@ def mobilenet_v4(pixels: tf.Tensor) -> dict[int, tf.Tensor]:
         features = by_stride[4 << stage] = conv_norm(features, f"backbone/blocks.{stage}.1", channels)
     for stage, blocks in _INVERTED_STAGES.items():
         for index, block in enumerate(blocks):
-            features = _inverted_block(
-                features, f"backbone/blocks.{stage}.{index}", *block, 1 if index else 2
-            )
+            features = _inverted_block(features, f"backbone/blocks.{stage}.{index}", *block, 1 if index else 2)
         by_stride[4 << stage] = features
     return by_stride
 

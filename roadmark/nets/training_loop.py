@@ -112,12 +112,7 @@ def run_training(learner: Learner, task: Task, plan: Plan, position: Position, l
             if validating := int(done * plan.validations) > int(before * plan.validations):
                 board.add(position.step, task.validate(position))
             save_due = plan.save_every and position.step % plan.save_every == 0
-            if (
-                validating
-                or save_due
-                or stop.is_set()
-                or position.seconds - saved_at > _SECONDS_BETWEEN_SAVES
-            ):
+            if validating or save_due or stop.is_set() or position.seconds - saved_at > _SECONDS_BETWEEN_SAVES:
                 task.save(position)
                 saved_at = position.seconds
             if done == 1:

@@ -30,9 +30,7 @@ def assign(variables: Iterable[Any], arrays: Arrays) -> None:
         if name not in arrays:
             raise ValueError(f"these are the weights of another model: {name} is missing")
         if arrays[name].shape != shape:
-            raise ValueError(
-                f"these are the weights of another model: {name} is {arrays[name].shape}, not {shape}"
-            )
+            raise ValueError(f"these are the weights of another model: {name} is {arrays[name].shape}, not {shape}")
         variable.assign(arrays[name].astype(variable.dtype.as_numpy_dtype))
 
 

@@ -7,9 +7,13 @@ import cv2
 import numpy as np
 
 from roadmark.core.markings import Marking, Pixels, Points
+from roadmark.core.masks import trace
+from roadmark.core.polygons import area
 from roadmark.pipelines.models.paint_net.layout import AREAS, CLASS_STRIDE, LAYERS, PAINT_STRIDE, ClassLayers
 
 _MIN_CELLS = 4
+_FINENESS = 3
+_ONE_CELL_AROUND = np.ones((2 * _FINENESS + 1,) * 2, np.uint8)
 _CELLS_PER_CLASS_CELL = CLASS_STRIDE // PAINT_STRIDE
 
 
@@ -43,9 +47,17 @@ class PaintDecoder:
             cells = (rows + top) // _CELLS_PER_CLASS_CELL, (columns + left) // _CELLS_PER_CLASS_CELL
             votes = outputs["classes"][cells].mean(axis=0)[indices]
             chances = np.exp(votes - votes.max())
-            score = float(
-                1 / (1 + np.exp(-outputs["presence"][cells][:, layer].mean())) / chances.sum() ** 0.5
-            )
+            score = float(1 / (1 + np.exp(-outputs["presence"][cells][:, layer].mean())) / chances.sum() ** 0.5)
             if score >= threshold:
-                polygon = (contour[:, 0] + 0.5) * PAINT_STRIDE
-                yield Marking(self.layers.classes[indices[votes.argmax()]], polygon, score)
+                yield Marking(self.layers.classes[indices[votes.argmax()]], _outline(logits, contour), score)
+
+
+def _outline(logits: Pixels, contour: Pixels) -> Points:
+    """A piece's outline in the view's pixels, placed between cells by interpolating the logits."""
+    left, top = corner = np.maximum(contour.min(axis=(0, 1)) - 1, 0)
+    right, bottom = contour.max(axis=(0, 1)) + 2
+    fine = cv2.resize(logits[top:bottom, left:right], None, fx=_FINENESS, fy=_FINENESS)
+    # The polygon through the cells' centres holds thin shafts and the gaps in areas together.
+    core = cv2.fillPoly(np.zeros(fine.shape, np.uint8), [(contour - corner) * _FINENESS + _FINENESS // 2], (1,))
+    mask = core | (cv2.dilate(core, _ONE_CELL_AROUND) & (fine > 0))
+    return (max(trace(mask, tolerance=1.2), key=area) / _FINENESS + corner) * PAINT_STRIDE

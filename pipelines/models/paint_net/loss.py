@@ -32,9 +32,7 @@ def _paint_loss(logits: tf.Tensor, paint: tf.Tensor, weight: tf.Tensor) -> tf.Te
 
     probability, true_paint = tf.sigmoid(logits), total(paint)
     cross_entropy = total(tf.nn.softplus(logits) - logits * paint) / (true_paint + 4 * _SMALLEST_PAINT)
-    dice = (2 * total(probability * paint) + _SMALLEST_PAINT) / (
-        total(probability) + true_paint + _SMALLEST_PAINT
-    )
+    dice = (2 * total(probability * paint) + _SMALLEST_PAINT) / (total(probability) + true_paint + _SMALLEST_PAINT)
     return tf.reduce_sum([1.0, 0.5] * (0.5 * cross_entropy + 1 - dice))
 
 
@@ -45,9 +43,7 @@ def _presence_loss(logits: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(missed + _BARE_CELL_WEIGHT * false)
 
 
-def _class_loss(
-    logits: tf.Tensor, class_index: tf.Tensor, weight: tf.Tensor, layers: ClassLayers
-) -> tf.Tensor:
+def _class_loss(logits: tf.Tensor, class_index: tf.Tensor, weight: tf.Tensor, layers: ClassLayers) -> tf.Tensor:
     """Cross entropy on painted cells, among the classes of their own layer."""
     loss = 0.0
     for layer in LAYERS:

@@ -29,9 +29,10 @@ class PaintNet:
         return paint_net_losses(outputs, batch, self._layers)
 
     def predict(self, pixels: tf.Tensor) -> Tensors:
-        return {
-            name: tf.cast(logits, tf.float32) for name, logits in self.network(pixels, training=False).items()
-        }
+        return {name: tf.cast(logits, tf.float32) for name, logits in self.network(pixels, training=False).items()}
+
+    def serve(self, images: tf.Tensor) -> Tensors:
+        return self.predict(tf.image.resize(images, self._size[::-1]))
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
         arrays = arrays or read_arrays(imagenet.download(IMAGENET_REPOSITORY))[0]

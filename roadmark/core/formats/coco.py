@@ -53,9 +53,7 @@ def parse(document: dict[str, Any]) -> list[Annotation]:
     return list(images.values())
 
 
-def _add_entry(
-    entry: dict[str, Any], number: int, images: dict[str, Annotation], names: dict[str, str]
-) -> None:
+def _add_entry(entry: dict[str, Any], number: int, images: dict[str, Annotation], names: dict[str, str]) -> None:
     for key, known in (("image_id", images), ("category_id", names)):
         if str(entry[key]) not in known:
             raise ValueError(f"its {key} {entry[key]!r} is not listed in the file")

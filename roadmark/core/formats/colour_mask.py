@@ -53,9 +53,7 @@ def read(path: Path, palette: Mapping[str, Colour]) -> Annotation:
                 f"{path}: the colour {colour} is no class's. Save masks without smoothing, and name "
                 f"colours other than CeyMo's in a {PALETTE_FILE} beside them"
             )
-        markings += [
-            Marking(labels[colour], outline + np.array([left, top])) for outline in trace(codes == code)
-        ]
+        markings += [Marking(labels[colour], outline + np.array([left, top])) for outline in trace(codes == code)]
     return Annotation(markings, frame.size)
 
 

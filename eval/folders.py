@@ -1,0 +1,72 @@
+"""Scores a folder of predictions against a folder of true annotations."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from roadmark.core.classes import CEYMO_CLASSES, ClassNames, distinct_classes, infer_classes
+from roadmark.core.errors import RoadmarkError, first_few
+from roadmark.core.files import PathLike, existing_folder, list_files, unique_names
+from roadmark.core.formats import labelme
+from roadmark.core.markings import Annotation, Marking
+from roadmark.core.progress import progress
+from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair
+from roadmark.eval.scores import Evaluation
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(
+    gt_dir: PathLike,
+    pred_dir: PathLike,
+    iou_threshold: float = DEFAULT_IOU_THRESHOLD,
+    classes: Sequence[str] | None = None,
+) -> Evaluation:
+    """Scores labelme files by CeyMo's rule. Files are paired by stem; `classes` is inferred by default."""
+    truth_files, prediction_files = _json_files(gt_dir), _json_files(pred_dir)
+    if not truth_files:
+        raise RoadmarkError(f"{gt_dir}: holds no .json files; `roadmark convert --to labelme` makes them")
+    if missing := [f"{name}.json" for name in truth_files if name not in prediction_files]:
+        raise RoadmarkError(
+            f"{pred_dir}: no prediction file {first_few(missing)}. Every true file needs one, "
+            "with an empty list of shapes where nothing was found"
+        )
+    if extra := [path.name for name, path in prediction_files.items() if name not in truth_files]:
+        log.warning("%s: not scored, having no true file: %s", pred_dir, first_few(extra))
+    truth = {path: labelme.read(path) for path in progress(truth_files.values(), "Reading truth")}
+    paths = [prediction_files[name] for name in truth_files]
+    predictions = {path: labelme.read(path) for path in progress(paths, "Reading predictions")}
+    if skipped := sum(len(a.skipped_shapes) for a in [*truth.values(), *predictions.values()]):
+        log.warning("Skipped, having no area: %d points and lines", skipped)
+    names = ClassNames(classes or _classes_of(list(truth.values()), list(predictions.values())))
+    images = []
+    for name, truth_file in truth_files.items():
+        true, found = truth[truth_file], predictions[prediction_files[name]]
+        if true.size and found.size and true.size != found.size:
+            raise RoadmarkError(
+                f"{prediction_files[name]}: is for an image of {found.size[0]}x{found.size[1]}, "
+                f"but {truth_file} is for one of {true.size[0]}x{true.size[1]}"
+            )
+        markings = _named(true, names, truth_file), _named(found, names, prediction_files[name])
+        images.append(ImagePair(name, *markings, true.scenario, truth_file))
+    return Evaluation(images, names.classes, iou_threshold)
+
+
+def _json_files(folder: PathLike) -> dict[str, Path]:
+    paths = [path for path in list_files(existing_folder(folder)) if path.suffix.lower() == ".json"]
+    return dict(zip(unique_names(paths), paths, strict=True))
+
+
+def _classes_of(truth: list[Annotation], predictions: list[Annotation]) -> tuple[str, ...]:
+    true_labels, found_labels = ([m.label for a in side for m in a.markings] for side in (truth, predictions))
+    classes = infer_classes(true_labels or found_labels)
+    # A model may know classes that this truth happens to lack.
+    return classes if classes == CEYMO_CLASSES else distinct_classes([*classes, *found_labels])
+
+
+def _named(annotation: Annotation, names: ClassNames, path: Path) -> list[Marking]:
+    try:
+        return [m if m.label in names.classes else replace(m, label=names[m.label]) for m in annotation.markings]
+    except ValueError as error:
+        raise RoadmarkError(f"{path}: {error}. For other classes, pass --label_map") from error

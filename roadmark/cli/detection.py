@@ -1,0 +1,72 @@
+"""Commands that run and score detectors. They do not import TensorFlow."""
+
+import time
+
+import click
+
+from roadmark.cli import options
+from roadmark.core.errors import RoadmarkError
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@options.out
+@click.option(
+    "--model",
+    metavar="EXPORT",
+    help="An export, or its saved_model or a .tflite. Default: the bundled model.",
+)
+@click.option("--threshold", type=options.SHARE, help="The lowest score to keep. Default: the model's own.")
+@click.option("--overlay", is_flag=True, help="Also draw the results, into DIR/overlays.")
+@click.option("--overwrite", is_flag=True, help="Remove an earlier run's results for other files from DIR.")
+def detect(sources: tuple[str, ...], out: str, model: str | None, threshold: float | None, **flags: bool) -> None:
+    """Find markings in images, videos and folders of them."""
+    from roadmark.pipelines.detection_jobs import detect_files
+    from roadmark.pipelines.detector import Detector
+
+    detector = Detector.load(model, threshold=threshold)
+    started = time.perf_counter()
+    summary = detect_files(sources, out, detector, **flags)
+    done = {"images": summary.images, "video frames": summary.video_frames}
+    inputs = " and ".join(f"{count} {kind}" for kind, count in done.items() if count) or "0 images"
+    classes = ", ".join(f"{count} {label}" for label, count in summary.markings.most_common())
+    click.echo(f"Found {summary.markings.total()} markings in {inputs}" + (f": {classes}" if classes else ""))
+    click.echo(f"Wrote the results to {out} in {time.perf_counter() - started:.1f} s")
+    options.fail_on(summary.problems)
+
+
+@click.command("eval")
+@click.option("--gt_dir", required=True, metavar="DIR", help="The true labelme files.")
+@click.option("--pred_dir", required=True, metavar="DIR", help="The predictions, under the same names.")
+@click.option("--iou_threshold", type=options.SHARE, default=0.3, show_default=True, help="A match must exceed it.")
+@click.option("--json", "json_file", metavar="FILE", help="Also write the scores as JSON.")
+@click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
+@click.option("--images", metavar="DIR", help="The images for the report, if they are not beside the truth.")
+@options.label_map
+def evaluate(
+    gt_dir: str,
+    pred_dir: str,
+    iou_threshold: float,
+    json_file: str | None,
+    report: str | None,
+    images: str | None,
+    label_map: str | None,
+) -> None:
+    """Score predictions by CeyMo's rule, and print the official tables."""
+    from roadmark.core.files import json_bytes, local_path, write_atomically
+    from roadmark.eval.folders import evaluate
+    from roadmark.eval.tables import official_text
+
+    evaluation = evaluate(gt_dir, pred_dir, iou_threshold, options.read_classes(label_map))
+    for path in (local_path(name).resolve() for name in (json_file, report) if name):
+        among_inputs = any(path.is_relative_to(local_path(folder).resolve()) for folder in (gt_dir, pred_dir))
+        if among_inputs and path.suffix.lower() == ".json":
+            raise RoadmarkError(f"{path}: lies among the files that are scored; write it somewhere else")
+    click.echo(official_text(evaluation))
+    if json_file:
+        write_atomically(local_path(json_file), json_bytes(evaluation.to_json(), indent=1))
+    if report:
+        from roadmark.reports.evaluation_report import write_report
+
+        write_report(evaluation, report, images)
+        click.echo(f"Report: {report}", err=True)

@@ -1,0 +1,63 @@
+"""Draws markings on pictures."""
+
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from roadmark.core.classes import Colour
+from roadmark.core.markings import Marking, Pixels, Size
+
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_FILL_OPACITY = 0.3
+
+
+def draw_markings(pixels: Pixels, markings: Sequence[Marking], colours: Mapping[str, Colour]) -> Pixels:
+    """A copy of the image with each marking tinted, outlined and named."""
+    picture = pixels.copy()
+    scale = max(0.4, picture.shape[1] / 2200)
+    drawn = [
+        (marking, (marking.polygon - 0.5).round().astype(np.int32)) for marking in markings if len(marking.polygon)
+    ]
+    for marking, points in drawn:
+        left, top = points.min(axis=0).clip(0)
+        right, bottom = (points.max(axis=0) + 1).clip(0)
+        if (window := picture[top:bottom, left:right]).size:
+            filled = cv2.fillPoly(window.copy(), [points], colours[marking.label], offset=(-left, -top))
+            window[:] = cv2.addWeighted(filled, _FILL_OPACITY, window, 1 - _FILL_OPACITY, 0)
+        cv2.polylines(picture, [points], True, colours[marking.label], max(1, round(2.5 * scale)), cv2.LINE_AA)
+    for marking, points in drawn:
+        text = marking.label if marking.score is None else f"{marking.label} {marking.score:.2f}"
+        draw_tag(picture, text, points[points[:, 1].argmin()].tolist(), colours[marking.label], scale)
+    return picture
+
+
+def draw_tag(picture: Pixels, text: str, above: Sequence[int], colour: Colour, scale: float) -> None:
+    """Text on a coloured plate, centred above a point and kept inside the picture."""
+    thickness = max(1, round(1.5 * scale))
+    (width, height), _ = cv2.getTextSize(text, _FONT, scale, thickness)
+    margin = max(2, height // 4)
+    x = max(margin, min(above[0] - width // 2, picture.shape[1] - width - margin))
+    y = max(height + margin, min(above[1] - 2 * margin, picture.shape[0] - margin))
+    cv2.rectangle(picture, (x - margin, y - height - margin), (x + width + margin, y + margin), colour, cv2.FILLED)
+    ink = (0, 0, 0) if np.dot(colour, [0.3, 0.59, 0.11]) > 110 else (255, 255, 255)
+    cv2.putText(picture, text, (x, y), _FONT, scale, ink, thickness, cv2.LINE_AA)
+
+
+def shrink(pixels: Pixels, width: int) -> Pixels:
+    """The image at no more than `width`, in its own proportions."""
+    factor = min(1.0, width / pixels.shape[1])
+    size = round(pixels.shape[1] * factor), max(1, round(pixels.shape[0] * factor))
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def contact_sheet(pictures: Sequence[Pixels], columns: int) -> Pixels:
+    """The pictures in a grid on dark grey."""
+    gap = 4
+    cell: Size = max(p.shape[1] for p in pictures) + gap, max(p.shape[0] for p in pictures) + gap
+    columns = min(columns, len(pictures))
+    sheet = np.full((-(-len(pictures) // columns) * cell[1] + gap, columns * cell[0] + gap, 3), 32, np.uint8)
+    for index, picture in enumerate(pictures):
+        top, left = gap + index // columns * cell[1], gap + index % columns * cell[0]
+        sheet[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
+    return sheet

@@ -1,0 +1,58 @@
+"""Converts a network that takes RGB images to LiteRT."""
+
+import contextlib
+import io
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from roadmark.core.markings import Pixels, Size
+from roadmark.core.quiet import native_logs_hidden
+from roadmark.core.tensorflow import keras, tf
+from roadmark.nets.learner import Tensors
+
+
+def module_holding(network: keras.Model) -> tf.Module:
+    """Something to save that owns the weights. Saving the Keras model would trace every layer, for minutes."""
+    module = tf.Module()
+    module.weights = list(network.weights)
+    return module
+
+
+def convert_to_litert(
+    network: keras.Model,
+    predict: Callable[[tf.Tensor], Tensors],
+    size: Size,
+    calibration: Sequence[Pixels] = (),
+) -> bytes:
+    """With `calibration` images, an int8 model that takes uint8; without, a float model with float16 weights."""
+    spec = tf.TensorSpec([1, size[1], size[0], 3], tf.float32, name="input_tensor")
+    function = tf.function(lambda input_tensor: predict(input_tensor), input_signature=[spec], autograph=False)
+
+    def examples() -> Iterator[list[Pixels]]:
+        for image in calibration:
+            pixels = image[None].astype(np.float32)
+            pixels[0, 0, :2] = [
+                [0],
+                [255],
+            ]  # pins the input's scale at 1, so that uint8 pixels go in as they are
+            yield [pixels]
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        native_logs_hidden(),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        tf.saved_model.save(module_holding(network), folder, signatures=function)
+        converter = tf.lite.TFLiteConverter.from_saved_model(folder)
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        if calibration:
+            converter.representative_dataset = examples
+            converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+            converter.inference_input_type = tf.uint8
+        else:
+            converter.target_spec.supported_types = [tf.float16]
+        with contextlib.redirect_stdout(io.StringIO()):
+            return bytes(converter.convert())

@@ -1,0 +1,99 @@
+"""A self-contained HTML page about an evaluation."""
+
+import base64
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from roadmark.core.classes import CEYMO
+from roadmark.core.drawing import shrink
+from roadmark.core.errors import RoadmarkError
+from roadmark.core.files import PathLike, existing_folder, list_files, local_path, write_atomically
+from roadmark.core.formats import labelme
+from roadmark.core.images import IMAGE_SUFFIXES, Frame, decode_frame, encode_jpeg, read_frame
+from roadmark.core.layout import ImageIndex
+from roadmark.core.markings import Marking, Size
+from roadmark.eval.matching import ImagePair
+from roadmark.eval.scores import Evaluation
+
+_WORST_COUNT = 12
+_PICTURE_WIDTH = 960
+
+
+@dataclass(frozen=True)
+class _Shape:
+    kind: str  # matched, found, missed or false
+    points: str
+    caption: str
+    anchor: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class _Picture:
+    name: str
+    scenario: str | None
+    size: Size
+    jpeg: str | None  # base64; None when the image was not found
+    shapes: list[_Shape]
+
+
+def write_report(evaluation: Evaluation, path: PathLike, images: PathLike | None = None) -> None:
+    """Writes the page. `images` is their folder; by default they are looked for beside the true files."""
+    errors = [
+        len(image.truth) + len(image.predictions) - 2 * len(matches)
+        for image, matches in zip(evaluation.images, evaluation.matches, strict=True)
+    ]
+    worst = sorted((index for index, count in enumerate(errors) if count), key=lambda index: -errors[index])
+    shown = [(evaluation.images[index], evaluation.matches[index]) for index in worst[:_WORST_COUNT]]
+    index = _index_images([image for image, _ in shown], images)
+    templates = Environment(loader=PackageLoader("roadmark.reports"), autoescape=True, undefined=StrictUndefined)
+    page = templates.get_template("evaluation.html").render(
+        evaluation=evaluation,
+        class_names={code: entry.name for code, entry in CEYMO.items()},
+        confusion=evaluation.confusion(),
+        images_with_errors=len(worst),
+        pictures=[_picture(image, matches, _find_frame(image, index)) for image, matches in shown],
+    )
+    write_atomically(local_path(path), page.encode(errors="replace"))
+
+
+def _index_images(pairs: list[ImagePair], folder: PathLike | None) -> ImageIndex:
+    if folder is not None:
+        folders = {existing_folder(folder)}
+    else:
+        parents = {pair.truth_file.absolute().parent for pair in pairs if pair.truth_file}
+        folders = parents | {parent.parent / "images" for parent in parents}
+    return ImageIndex({p for each in folders for p in list_files(each) if p.suffix.lower() in IMAGE_SUFFIXES})
+
+
+def _find_frame(pair: ImagePair, index: ImageIndex) -> Frame | Size | None:
+    """The image, or failing that its stated size: the shapes alone are still worth showing."""
+    if pair.truth_file is None:
+        return None
+    annotation, wanted = labelme.read(pair.truth_file), (_PICTURE_WIDTH, 1)
+    try:
+        path: Path | None = index.by_stem(pair.truth_file.absolute(), annotation.image_path)
+        if path := path or index.by_stated_path(pair.truth_file, annotation.image_path):
+            return read_frame(path, wanted)
+        return decode_frame(labelme.embedded_image(pair.truth_file)) if annotation.embeds_image else annotation.size
+    except (RoadmarkError, ValueError):
+        return annotation.size
+
+
+def _picture(pair: ImagePair, matches: dict[int, int], frame: Frame | Size | None) -> _Picture:
+    kinds = [("matched" if index in matches else "missed", marking) for index, marking in enumerate(pair.truth)]
+    kinds += [("found" if i in matches.values() else "false", marking) for i, marking in enumerate(pair.predictions)]
+    shapes = [_shape(kind, marking) for kind, marking in kinds if len(marking.polygon)]
+    if isinstance(frame, Frame):
+        jpeg = base64.b64encode(encode_jpeg(shrink(frame.pixels, _PICTURE_WIDTH), quality=80)).decode()
+        return _Picture(pair.name, pair.scenario, frame.size, jpeg, shapes)
+    return _Picture(pair.name, pair.scenario, frame or (1920, 1080), None, shapes)
+
+
+def _shape(kind: str, marking: Marking) -> _Shape:
+    caption = marking.label if marking.score is None else f"{marking.label} {marking.score:.2f}"
+    # Truth is named below its outline and predictions above, so that a wrong class shows both names.
+    heights = marking.polygon[:, 1]
+    x, y = marking.polygon[heights.argmax() if kind == "missed" else heights.argmin()]
+    return _Shape(kind, " ".join(f"{x:.1f},{y:.1f}" for x, y in marking.polygon), caption, (x, y))

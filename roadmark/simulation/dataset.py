@@ -1,0 +1,46 @@
+"""A simulated dataset in CeyMo's layout."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from roadmark.core.classes import CEYMO_CLASSES, CEYMO_SCENARIOS, class_colours
+from roadmark.core.files import PathLike, json_bytes, local_path
+from roadmark.core.formats import colour_mask, labelme, voc
+from roadmark.core.images import encode_jpeg
+from roadmark.core.markings import Size
+from roadmark.core.outputs import OutputFolder
+from roadmark.core.progress import parallel_map, progress
+from roadmark.simulation.road_scene import render_scene
+
+
+def render_dataset(
+    out: PathLike,
+    splits: Mapping[str, int],
+    size: Size = (1280, 720),
+    classes: Sequence[str] = CEYMO_CLASSES,
+    seed: int = 0,
+) -> Path:
+    """Renders a number of images for each split, with all three of CeyMo's forms of annotation."""
+    images = [(split, number) for split, count in splits.items() for number in range(1, count + 1)]
+    symbols = [label for label in classes if label not in ("PC", "JB")] or list(classes)
+
+    def render(numbered: tuple[int, tuple[str, int]]) -> None:
+        index, (split, number) = numbered
+        rng = np.random.default_rng([seed, index])
+        # Classes take turns, so that even a small split holds every one.
+        labels = [classes[index % len(classes)], *map(str, rng.choice(symbols, rng.integers(3)))]
+        pixels, annotation = render_scene(labels, CEYMO_SCENARIOS[index % len(CEYMO_SCENARIOS)], size, rng)
+        annotation = replace(annotation, image_path=f"../images/{number}.jpg")
+        mask = colour_mask.encode(annotation.markings, size, class_colours(CEYMO_CLASSES))
+        output.write(f"{split}/images/{number}.jpg", encode_jpeg(pixels))
+        output.write(f"{split}/polygon_annotations/{number}.json", json_bytes(labelme.document_of(annotation)))
+        output.write(f"{split}/bbox_annotations/{number}.xml", voc.encode(annotation))
+        output.write(f"{split}/mask_annotations/{number}.png", mask)
+
+    with OutputFolder(local_path(out), "render").replacing(f"{s}/images/{n}.jpg" for s, n in images) as output:
+        for _ in progress(parallel_map(render, enumerate(images)), "Rendering", total=len(images)):
+            pass
+    return output.folder

@@ -1,0 +1,118 @@
+"""Renders one dashcam frame of a three-lane road, with its true markings."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import shapely
+from numpy.random import Generator
+from shapely import affinity
+
+from roadmark.core.classes import Colour
+from roadmark.core.markings import Annotation, Marking, Pixels, Points, Size
+from roadmark.core.polygons import clip_markings, frame_region, outlines_of
+from roadmark.ipt.ground import ground_to_frame
+from roadmark.ipt.view import Matrix, scaling, transform_points
+from roadmark.simulation.paint import stencil
+
+_LANE_WIDTH = 3.3
+_ROAD_EDGE = 1.5 * _LANE_WIDTH
+_NEAR, _FAR = 2.0, 400.0
+_WHITE, _YELLOW = (232, 232, 226), (222, 186, 70)
+_SPANS_THE_ROAD = ("PC", "JB")
+
+
+class _Canvas:
+    """A frame, painted in ground coordinates."""
+
+    def __init__(self, size: Size, to_pixels: Matrix) -> None:
+        self.pixels = np.zeros((size[1], size[0], 3), np.uint8)
+        self._to_pixels = to_pixels
+
+    def project(self, ground: Points) -> Points:
+        return transform_points(self._to_pixels, ground)
+
+    def paint(self, geometry: shapely.Geometry, colour: Colour | Pixels) -> None:
+        for polygon in shapely.get_parts(geometry):
+            rings = [self.project(shapely.get_coordinates(ring)) for ring in shapely.get_rings(polygon)]
+            fixed_point = [((ring - 0.5) * 16).round().astype(np.int32) for ring in rings]
+            cv2.fillPoly(self.pixels, fixed_point, np.asarray(colour).tolist(), cv2.LINE_AA, shift=4)
+
+    def stand_box(
+        self, left: float, right: float, distance: float, heights: tuple[float, float], colour: Pixels
+    ) -> None:
+        """An upright face, between two heights in metres."""
+        (x0, y), (x1, _) = self.project(np.array([[left, distance], [right, distance]]))
+        low, high = (y - height * (x1 - x0) / (right - left) for height in heights)
+        cv2.rectangle(self.pixels, (round(x0), round(low)), (round(x1), round(high)), colour.tolist(), cv2.FILLED)
+
+
+def render_scene(labels: Sequence[str], scenario: str, size: Size, rng: Generator) -> tuple[Pixels, Annotation]:
+    """A frame with up to three of CeyMo's classes side by side, or one that spans the road."""
+    camera = ground_to_frame(rng.uniform(1.3, 1.5), rng.uniform(-6, -4), 78, size[0] / size[1], rng.uniform(-2, 2))
+    sideways = np.array([[1, 0, rng.uniform(-0.4, 0.4)], [0, 1, 0], [0, 0, 1]])
+    canvas = _Canvas(size, scaling(*size) @ camera @ sideways)
+    asphalt = rng.uniform(70, 115) + rng.uniform(-4, 4, 3)
+    _paint_street(canvas, asphalt, rng)
+    markings = []
+    spanning = [label for label in labels if label in _SPANS_THE_ROAD]
+    for label, lane in zip(spanning[:1] or labels, rng.permutation([-1, 0, 1]), strict=False):
+        offset = (0 if spanning else lane * _LANE_WIDTH), rng.uniform(5.8, 8.5)
+        freshness, shape = rng.uniform(0.65, 1), stencil(label)
+        colour = freshness * np.array(_YELLOW if label == "JB" else _WHITE) + (1 - freshness) * asphalt
+        canvas.paint(affinity.translate(shape.paint, *offset), colour)
+        markings += [Marking(label, canvas.project(outline + offset)) for outline in outlines_of(shape.outline)]
+    _park_vehicles(canvas, 5 if scenario == "crowded" else rng.integers(2), rng)
+    annotation = Annotation(
+        clip_markings(markings, frame_region(size))[0], size, scenario=scenario, camera="1", vehicle="1"
+    )
+    return _expose(canvas.pixels, scenario, rng), annotation
+
+
+def _paint_street(canvas: _Canvas, asphalt: Pixels, rng: Generator) -> None:
+    height = len(canvas.pixels)
+    canvas.pixels[:] = np.linspace((110, 155, 215), (300, 290, 275), height).clip(0, 255)[:, None]
+    canvas.paint(shapely.box(-600, _NEAR + 30, 600, _FAR), verge := rng.uniform(70, 120) * np.array([1, 1.1, 0.75]))
+    canvas.pixels[round(canvas.project(np.array([[0, _NEAR + 31]]))[0, 1]) :] = verge
+    canvas.paint(shapely.box(-_ROAD_EDGE - 2, _NEAR, _ROAD_EDGE + 2, _FAR), asphalt + 45)
+    canvas.paint(shapely.box(-_ROAD_EDGE - 0.4, _NEAR, _ROAD_EDGE + 0.4, _FAR), asphalt)
+    first_dash = rng.uniform(_NEAR, 8)
+    for side in (-1, 1):
+        canvas.paint(shapely.box(side * _ROAD_EDGE - 0.05, _NEAR, side * _ROAD_EDGE + 0.05, _FAR), _WHITE)
+        middle = side * _LANE_WIDTH / 2
+        for start in np.arange(first_dash, 70, 7):
+            canvas.paint(shapely.box(middle - 0.05, start, middle + 0.05, start + 2.5), _WHITE)
+        for distance in np.sort(rng.uniform(14, 120, 14))[::-1]:
+            near, wall = _ROAD_EDGE + rng.uniform(2.5, 5), rng.uniform(90, 190) + rng.uniform(-20, 20, 3)
+            canvas.stand_box(side * near, side * (near + 9), distance, (0, rng.uniform(3, 12)), wall)
+
+
+def _park_vehicles(canvas: _Canvas, count: int, rng: Generator) -> None:
+    for distance in np.sort(rng.uniform(15, 40, count))[::-1]:  # beyond the markings, which stay in full view
+        middle, body = rng.integers(-1, 2) * _LANE_WIDTH, rng.uniform(30, 230, 3)
+        for half_width, heights, colour in [
+            (0.8, (0, 0.3), np.full(3, 20.0)),
+            (0.9, (0.3, 0.95), body),
+            (0.72, (0.95, 1.5), body),
+            (0.62, (1.0, 1.4), np.array([40.0, 50, 60])),
+        ]:
+            canvas.stand_box(middle - half_width, middle + half_width, distance, heights, colour)
+
+
+def _expose(pixels: Pixels, scenario: str, rng: Generator) -> Pixels:
+    """Adds the scenario's light and weather, and the grain of asphalt and sensor."""
+    height, width = pixels.shape[:2]
+    y, x = np.mgrid[0:1:36j, 0:1:64j]
+    gain, glow = 1 + 0.03 * rng.standard_normal(x.shape), np.zeros(x.shape)
+    if scenario == "night":
+        gain *= 0.13 + 0.75 * np.exp(-(((x - 0.5) / 0.45) ** 2) - ((y - 0.9) / 0.3) ** 2)
+    elif scenario == "dazzle light":
+        glow = 170 * np.exp(-(((x - rng.uniform(0.2, 0.8)) / 0.3) ** 2) - ((y - 0.3) / 0.4) ** 2)
+    elif scenario == "shadow":
+        gain *= np.where((cv2.resize(rng.standard_normal((14, 6)), x.shape[::-1]) > 0.2) & (y > 0.6), 0.55, 1)
+    elif scenario == "rain":
+        gain, glow = 0.6 * gain, glow + 35
+        pixels = cv2.GaussianBlur(pixels, (0, 0), width / 900)
+    gain, glow = (cv2.resize(values.astype(np.float32), (width, height))[..., None] for values in (gain, glow))
+    grain = 4 * rng.standard_normal((height, width, 1), dtype=np.float32)
+    return (pixels * gain + (glow + grain)).clip(0, 255).astype(np.uint8)
