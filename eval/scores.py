@@ -121,7 +121,8 @@ class Evaluation:
             return {}
         curve = {threshold: Counts(true=self.overall.true) for threshold in SCORE_THRESHOLDS}
         for image, overlaps in zip(self.images, self._overlaps, strict=True):
-            last_kept, matched = set(), 0
+            last_kept: set[int] = set()
+            matched = 0
             for threshold, counts in curve.items():
                 kept = {i for i, marking in enumerate(image.predictions) if (marking.score or 0) >= threshold}
                 if kept != last_kept:

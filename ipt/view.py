@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cv2
@@ -11,10 +11,12 @@ import shapely
 from numpy.typing import NDArray
 
 from roadmark.core.markings import Marking, Pixels, Points, Size
-from roadmark.core.polygons import clip_markings
+from roadmark.core.polygons import clip_markings, subdivided
+from roadmark.ipt.lens import Lens
 
-Matrix = NDArray[np.float64]  # (3, 3)
+Matrix = NDArray[np.floating[Any]]  # (3, 3)
 
+BIRDS_EYE_SIZE = (640, 640)  # in records
 UNIT_SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 # OpenCV puts whole coordinates at the centres of pixels, and roadmark at their corners.
 _CENTRES_TO_CORNERS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
@@ -23,6 +25,15 @@ _CENTRES_TO_CORNERS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 def transform_points(homography: Matrix, points: Points) -> Points:
     mapped = points @ homography[:, :2].T + homography[:, 2]
     return mapped[:, :2] / mapped[:, 2:]
+
+
+def homography_to_square(corners: Points) -> Matrix:
+    """The homography that takes four corners, clockwise from the top left, to those of the unit square."""
+    rows = []
+    for (x, y), (u, v) in zip(UNIT_SQUARE, corners, strict=True):
+        rows += [[x, y, 1, 0, 0, 0, -u * x, -u * y], [0, 0, 0, x, y, 1, -v * x, -v * y]]
+    # Solved in this direction and in float64: OpenCV's solver fails when the horizon passes through the origin.
+    return np.linalg.inv(np.append(np.linalg.solve(rows, corners.ravel()), 1).reshape(3, 3))
 
 
 def scaling(x: float, y: float) -> Matrix:
@@ -39,6 +50,7 @@ class View:
 
     frame_to_view: Matrix
     size: Size
+    lens: Lens | None = None  # undone before the homography
 
     @classmethod
     def band(cls, top: float, bottom: float, size: Size) -> "View":
@@ -52,7 +64,7 @@ class View:
 
     @cached_property
     def view_to_frame(self) -> Matrix:
-        return np.linalg.inv(self.frame_to_view).astype(np.float64)
+        return np.linalg.inv(self.frame_to_view)
 
     @cached_property
     def footprint(self) -> Points:
@@ -72,6 +84,11 @@ class View:
     def warp_image(self, frame: Pixels) -> Pixels:
         """The view of a frame. What lies outside the frame is black."""
         height, width = frame.shape[:2]
+        if self.lens:
+            while min(np.divide((width, height), self.frame_size_needed)) >= 2:
+                width, height = width // 2, height // 2
+                frame = cv2.resize(frame, (width, height))
+            return cv2.remap(frame, *_lens_maps(self, (width, height)), cv2.INTER_LINEAR)
         matrix = scaling(*self.size) @ self.frame_to_view @ scaling(1 / width, 1 / height)
         frame_size = np.array([width, height])
         left, top = np.clip(np.floor(self.footprint.min(axis=0) * frame_size), 0, frame_size - 1).astype(int)
@@ -88,12 +105,19 @@ class View:
         if np.allclose(matrix, scaling(*np.divide(self.size, source.shape[1::-1])), atol=1e-9):
             return cv2.resize(source, self.size)  # several times as fast as a warp
         matrix = np.linalg.inv(_CENTRES_TO_CORNERS) @ matrix @ _CENTRES_TO_CORNERS
-        if np.allclose(matrix[2], [0, 0, 1], atol=1e-12):
-            return cv2.warpAffine(source, matrix[:2], self.size)
+        if np.allclose(matrix[2, :2] / np.abs(matrix[2]).max(), 0, atol=1e-12):
+            return cv2.warpAffine(source, matrix[:2] / matrix[2, 2], self.size)
         return cv2.warpPerspective(source, matrix, self.size)
 
     def warp_markings(self, markings: Iterable[Marking], frame_size: Size) -> tuple[list[Marking], int]:
         """The markings in the view's pixels, and the number that lie wholly outside it."""
+        if lens := self.lens:
+            lens.require_aspect(frame_size)
+            markings = [
+                replace(marking, polygon=lens.undistort(subdivided(marking.polygon / frame_size, 0.02)) * frame_size)
+                for marking in markings
+                if len(marking.polygon) >= 3
+            ]
         # Clipping comes first, because points beyond the horizon have no place in the view.
         inside, lost = clip_markings(markings, shapely.polygons(self.footprint * frame_size))
         return [
@@ -106,7 +130,12 @@ class View:
 
     def unwarp_points(self, points: Points, frame_size: Size) -> Points:
         """From the view's pixels to the frame's."""
-        return transform_points(self.view_to_frame, points / self.size) * frame_size
+        ideal = transform_points(self.view_to_frame, points / self.size)
+        return (self.lens.distort(ideal) if self.lens else ideal) * frame_size
+
+    def unwarp_markings(self, markings: Iterable[Marking], frame_size: Size) -> list[Marking]:
+        """From the view's pixels to the frame's. Points that a view has beyond the frame move to its edge."""
+        return [replace(m, polygon=self.unwarp_points(m.polygon, frame_size).clip(0, frame_size)) for m in markings]
 
     def to_json(self) -> dict[str, Any]:
         return {"frame_to_view": self.frame_to_view.tolist(), "size": list(self.size)}
@@ -115,3 +144,13 @@ class View:
     def from_json(cls, document: dict[str, Any]) -> "View":
         width, height = document["size"]
         return cls(np.array(document["frame_to_view"], dtype=np.float64).reshape(3, 3), (int(width), int(height)))
+
+
+@lru_cache(maxsize=8)
+def _lens_maps(view: View, frame_size: Size) -> tuple[Pixels, Pixels]:
+    """The lens and the homography as one remap."""
+    width, height = view.size
+    centres = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).reshape(-1, 2) + 0.5
+    sources = (view.unwarp_points(centres, frame_size) - 0.5).clip(-2, np.add(frame_size, 1))
+    x, y = sources.T.astype(np.float32, order="C").reshape(2, height, width)
+    return x, y

@@ -10,13 +10,24 @@ import numpy as np
 from numpy.random import Generator
 
 from roadmark.core.classes import CEYMO, ClassNames
-from roadmark.core.markings import Marking, Pixels
-from roadmark.ipt.view import View
+from roadmark.core.markings import Marking, Pixels, Size, box_around, group_objects
+from roadmark.ipt.view import Matrix, View
 from roadmark.pipelines.schema import pipeline_pb2 as schema
 
 log = logging.getLogger(__name__)
 
-_MIRROR = np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]])
+_MIRRORS = {
+    "random_horizontal_flip": np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]]),
+    "random_vertical_flip": np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]]),
+}
+_QUARTER_TURN = np.array([[0.0, 1, 0], [-1, 0, 1], [0, 0, 1]])
+_CROP_ATTEMPTS = 100
+_SSD_CROPS = [
+    schema.RandomCrop(
+        min_object_covered=share, overlap_thresh=share, min_aspect_ratio=0.5, max_aspect_ratio=2, random_coef=0.15
+    )
+    for share in (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
+]
 _LEVELS = np.arange(256, dtype=np.float32).reshape(256, 1, 1)
 
 
@@ -26,7 +37,10 @@ class Shot:
 
     view: View
     markings: list[Marking]
-    frame_size: tuple[int, int]
+    frame_size: Size
+
+    def in_view(self) -> list[Marking]:
+        return self.view.warp_markings(self.markings, self.frame_size)[0]
 
 
 class Augmenter:
@@ -37,24 +51,27 @@ class Augmenter:
             if (kind := option.WhichOneof("kind")) is None:
                 raise ValueError("a data_augmentation_options is empty")
             settings = getattr(option, kind)
-            if kind == "random_horizontal_flip":
-                self._moves.append(partial(_flip, settings.probability, mirror_images(settings, classes)))
+            if kind in _MIRRORS:
+                self._moves.append(
+                    partial(_flip, _MIRRORS[kind], settings.probability, mirror_images(settings, classes))
+                )
             elif kind in _MOVES:
                 self._moves.append(partial(_MOVES[kind], settings))
             else:
                 self._recolourings.append(partial(_RECOLOURINGS[kind], settings))
 
-    def __call__(self, pixels: Pixels, shot: Shot, rng: Generator) -> tuple[Pixels, list[Marking]]:
-        """The network's input, and the markings in its pixels."""
+    def move(self, shot: Shot, rng: Generator) -> Shot:
         for move in self._moves:
             shot = move(shot, rng)
-        image = shot.view.warp_image(pixels)
+        return shot
+
+    def recolour(self, image: Pixels, rng: Generator) -> Pixels:
         for recolour in self._recolourings:
             image = recolour(image, rng)
-        return image, shot.view.warp_markings(shot.markings, shot.frame_size)[0]
+        return image
 
 
-def mirror_images(options: schema.RandomHorizontalFlip, classes: Sequence[str]) -> dict[str, str]:
+def mirror_images(options: schema.RandomFlip, classes: Sequence[str]) -> dict[str, str]:
     """What each class becomes in a mirror. Classes that must not be mirrored are absent."""
     if options.mirror:
         names = ClassNames(classes)
@@ -62,15 +79,15 @@ def mirror_images(options: schema.RandomHorizontalFlip, classes: Sequence[str]) 
         return pairs | {right: left for left, right in pairs.items()}
     if all(name in CEYMO for name in classes):
         return {name: image for name in classes if (image := CEYMO[name].mirror_image) and image in classes}
-    log.info("Markings are not mirrored: random_horizontal_flip does not say which class mirrors to which")
+    log.info("Markings are not mirrored: the config does not say which class mirrors to which")
     return {}
 
 
-def _flip(probability: float, mirrored: Mapping[str, str], shot: Shot, rng: Generator) -> Shot:
+def _flip(mirror: Matrix, probability: float, mirrored: Mapping[str, str], shot: Shot, rng: Generator) -> Shot:
     if rng.random() >= probability or any(marking.label not in mirrored for marking in shot.markings):
         return shot
     markings = [replace(marking, label=mirrored[marking.label]) for marking in shot.markings]
-    return replace(shot, view=shot.view.then(_MIRROR), markings=markings)
+    return replace(shot, view=shot.view.then(mirror), markings=markings)
 
 
 def _factor(limit: float, rng: Generator) -> float:
@@ -88,6 +105,46 @@ def _affine(options: schema.RandomAffine, shot: Shot, rng: Generator) -> Shot:
     return replace(shot, view=shot.view.then(np.vstack([np.column_stack([linear, offset]), [0, 0, 1]])))
 
 
+def _quarter_turn(options: schema.RandomRotation90, shot: Shot, rng: Generator) -> Shot:
+    return replace(shot, view=shot.view.then(_QUARTER_TURN)) if rng.random() < options.probability else shot
+
+
+def _crop(options: schema.RandomCrop, shot: Shot, rng: Generator) -> Shot:
+    """A window that holds enough of one object. Objects of which it holds too little are left out."""
+    if rng.random() < options.random_coef:
+        return shot
+    objects = [(parts, replace(shot, markings=parts).in_view()) for parts in group_objects(shot.markings)]
+    objects = [(parts, seen) for parts, seen in objects if seen]
+    corners = [box_around(np.concatenate([part.polygon for part in seen]))[::2] for _, seen in objects]
+    boxes = np.reshape(corners, (-1, 1, 2, 2)) / shot.view.size
+    areas = rng.uniform(options.min_area, options.max_area, _CROP_ATTEMPTS)
+    ratios = rng.uniform(options.min_aspect_ratio, options.max_aspect_ratio, _CROP_ATTEMPTS) * np.divide(
+        *shot.frame_size[::-1]
+    )
+    sizes = np.stack([areas * ratios, areas / ratios], axis=1) ** 0.5
+    starts = rng.random(sizes.shape) * (1 - sizes)
+    shared = (np.minimum(boxes[:, :, 1], starts + sizes) - np.maximum(boxes[:, :, 0], starts)).clip(0).prod(axis=-1)
+    covered = shared / (boxes[:, :, 1] - boxes[:, :, 0]).prod(axis=-1) + 1e-9  # by object and attempt
+    holds_one = covered.max(axis=0) >= options.min_object_covered if objects else True
+    if not (usable := (sizes <= 1).all(axis=1) & (sizes > 0).all(axis=1) & holds_one).any():
+        return shot
+    (width, height), (left, top) = sizes[chosen := usable.argmax()], starts[chosen]
+    window = np.array([[1 / width, 0, -left / width], [0, 1 / height, -top / height], [0, 0, 1]])
+    kept = [
+        parts for (parts, _), shares in zip(objects, covered, strict=True) if shares[chosen] >= options.overlap_thresh
+    ]
+    return Shot(shot.view.then(window), [part for parts in kept for part in parts], shot.frame_size)
+
+
+def _ssd_crop(options: schema.SsdRandomCrop, shot: Shot, rng: Generator) -> Shot:
+    operations = options.operations or _SSD_CROPS
+    return _crop(operations[int(rng.integers(len(operations)))], shot, rng)
+
+
+def _grey(options: schema.RandomRgbToGray, image: Pixels, rng: Generator) -> Pixels:
+    return cv2.transform(image, np.array([[0.299, 0.587, 0.114]] * 3)) if rng.random() < options.probability else image
+
+
 def _map_levels(image: Pixels, levels: Pixels) -> Pixels:
     return cv2.LUT(image, np.broadcast_to(levels, (256, 1, 3)).clip(0, 255).round().astype(np.uint8, order="C"))
 
@@ -96,7 +153,7 @@ def _brightness(options: schema.RandomAdjustBrightness, image: Pixels, rng: Gene
     return _map_levels(image, _LEVELS + 255 * rng.uniform(-options.max_delta, options.max_delta))
 
 
-def _contrast(options: schema.RandomAdjustContrast, image: Pixels, rng: Generator) -> Pixels:
+def _contrast(options: schema.RandomFactor, image: Pixels, rng: Generator) -> Pixels:
     mean = np.array(cv2.mean(image)[:3])
     return _map_levels(image, mean + (_LEVELS - mean) * rng.uniform(options.min_delta, options.max_delta))
 
@@ -106,7 +163,7 @@ def _exposure(options: schema.RandomExposure, image: Pixels, rng: Generator) -> 
     return _map_levels(image, 255 * gains * (_LEVELS / 255) ** _factor(options.max_gamma, rng))
 
 
-def _saturation(options: schema.RandomAdjustSaturation, image: Pixels, rng: Generator) -> Pixels:
+def _saturation(options: schema.RandomFactor, image: Pixels, rng: Generator) -> Pixels:
     factor = rng.uniform(options.min_delta, options.max_delta)
     return cv2.transform(image, factor * np.eye(3) + (1 - factor) / 3)
 
@@ -117,11 +174,17 @@ def _hue(options: schema.RandomAdjustHue, image: Pixels, rng: Generator) -> Pixe
     return cv2.transform(image, about_grey_axis)
 
 
-_MOVES: dict[str, Callable[..., Shot]] = {"random_affine": _affine}
+_MOVES: dict[str, Callable[..., Shot]] = {
+    "random_affine": _affine,
+    "random_rotation90": _quarter_turn,
+    "random_crop_image": _crop,
+    "ssd_random_crop": _ssd_crop,
+}
 _RECOLOURINGS: dict[str, Callable[..., Pixels]] = {
     "random_adjust_brightness": _brightness,
     "random_adjust_contrast": _contrast,
     "random_adjust_saturation": _saturation,
     "random_adjust_hue": _hue,
     "random_exposure": _exposure,
+    "random_rgb_to_gray": _grey,
 }

@@ -3,15 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roadmark.core.markings import Marking
+from roadmark.core.markings import Marking, Size
+from roadmark.core.tensorflow import tf
 from roadmark.ipt.view import View
 from roadmark.nets.weights import Arrays
 from roadmark.pipelines.augmentation import Augmenter, Shot
+from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.schema.pipeline_pb2 import TrainConfig
 from roadmark.tfrecord_tools.reading import Record
+
+_PER_OBJECT = "objects/"
 
 
 def repeat_factors(labels_by_image: Sequence[set[str]], threshold: float) -> NDArray[np.float64]:
@@ -43,30 +49,48 @@ class Batches:
     def __init__(
         self,
         records: Sequence[Record],
-        view: View,
-        augmenter: Augmenter,
-        targets: Callable[[list[Marking]], Arrays],
-        size: int,
-        repeat_factor_threshold: float,
-        seed: int,
+        info: ModelInfo,
+        targets: Callable[[list[Marking], Size], Arrays],
+        config: TrainConfig,
     ) -> None:
         self._records = records
-        self._view = view
-        self._augmenter = augmenter
+        self._info = info
         self._targets = targets
-        self._size = size
-        self._seed = seed
+        self._size, self._seed = config.batch_size, config.seed
+        self._augmenter = Augmenter(config.data_augmentation_options, info.classes)
         labels = [{marking.label for marking in record.annotation.markings} for record in records]
-        self._order = ImageOrder(repeat_factors(labels, repeat_factor_threshold), seed)
+        self._order = ImageOrder(repeat_factors(labels, config.repeat_factor_threshold), config.seed)
 
     def __getitem__(self, step: int) -> Arrays:
-        """uint8 `images`, and the model's targets."""
-        examples = [self._example(step * self._size + index) for index in range(self._size)]
-        return {name: np.stack([example[name] for example in examples]) for name in examples[0]}
+        """uint8 `images`, the model's targets, and a `seed`."""
+        rng = np.random.default_rng([self._seed, 1, step])
+        records = [self._records[self._order[step * self._size + index]] for index in range(self._size)]
+        view = self._info.input_view(records[0].size)  # where sizes differ, the first image's holds for the batch
+        examples = [self._example(record, view, rng) for record in records]
+        batch = {name: _stack(name, [example[name] for example in examples]) for name in examples[0]}
+        return batch | {"seed": rng.integers(1 << 30, size=2, dtype=np.int32)}
 
-    def _example(self, position: int) -> Arrays:
-        record = self._records[self._order[position]]
-        frame = record.read_frame(self._view.frame_size_needed)
-        shot = Shot(self._view, record.annotation.markings, frame.size)
-        image, markings = self._augmenter(frame.pixels, shot, np.random.default_rng([self._seed, 1, position]))
-        return {"images": image, **self._targets(markings)}
+    def shapes(self) -> dict[str, tf.TensorSpec]:
+        specs = {}
+        for name, array in self[0].items():
+            shape: list[int | None] = list(array.shape)
+            if name.startswith(_PER_OBJECT):
+                shape[1] = None
+            elif name == "images" and self._info.size_range:
+                shape[1:3] = None, None
+            specs[name] = tf.TensorSpec(shape, array.dtype)
+        return specs
+
+    def _example(self, record: Record, view: View, rng: np.random.Generator) -> Arrays:
+        shot = self._augmenter.move(Shot(view, record.annotation.markings, record.size), rng)
+        image = shot.view.warp_image(record.read_frame(shot.view.frame_size_needed).pixels)
+        return {"images": self._augmenter.recolour(image, rng), **self._targets(shot.in_view(), view.size)}
+
+
+def _stack(name: str, arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    if not name.startswith(_PER_OBJECT):
+        return np.stack(arrays)
+    stacked = np.zeros((len(arrays), max(1, *map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
+    for row, array in zip(stacked, arrays, strict=True):
+        row[: len(array)] = array
+    return stacked

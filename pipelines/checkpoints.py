@@ -1,14 +1,15 @@
 """Checkpoints: one safetensors file with the weights, the optimiser and a description of the model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.files import PathLike, local_path
 from roadmark.nets.weights import Arrays, encode_arrays, read_arrays
-from roadmark.pipelines.export_layout import BUNDLED_MODEL, WEIGHTS
+from roadmark.pipelines.config import model_difference, parse_config
 from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
 
 LAST, BEST = "last.safetensors", "best.safetensors"
 _OPTIMIZER = "optimizer/"
@@ -26,13 +27,13 @@ class Checkpoint:
         arrays = self.weights | {_OPTIMIZER + name: array for name, array in self.optimizer_state.items()}
         return encode_arrays(arrays, self.info.to_json() | {"config": self.config_text, "progress": self.progress})
 
-    def require_same_model(self, info: ModelInfo, source: Path, advice: str) -> None:
-        stored, wanted = self.info.to_json(), info.to_json()
-        if changed := [key for key in wanted if key != "threshold" and stored[key] != wanted[key]]:
-            raise RoadmarkError(
-                f"{source}: is a checkpoint of another model, with {changed[0]} {stored[changed[0]]} "
-                f"and not {wanted[changed[0]]}. {advice}"
-            )
+    def require_same_model(self, config: Pipeline, classes: Sequence[str], source: Path, advice: str) -> None:
+        if tuple(classes) != self.info.classes:
+            difference: str | None = f"its classes are {', '.join(self.info.classes)}"
+        else:
+            difference = model_difference(parse_config(self.config_text, source).model, config.model)
+        if difference:
+            raise RoadmarkError(f"{source}: is a checkpoint of another model: {difference}. {advice}")
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
@@ -44,12 +45,3 @@ class Checkpoint:
         state = {name.removeprefix(_OPTIMIZER): arrays[name] for name in arrays if name.startswith(_OPTIMIZER)}
         weights = {name: array for name, array in arrays.items() if not name.startswith(_OPTIMIZER)}
         return cls(info, header["config"], weights, state, header["progress"])
-
-
-def find_checkpoint(source: PathLike) -> Path:
-    """The weights of `bundled`, of an export, or the best of a model folder; or the file itself."""
-    path = BUNDLED_MODEL if source == "bundled" else local_path(source)
-    for candidate in (path, path / BEST, path / LAST, path / WEIGHTS):
-        if candidate.is_file():
-            return candidate
-    raise RoadmarkError(f"{path}: {'holds no checkpoint' if path.exists() else 'no such file or folder'}")

@@ -4,12 +4,19 @@ import re
 from pathlib import Path
 
 from google.protobuf import text_format
+from google.protobuf.message import Message
 
-from roadmark.core.errors import RoadmarkError
+from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.files import PathLike, local_path, read_text
+from roadmark.pipelines.coco_metrics import METRIC_SETS
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
 
 CONFIG_FILE = "pipeline.config"
+_WITHOUT_EFFECT, _ONLY_AT_DEFAULT = 800, 900  # field numbers; see pipeline.proto
+_FREE_TO_CHANGE = re.compile(
+    "num_classes|post_processing|area_gap|_nms_|max_proposals|loss|matcher|batch_size|fraction|dropout|"
+    "regularizer|initializer|decay|^train$|trainable|freeze|bias_init|negative_class_weight"
+)
 _SHIPPED = Path(__file__).parent / "configs"
 
 
@@ -32,7 +39,36 @@ def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
     config.MergeFrom(parse_config(override, "--config_override"))
     if config.model.WhichOneof("architecture") is None:
         raise RoadmarkError(f"{path}: the config has no model {{ ... }} section")
+    with naming(path):
+        _refuse_unimplemented(config)
+        if unknown := [name for name in config.eval_config.metrics_set if name not in METRIC_SETS]:
+            raise ValueError(f"metrics_set {unknown[0]!r} is not implemented, only {' and '.join(METRIC_SETS)}")
     return config
+
+
+def _refuse_unimplemented(message: Message) -> None:
+    for field, value in message.ListFields():
+        if field.number >= _ONLY_AT_DEFAULT and value != field.default_value:
+            raise ValueError(f"{field.name} is implemented only at its default value")
+        for child in ([value] if isinstance(value, Message) else value) if field.message_type else []:
+            _refuse_unimplemented(child)
+
+
+def model_difference(trained: Message, given: Message) -> str | None:
+    """The first setting in which two models differ such that the weights of one are wrong for the other."""
+    for field in trained.DESCRIPTOR.fields:
+        if field.number >= _WITHOUT_EFFECT or _FREE_TO_CHANGE.search(field.name):
+            continue
+        old, new = getattr(trained, field.name), getattr(given, field.name)
+        if field.message_type is None:
+            if old != new:
+                return f"its {field.name} is {old}, not {new}"
+        elif field.containing_oneof and trained.HasField(field.name) != given.HasField(field.name):
+            choice = field.containing_oneof.name
+            return f"it has {trained.WhichOneof(choice)}, not {given.WhichOneof(choice)}"
+        elif difference := model_difference(old, new):
+            return difference
+    return None
 
 
 def parse_config(text: str, source: object) -> Pipeline:

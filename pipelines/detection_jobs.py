@@ -9,10 +9,10 @@ from pathlib import Path
 
 from roadmark.core.classes import class_colours
 from roadmark.core.drawing import draw_markings
-from roadmark.core.errors import RoadmarkError, WriteError, first_few
+from roadmark.core.errors import RoadmarkError, WriteError, first_few, naming
 from roadmark.core.files import PathLike, json_bytes, list_files, local_path, unique_names, writing
 from roadmark.core.formats import labelme
-from roadmark.core.images import IMAGE_SUFFIXES, encode_jpeg, read_image, size_of
+from roadmark.core.images import IMAGE_SUFFIXES, Frame, encode_jpeg, read_image, size_of
 from roadmark.core.markings import Annotation, Marking, Pixels
 from roadmark.core.outputs import OutputFolder
 from roadmark.core.progress import map_collecting, parallel_map, progress
@@ -106,8 +106,10 @@ class _Job:
 
     def _do_image(self, named: tuple[Path, str]) -> list[Marking]:
         path, name = named
-        frame = self._detector.read_frame(path)
-        markings = self._detector.detect_frame(frame)
+        with naming(path):
+            camera = self._detector.camera_for(*(_camera_tags(path) if len(self._detector.cameras) > 1 else ()))
+            frame = self._detector.read_frame(path, camera)
+            markings = self._detector.detect_frame(frame, camera)
         annotation = Annotation(markings, frame.size, _path_from((self._output.folder / name).parent, path))
         self._output.write(f"{name}.json", json_bytes(labelme.document_of(annotation)))
         if self._overlay:
@@ -138,7 +140,8 @@ class _Job:
 
     def _detect_in(self, video: Video) -> Iterator[tuple[VideoFrame, list[Marking], Pixels | None]]:
         def detect(frame: VideoFrame) -> tuple[VideoFrame, list[Marking], Pixels | None]:
-            markings = self._detector.detect(frame.pixels)
+            with naming(video.path):
+                markings = self._detector.detect_frame(Frame(frame.pixels, video.size), self._detector.camera_for())
             return (
                 frame,
                 markings,
@@ -147,6 +150,15 @@ class _Job:
 
         results = parallel_map(detect, video.frames(), ahead=2)
         return iter(progress(results, video.path.name, total=video.stated_frames or None, unit=" frames"))
+
+
+def _camera_tags(image: Path) -> tuple[str | None, str | None]:
+    """The camera and vehicle that an image's annotation names, in CeyMo's layout or beside it."""
+    for folder in (image.parent, image.absolute().parent.parent / "polygon_annotations"):
+        if (path := folder / f"{image.stem}.json").is_file():
+            annotation = labelme.read(path)
+            return annotation.camera, annotation.vehicle
+    return None, None
 
 
 def _path_from(folder: Path, image: Path) -> str:

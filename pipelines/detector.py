@@ -1,45 +1,78 @@
 """The inference layer."""
 
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from roadmark.core.errors import RoadmarkError
+from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.files import PathLike, local_path, read_json
 from roadmark.core.images import Frame, read_frame, size_of
 from roadmark.core.markings import Marking, Pixels
+from roadmark.ipt.camera import Camera, choose_camera, named_camera, read_cameras
+from roadmark.ipt.view import View
 from roadmark.nets.litert import LiteRtModel
 from roadmark.pipelines import export_layout as layout
-from roadmark.pipelines.model_info import ModelInfo, Network
+from roadmark.pipelines.model_info import API_SAVED_MODEL, ModelInfo, Network
+
+log = logging.getLogger(__name__)
 
 
 class Detector:
     """Finds markings in frames of any size. Several threads may share one."""
 
-    def __init__(self, network: Network, info: ModelInfo, threshold: float | None = None) -> None:
-        self._network = network
+    def __init__(
+        self, network: Network, info: ModelInfo, cameras: Sequence[Camera] = (), outlines: bool = False
+    ) -> None:
         self.info = info
-        self.threshold = info.threshold if threshold is None else threshold
+        self.cameras = tuple(cameras) or info.birds_eye  # the views that frames may come from
+        self._network = network
+        self._outlines = outlines
+        self._view = lru_cache(maxsize=64)(info.frame_view)
 
     @classmethod
-    def load(cls, model: PathLike | None = None, *, threshold: float | None = None) -> "Detector":
-        """Loads the bundled model, or an export.
+    def load(
+        cls,
+        model: PathLike | None = None,
+        *,
+        threshold: float | None = None,
+        camera: PathLike | None = None,
+        camera_id: str | None = None,
+        vehicle_id: str | None = None,
+        outlines: bool = False,
+        label_map: PathLike | None = None,
+    ) -> "Detector":
+        """Loads the bundled model, an export, or a SavedModel of the original API.
 
         Args:
             model: An export folder, whose fastest form is used, or its `saved_model` or a `.tflite` in it.
             threshold: The lowest score to keep. By default, the one chosen on validation data.
+            camera: A camera file for the camera in use. By default it is taken to be the training camera.
+            camera_id: With `vehicle_id`, picks one view out of several.
+            outlines: Return Mask R-CNN's outlines, and not their convex hulls.
+            label_map: The classes of a SavedModel of the original API. Exports carry their own.
         """
         path = _model_file(layout.BUNDLED_MODEL if model in (None, "bundled") else local_path(str(model)))
-        described = [path / layout.SAVED_MODEL_METADATA] if path.is_dir() else []
-        metadata = next(filter(Path.is_file, [path.parent / layout.METADATA, *described]), None)
-        if metadata is None:
+        cameras = read_cameras(camera) if camera is not None else ()
+        if metadata := next(
+            filter(Path.is_file, [path.parent / layout.METADATA, path / layout.SAVED_MODEL_METADATA]), None
+        ):
+            if label_map is not None:
+                raise RoadmarkError(f"{path}: carries its own classes; --label_map is for models of the original API")
+            info = ModelInfo.from_json(read_json(metadata), metadata)
+        elif path.is_file():
             raise RoadmarkError(f"{path}: its {layout.METADATA} is missing; keep the files of an export together")
-        info = ModelInfo.from_json(read_json(metadata), metadata)
-        if path.is_file():
-            return cls(LiteRtModel.read(path), info, threshold)
-        from roadmark.pipelines.saved_models import SavedModelNetwork
-
-        return cls(SavedModelNetwork(path), info, threshold)
+        else:
+            info = _describe_api_export(path, label_map, cameras)
+        if camera_id is not None or vehicle_id is not None:
+            with naming(camera or path):
+                cameras = (named_camera(cameras or info.birds_eye, camera_id, vehicle_id),)
+        return cls(
+            load_network(path), info if threshold is None else replace(info, threshold=threshold), cameras, outlines
+        )
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -52,22 +85,38 @@ class Detector:
             raise RoadmarkError(
                 f"an image must be uint8 RGB of shape (height, width, 3), not {image.dtype} of shape {image.shape}"
             )
-        return self.detect_frame(Frame(image, size_of(image)))
+        with naming("the image"):
+            return self.detect_frame(Frame(image, size_of(image)), self.camera_for())
 
     def detect_file(self, path: PathLike) -> list[Marking]:
-        """The markings in an image file. Faster than `detect(read_image(path))`: it decodes only what it needs."""
-        return self.detect_frame(self.read_frame(local_path(path)))
+        """The markings in an image file. It decodes only what it needs, which beats `detect(read_image(path))`."""
+        with naming(path):
+            camera = self.camera_for()
+            return self.detect_frame(self.read_frame(local_path(path), camera), camera)
 
-    def read_frame(self, path: Path) -> Frame:
-        return read_frame(path, self.info.view.frame_size_needed)
+    def camera_for(self, camera_id: str | None = None, vehicle_id: str | None = None) -> Camera | None:
+        return choose_camera(self.cameras, camera_id, vehicle_id) if self.cameras else None
 
-    def detect_frame(self, frame: Frame) -> list[Marking]:
-        outputs = self._network(self.info.view.warp_image(frame.pixels))
-        return self.info.decode(outputs, frame.size, self.threshold)
+    def read_frame(self, path: Path, camera: Camera | None) -> Frame:
+        return read_frame(path, lambda size: self._view(size, camera).frame_size_needed)
+
+    def detect_frame(self, frame: Frame, camera: Camera | None) -> list[Marking]:
+        view, threshold = self._view(frame.size, camera), self.info.threshold
+        outputs = self._network(view.warp_image(frame.pixels), threshold)
+        return view.unwarp_markings(self.info.decode(outputs, view.size, threshold, self._outlines), frame.size)
+
+
+def load_network(path: Path) -> Network:
+    """From a LiteRT file or a SavedModel folder."""
+    if path.is_file():
+        model = LiteRtModel.read(path)
+        return lambda image, _threshold: model(image)
+    from roadmark.pipelines.saved_models import load_saved_model
+
+    return load_saved_model(path)
 
 
 def _model_file(path: Path) -> Path:
-    """A LiteRT file or a SavedModel folder."""
     if (path.is_file() and path.suffix == ".tflite") or (path / "saved_model.pb").is_file():
         return path
     for name in (layout.INT8_MODEL, layout.FLOAT_MODEL, layout.SAVED_MODEL):
@@ -76,3 +125,16 @@ def _model_file(path: Path) -> Path:
     if not path.exists():
         raise RoadmarkError(f"{path}: no such file or folder")
     raise RoadmarkError(f"{path}: not an exported model; `roadmark export` makes one from a checkpoint")
+
+
+def _describe_api_export(path: Path, label_map: PathLike | None, cameras: tuple[Camera, ...]) -> ModelInfo:
+    from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
+
+    beside = path.parent / LABEL_MAP_FILE
+    label_map = label_map or (beside if beside.exists() else None)
+    if label_map is None:
+        log.warning("%s: has no class names, so markings are labelled with ids; pass --label_map", path)
+    if cameras:
+        log.info("%s: records no view, so it is taken to be trained on this camera's bird's-eye view", path)
+    classes = classes_by_id(read_label_map(label_map)) if label_map else ()
+    return ModelInfo(API_SAVED_MODEL, classes, View.band(0, 1, (1, 1)), {}, birds_eye=cameras)

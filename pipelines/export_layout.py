@@ -7,6 +7,6 @@ BUNDLED_MODEL = Path(__file__).parent / "bundled"
 METADATA = "metadata.json"
 WEIGHTS = "checkpoint/weights.safetensors"
 INT8_MODEL = "model_int8.tflite"
-FLOAT_MODEL = "model_float16.tflite"
+FLOAT_MODEL = "model_float32.tflite"
 SAVED_MODEL = "saved_model"
 SAVED_MODEL_METADATA = f"assets.extra/{METADATA}"  # a copy, for a SavedModel that is moved on its own

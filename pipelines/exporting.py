@@ -2,33 +2,45 @@
 
 import logging
 import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from roadmark.core.errors import naming
+from roadmark.core.errors import RoadmarkError
 from roadmark.core.files import PathLike, json_bytes, local_path
 from roadmark.core.outputs import OutputFolder
+from roadmark.core.tensorflow import tf
 from roadmark.eval.scores import Evaluation
+from roadmark.ipt.calibration import estimate_camera
+from roadmark.ipt.camera import read_cameras
+from roadmark.ipt.vanishing_point import WORKING_SIZE
 from roadmark.nets.conversion import convert_to_litert
-from roadmark.nets.litert import LiteRtModel
-from roadmark.nets.weights import assign, halved
+from roadmark.nets.learner import Tensors
+from roadmark.nets.weights import halved, values_of
 from roadmark.pipelines import export_layout as layout
-from roadmark.pipelines.checkpoints import Checkpoint, find_checkpoint
+from roadmark.pipelines.checkpoints import Checkpoint
 from roadmark.pipelines.config import CONFIG_FILE, config_text, load_config, parse_config
-from roadmark.pipelines.model_info import ModelInfo, Network
-from roadmark.pipelines.models.builder import build_model, describe_model
-from roadmark.pipelines.saved_models import SavedModelNetwork, write_saved_model
+from roadmark.pipelines.detector import load_network
+from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.models.base import DetectionModel
+from roadmark.pipelines.restoring import find_checkpoint, restore_model
+from roadmark.pipelines.saved_models import INPUT_TYPES, write_saved_model
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.training_data import sample_training_records
-from roadmark.pipelines.validation import predict_records
-from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map
+from roadmark.pipelines.training_data import RECORDS_FOLDER, DataSource
+from roadmark.pipelines.validation import network_input, predict_records
+from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map, read_label_map
 from roadmark.tfrecord_tools.reading import Record
 
 log = logging.getLogger(__name__)
 
+_SAMPLE_SIZE = 200
 _CALIBRATION_SIZE = 64
 _MAX_F1_LOSS = 0.02
+_FILES = [
+    *(layout.METADATA, layout.WEIGHTS, layout.INT8_MODEL, layout.FLOAT_MODEL),
+    *(CONFIG_FILE, LABEL_MAP_FILE, f"{layout.SAVED_MODEL}/saved_model.pb"),
+]
 
 
 @dataclass(frozen=True)
@@ -50,84 +62,113 @@ class Int8Check:
 @dataclass(frozen=True)
 class ExportResult:
     folder: Path
-    int8_check: Int8Check | None  # None when there was no data
+    int8_check: Int8Check | None  # None when no int8 model was made
 
 
 def export(
-    config: PathLike, checkpoint: PathLike, out: PathLike, *, data: PathLike | None = None, override: str = ""
+    config: PathLike,
+    checkpoint: PathLike,
+    out: PathLike,
+    *,
+    data: PathLike | None = None,
+    input_type: str = "image_tensor",
+    label_map: PathLike | None = None,
+    camera: PathLike | None = None,
+    override: str = "",
 ) -> ExportResult:
     """Exports a trained model.
 
     Args:
         config: The config that it was trained with, by name or as a file.
-        checkpoint: A model folder, whose best checkpoint is taken, or a checkpoint file, an export or `bundled`.
+        checkpoint: A model folder, whose best checkpoint is taken; a checkpoint, roadmark's or the original
+            API's; an export; or `bundled`.
         data: A dataset or records to calibrate int8 on. By default, the records that it was trained on.
+        input_type: What the SavedModel takes, by the API's names.
+        label_map: The classes of a checkpoint of the API, if its config's label map has moved.
+        camera: A camera file, if a checkpoint of the API was trained on its bird's-eye view.
     """
+    if input_type not in INPUT_TYPES:
+        raise RoadmarkError(f"unknown input_type {input_type!r}; the known ones are {', '.join(INPUT_TYPES)}")
     pipeline, path = load_config(config, override), find_checkpoint(checkpoint)
-    stored = Checkpoint.read(path)
-    with naming(config):
-        info = replace(describe_model(pipeline.model, stored.info.classes), threshold=stored.info.threshold)
-    stored.require_same_model(info, path, "Export with the config that trained it")
-    trained_with = parse_config(stored.config_text, path)
-    model = build_model(pipeline.model, info)
-    with naming(path):
-        assign(model.network.weights, stored.weights)
-
-    names = [
-        layout.METADATA,
-        layout.WEIGHTS,
-        layout.INT8_MODEL,
-        layout.FLOAT_MODEL,
-        CONFIG_FILE,
-        LABEL_MAP_FILE,
-    ]
-    names.append(f"{layout.SAVED_MODEL}/saved_model.pb")
-    with OutputFolder(local_path(out), "export").replacing(names) as output, TemporaryDirectory() as scratch:
-        records = sample_training_records([trained_with, pipeline], path.parent, data, info.classes, Path(scratch))
+    if label_map is not None:
+        read_label_map(label_map)
+        pipeline.train_input_reader.label_map_path = str(label_map)
+    model, stored = restore_model(pipeline, config, path, read_cameras(camera) if camera is not None else ())
+    trained_with, info = parse_config(stored.config_text, path), stored.info
+    # The folder's own records come first, so that a model folder can be moved.
+    candidates = [(pipeline, path.parent / RECORDS_FOLDER), (trained_with, None), (pipeline, None)]
+    with (
+        OutputFolder(local_path(out), "export").replacing(_FILES) as output,
+        _training_sample([(pipeline, data)] if data else candidates, info, required=bool(data)) as records,
+    ):
         log.info("Exporting %s", path)
-        write_saved_model(model, saved_model := output.staged_path(layout.SAVED_MODEL))
-        output.write(layout.FLOAT_MODEL, convert_to_litert(model.network, model.predict, info.view.size))
-        check = None
-        if records:
-            chosen = records[:: math.ceil(len(records) / _CALIBRATION_SIZE)]
-            log.info("Calibrating int8 on %d training images", len(chosen))
-            frames = (record.read_frame(info.view.frame_size_needed) for record in chosen)
-            images = [info.view.warp_image(frame.pixels) for frame in frames]
-            int8 = convert_to_litert(model.network, model.predict, info.view.size, images)
-            check = _compare(SavedModelNetwork(saved_model), LiteRtModel(int8), info, records)
-            if check.passed:
-                output.write(layout.INT8_MODEL, int8)
-        _report(check)
+        weights = halved(values_of(model.network.weights))
+        model.freeze()
+        write_saved_model(model, info, input_type, output.staged_path(layout.SAVED_MODEL))
+        calibration = records[:: math.ceil(len(records) / _CALIBRATION_SIZE) or 1]
+        check = _write_litert(model, info, calibration, records, output) if model.runs_on_litert else None
+        if records and not info.birds_eye:
+            info = replace(
+                info, raw_camera=estimate_camera([record.read_frame(WORKING_SIZE) for record in calibration])
+            )
         text = _portable_config(trained_with, pipeline)
         metadata = info.to_json() | {"training": stored.progress, "int8_check": check and asdict(check)}
         for name in (layout.METADATA, f"{layout.SAVED_MODEL}/{layout.SAVED_MODEL_METADATA}"):
             output.write(name, json_bytes(metadata, indent=1))
-        output.write(layout.WEIGHTS, Checkpoint(info, text, halved(stored.weights), {}, stored.progress).encode())
+        output.write(layout.WEIGHTS, Checkpoint(info, text, weights, {}, stored.progress).encode())
         output.write(CONFIG_FILE, text.encode())
         output.write(LABEL_MAP_FILE, encode_label_map(info.classes))
     return ExportResult(output.folder, check)
 
 
-def _compare(saved_model: Network, int8: Network, info: ModelInfo, records: list[Record]) -> Int8Check:
-    exact, quantised = (predict_records(network, info, records, info.threshold) for network in (saved_model, int8))
-    against_exact = [replace(image, truth=other.predictions) for image, other in zip(quantised, exact, strict=True)]
-    exact_counts, int8_counts, agreement = (
-        Evaluation(images, info.classes).overall for images in (exact, quantised, against_exact)
-    )
-    agreement_f1 = agreement.f1 if agreement.true or agreement.predicted else 1.0
-    return Int8Check(len(records), exact_counts.true, exact_counts.f1, int8_counts.f1, agreement_f1)
+@contextmanager
+def _training_sample(
+    candidates: Sequence[tuple[Pipeline, PathLike | None]], info: ModelInfo, required: bool
+) -> Iterator[list[Record]]:
+    """An even sample of the first data that can be read and fits the model."""
+    with ExitStack() as temporary_records:
+        records: list[Record] = []
+        for config, data in candidates:
+            try:
+                source = temporary_records.enter_context(DataSource(config, data).for_model(info, _SAMPLE_SIZE))
+                records = source.checked(source.sample(_SAMPLE_SIZE), info)
+                break
+            except RoadmarkError:
+                if required:
+                    raise
+        yield records
 
 
-def _report(check: Int8Check | None) -> None:
-    if check is None:
+def _write_litert(
+    model: DetectionModel, info: ModelInfo, calibration: list[Record], records: list[Record], output: OutputFolder
+) -> Int8Check | None:
+    def predict(pixels: tf.Tensor) -> Tensors:
+        return model.predict(pixels, tf.constant(0.0))
+
+    output.write(layout.FLOAT_MODEL, convert_to_litert(model.network, predict, info.view.size))
+    if not records:
         log.warning("Wrote float models only: int8 needs the training data, which was not found. Pass it as --data")
-        return
+        return None
+    log.info("Calibrating int8 on %d training images", len(calibration))
+    images = [network_input(record, info) for record in calibration]
+    output.write(layout.INT8_MODEL, convert_to_litert(model.network, predict, info.view.size, images))
+    exact, quantised = (
+        predict_records(load_network(output.staged_path(name)), info, records, info.threshold)
+        for name in (layout.SAVED_MODEL, layout.INT8_MODEL)
+    )
+    against_exact = [replace(image, truth=other.predictions) for image, other in zip(quantised, exact, strict=True)]
+    floats, integers, both = (Evaluation(pairs, info.classes).overall for pairs in (exact, quantised, against_exact))
+    check = Int8Check(
+        len(records), floats.true, floats.f1, integers.f1, both.f1 if both.true or both.predicted else 1.0
+    )
     log.info(
         "On %d training images, F1 is %.4f for the SavedModel and %.4f for int8; their agreement is %.4f",
         *(check.images, check.saved_model_f1, check.int8_f1, check.agreement),
     )
     if not check.passed:
+        output.staged_path(layout.INT8_MODEL).unlink()
         log.warning("Wrote float models only: this model loses too much accuracy in int8")
+    return check
 
 
 def _portable_config(trained_with: Pipeline, given: Pipeline) -> str:

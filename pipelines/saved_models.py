@@ -1,8 +1,14 @@
-"""Writes and runs SavedModels."""
+"""Writes and runs SavedModels.
 
+`serving_default` takes what the API's exports take. `predict` is what `Detector` calls: one image that is
+already in the model's view, and a threshold below which work may be skipped.
+"""
+
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from google.protobuf.message import DecodeError
 
 from roadmark.core.errors import RoadmarkError, WriteError
 from roadmark.core.markings import Pixels
@@ -11,32 +17,76 @@ from roadmark.core.tensorflow import tf
 from roadmark.nets.conversion import module_holding
 from roadmark.nets.learner import Tensors
 from roadmark.nets.weights import Arrays
+from roadmark.pipelines.model_info import ModelInfo, Network
 from roadmark.pipelines.models.base import DetectionModel
 
-_IMAGES = tf.TensorSpec([None, None, None, 3], tf.uint8, name="input_tensor")
+
+def _decode_image(encoded: tf.Tensor) -> tf.Tensor:
+    return tf.ensure_shape(tf.io.decode_image(encoded, channels=3, expand_animations=False), [None, None, 3])
 
 
-def write_saved_model(model: DetectionModel, folder: Path) -> None:
+def _decode_example(serialized: tf.Tensor) -> tf.Tensor:
+    features = tf.io.parse_single_example(serialized, {"image/encoded": tf.io.FixedLenFeature([], tf.string)})
+    return _decode_image(features["image/encoded"])
+
+
+INPUT_TYPES: dict[str, tuple[list[int | None], tf.DType, Callable[[tf.Tensor], tf.Tensor]]] = {
+    "image_tensor": ([None, None, None, 3], tf.uint8, tf.identity),
+    "float_image_tensor": ([None, None, None, 3], tf.float32, tf.identity),
+    "encoded_image_string_tensor": ([None], tf.string, _decode_image),
+    "tf_example": ([None], tf.string, _decode_example),
+}
+
+
+def write_saved_model(model: DetectionModel, info: ModelInfo, input_type: str, folder: Path) -> None:
+    shape, dtype, to_image = INPUT_TYPES[input_type]
+    serve_one = tf.function(
+        lambda item: model.serve(tf.cast(to_image(item), tf.float32)),
+        input_signature=[tf.TensorSpec(shape[1:], dtype)],
+        autograph=False,
+    )
+    height, width = (None, None) if info.size_range else info.view.size[::-1]
+
+    @tf.function(input_signature=[tf.TensorSpec(shape, dtype, "input_tensor")], autograph=False)
     def serve(input_tensor: tf.Tensor) -> Tensors:
-        return model.serve(input_tensor)
+        outputs = serve_one.get_concrete_function().structured_outputs
+        signature = {name: tf.TensorSpec(output.shape) for name, output in outputs.items()}
+        return tf.map_fn(serve_one, input_tensor, fn_output_signature=signature, parallel_iterations=1)
+
+    @tf.function(input_signature=[tf.TensorSpec([1, height, width, 3], tf.uint8), tf.TensorSpec([])], autograph=False)
+    def predict(image: tf.Tensor, min_score: tf.Tensor) -> Tensors:
+        return model.predict(tf.cast(image, tf.float32), min_score)
 
     module = module_holding(model.network)
-    module.__call__ = tf.function(serve, input_signature=[_IMAGES], autograph=False)
+    module.__call__ = serve
     try:
         with native_logs_hidden():
-            tf.saved_model.save(module, str(folder.absolute()), signatures=module.__call__)
+            tf.saved_model.save(module, str(folder.absolute()), {"serving_default": serve, "predict": predict})
     except tf.errors.OpError as error:
         raise WriteError(f"{folder}: cannot be written ({error.message.rpartition('; ')[2]})") from error
 
 
-class SavedModelNetwork:
-    def __init__(self, folder: Path) -> None:
-        try:
-            with native_logs_hidden():
-                self._loaded = tf.saved_model.load(str(folder.absolute()))
-            self._serve = self._loaded.signatures["serving_default"]
-        except (OSError, KeyError, IndexError, ValueError, tf.errors.OpError) as error:
-            raise RoadmarkError(f"{folder}: damaged, or not a SavedModel ({error})") from error
+def load_saved_model(folder: Path) -> Network:
+    """One of roadmark's, or one of the original API's."""
+    try:
+        with native_logs_hidden():
+            loaded = tf.saved_model.load(str(folder.absolute()))
+        is_ours = "predict" in loaded.signatures
+        signature = "predict" if is_ours else "serving_default"
+        inputs = loaded.signatures[signature].structured_input_signature[1]
+    except (OSError, KeyError, IndexError, ValueError, DecodeError, tf.errors.OpError) as error:
+        raise RoadmarkError(f"{folder}: damaged, or not a SavedModel ({error})") from error
+    name, spec = ("image", inputs["image"]) if is_ours else next(iter(inputs.items()))
+    if not is_ours and (
+        spec.dtype == tf.string or "detection_boxes" not in loaded.signatures[signature].structured_outputs
+    ):
+        raise RoadmarkError(f"{folder}: not a detector that takes an image_tensor and gives detection_boxes")
 
-    def __call__(self, image: Pixels) -> Arrays:
-        return {name: np.asarray(output)[0] for name, output in self._serve(tf.constant(image[None])).items()}
+    def run(image: Pixels, threshold: float) -> Arrays:
+        extra = (
+            {"min_score": tf.constant(threshold * 0.999, tf.float32)} if is_ours else {}
+        )  # the graph's test is strict
+        outputs = loaded.signatures[signature](**{name: tf.constant(image[None], spec.dtype)}, **extra)
+        return {key: np.asarray(output)[0] for key, output in outputs.items() if output.shape.rank}
+
+    return run

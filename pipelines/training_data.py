@@ -1,23 +1,27 @@
 """Finds a run's training and validation records. A test split is never read."""
 
 import math
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from glob import escape
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
 
 from roadmark.core.datasets import Dataset, load_dataset
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.files import PathLike, existing_folder
 from roadmark.core.layout import TRAINING_SPLIT, VALIDATION_SPLIT
+from roadmark.ipt.camera import Camera, read_cameras
+from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.models.builder import options_of
 from roadmark.pipelines.schema.pipeline_pb2 import InputReader, Pipeline
-from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, read_label_map
+from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
 from roadmark.tfrecord_tools.reading import Record, find_shards, read_records, shards_by_split
 from roadmark.tfrecord_tools.splitting import choose_validation
 from roadmark.tfrecord_tools.writing import write_records
 
-SAMPLE_SIZE = 200
 RECORDS_FOLDER = "records"  # in a model folder, when training was given a dataset
 
 
@@ -26,101 +30,141 @@ class TrainingData:
     training: list[Record]
     validation: list[Record]
 
+    def views(self) -> tuple[Camera, ...]:
+        """The bird's-eye views of the records; none if they are raw."""
+        records = [*self.training, *self.validation]
+        if other := next((r for r in records if (r.origin is None) != (records[0].origin is None)), None):
+            raise RoadmarkError(f"{other.shard}: is not in the same view, raw or bird's-eye, as {records[0].shard}")
+        cameras = dict.fromkeys(record.origin.camera for record in records if record.origin)
+        if len({camera.name for camera in cameras}) < len(cameras):
+            raise RoadmarkError(f"{records[0].shard}: these records were made with different camera files")
+        return tuple(sorted(cameras, key=lambda camera: camera.name))
+
 
 class DataSource:
     """A dataset, a folder of records, or the records that the config names."""
 
     def __init__(
-        self,
-        config: Pipeline,
-        data: PathLike | Dataset | None = None,
-        renames: Mapping[str, str] | None = None,
+        self, config: Pipeline, data: PathLike | Dataset | None = None, renames: Mapping[str, str] | None = None
     ) -> None:
-        """Finds the classes and writes nothing. `config` is updated to name the records in use."""
-        self._config = config
-        reader = config.train_input_reader
-        if data is not None and not isinstance(data, Dataset):
-            if shards_by_split(folder := existing_folder(data)):
-                data = self._use_records_in(folder)
-            else:
-                declared = list(read_label_map(reader.label_map_path).values()) if reader.label_map_path else None
-                data = load_dataset(folder, declared, renames)
-        self._dataset = data
-        if data is None:
-            if renames:
-                raise RoadmarkError("--rename applies to a dataset, not to records; pass it to `roadmark records`")
-            if not reader.tf_record_input_reader.input_path or not reader.label_map_path:
-                raise RoadmarkError("no data: pass --data, or set input_path and label_map_path in train_input_reader")
-        elif TRAINING_SPLIT not in data.splits:
-            raise RoadmarkError(f"{data.root}: has no training split, only {', '.join(data.splits)}")
-        self.classes = data.classes if data else tuple(read_label_map(reader.label_map_path).values())
+        """Finds the classes and writes nothing."""
+        self.config = Pipeline()  # a copy that comes to name the records in use
+        self.config.CopyFrom(config)
+        reader = self.config.train_input_reader
+        if data is None or isinstance(data, Dataset):
+            self._dataset = data
+        elif shards_by_split(folder := existing_folder(data)):
+            self._dataset = None
+            self._use_records_in(folder)
+        else:
+            # An old config's label map may be gone, and the dataset does not need it.
+            declared = read_label_map(path).values() if Path(path := reader.label_map_path).is_file() else ()
+            self._dataset = load_dataset(folder, list(declared), renames)
+        if self._dataset:
+            if TRAINING_SPLIT not in (splits := self._dataset.splits):
+                raise RoadmarkError(f"{self._dataset.root}: has no training split, only {', '.join(splits)}")
+            self.classes = self._dataset.classes
+            return
+        if renames:
+            raise RoadmarkError("--rename applies to a dataset, not to records; pass it to `roadmark records`")
+        if not reader.label_map_path:
+            raise RoadmarkError("no data: pass --data, or set input_path and label_map_path in train_input_reader")
+        label_map, count = read_label_map(reader.label_map_path), options_of(config.model).num_classes
+        # The API gives a class to every id, used or not: COCO's 80 names make its 90 classes.
+        self.classes = classes_by_id(label_map) if count == max(label_map) else tuple(label_map.values())
 
-    def write_missing_records(self, folder: Path, at_most: int | None = None) -> None:
+    @property
+    def is_dataset(self) -> bool:
+        return self._dataset is not None
+
+    def write_missing_records(self, folder: Path, cameras: Sequence[Camera] = (), at_most: int | None = None) -> None:
+        """Makes a dataset into records. `cameras` spare the calibration where the views are known."""
         if self._dataset is None:
             return
-        used = {
+        reader = self.config.train_input_reader
+        splits = {
             name: samples[:: math.ceil(len(samples) / (at_most or len(samples)))]
             for name, samples in self._dataset.splits.items()
             if name in (TRAINING_SPLIT, VALIDATION_SPLIT)
         }
-        if problems := write_records(replace(self._dataset, splits=used), folder).problems:
-            raise RoadmarkError("\n".join([*problems, "Training did not start: mend or remove these files"]))
+        summary = write_records(
+            replace(self._dataset, splits=splits),
+            folder,
+            view=InputReader.View.Name(reader.view).lower() if reader.HasField("view") else None,
+            cameras=read_cameras(reader.camera_path) if reader.camera_path else cameras if reader.view else (),
+            mirror=reader.mirrored_copies,
+        )
+        if summary.problems:
+            raise RoadmarkError("\n  ".join(["mend or remove these files first:", *summary.problems]))
         self._use_records_in(folder)
 
+    @contextmanager
+    def for_model(self, info: ModelInfo, at_most: int | None = None) -> Iterator[Self]:
+        """Makes a dataset into temporary records in a trained model's view."""
+        reader = self.config.train_input_reader
+        reader.view, reader.camera_path, reader.mirrored_copies = (
+            reader.IPT if info.birds_eye else reader.RAW,
+            "",
+            False,
+        )
+        with TemporaryDirectory() as scratch:
+            self.write_missing_records(Path(scratch), info.birds_eye, at_most)
+            yield self
+
+    @staticmethod
+    def checked(records: list[Record], info: ModelInfo) -> list[Record]:
+        """The records, if they are in the model's view and hold only its classes."""
+        views = TrainingData(records, []).views()
+        if bool(views) != bool(info.birds_eye) or not set(views) <= set(info.birds_eye):
+            raise RoadmarkError(f"{records[0].shard}: is not in the view that the model was trained in")
+        if unknown := sorted({m.label for record in records for m in record.annotation.markings} - set(info.classes)):
+            raise RoadmarkError(f"{records[0].shard}: has the classes {first_few(unknown)}, which the model lacks")
+        return records
+
     def read(self, needs_outlines: bool) -> TrainingData:
-        config = self._config
-        label_map = read_label_map(config.train_input_reader.label_map_path)
+        reader = self.config.train_input_reader
+        records = self._records_of(reader, needs_outlines)[:: max(1, reader.sample_1_of_n_examples)]
+        if self._has_validation_records:
+            return TrainingData(records, self.read_validation(needs_outlines))
+        held = choose_validation([record.annotation for record in records], self.config.eval_config.validation_share)
+        return TrainingData(
+            [record for index, record in enumerate(records) if index not in held],
+            self._for_validation([records[index] for index in sorted(held)]),
+        )
 
-        def records_of(reader: InputReader) -> list[Record]:
-            own_map = read_label_map(reader.label_map_path) if reader.label_map_path else label_map
-            if set(own_map.values()) - set(label_map.values()):
-                raise RoadmarkError(f"{reader.label_map_path}: has classes that the training label map lacks")
-            return read_records(find_shards(reader.tf_record_input_reader.input_path), own_map, needs_outlines)
-
-        records = records_of(config.train_input_reader)
-        if config.eval_input_reader.tf_record_input_reader.input_path:
-            return TrainingData(records, records_of(config.eval_input_reader))
-        held = choose_validation([record.annotation for record in records], config.eval_config.validation_share)
-        training = [record for index, record in enumerate(records) if index not in held]
-        return TrainingData(training, [records[index] for index in sorted(held)])
+    def read_validation(self, needs_outlines: bool) -> list[Record]:
+        if not self._has_validation_records:
+            return self.read(needs_outlines).validation
+        return self._for_validation(self._records_of(self.config.eval_input_reader, needs_outlines))
 
     def sample(self, at_most: int) -> list[Record]:
-        reader = self._config.train_input_reader
-        shards = find_shards(reader.tf_record_input_reader.input_path)
-        return read_records(shards, read_label_map(reader.label_map_path), needs_outlines=False, at_most=at_most)
+        records = self._records_of(self.config.train_input_reader, False, at_most)
+        return [record for record in records if not record.is_mirrored_copy]
+
+    @property
+    def _has_validation_records(self) -> bool:
+        return bool(self.config.eval_input_reader.tf_record_input_reader.input_path)
+
+    def _records_of(self, reader: InputReader, needs_outlines: bool, at_most: int | None = None) -> list[Record]:
+        if not (patterns := reader.tf_record_input_reader.input_path):
+            raise RoadmarkError("no data: pass --data, or set input_path in train_input_reader")
+        label_map = read_label_map(path := reader.label_map_path or self.config.train_input_reader.label_map_path)
+        if set(label_map.values()) - set(self.classes):
+            raise RoadmarkError(f"{path}: has classes that the training label map lacks")
+        return read_records(find_shards(patterns), label_map, needs_outlines, at_most)
+
+    def _for_validation(self, records: list[Record]) -> list[Record]:
+        originals = [record for record in records if not record.is_mirrored_copy]
+        return originals[:: max(1, self.config.eval_input_reader.sample_1_of_n_examples)]
 
     def _use_records_in(self, folder: Path) -> None:
         shards = shards_by_split(folder := folder.absolute())
         if TRAINING_SPLIT not in shards:
             raise RoadmarkError(f"{folder}: has no training records, only {', '.join(shards)}")
-        label_map = self._config.train_input_reader.label_map_path
+        label_map = self.config.train_input_reader.label_map_path
         if (folder / LABEL_MAP_FILE).exists() or not label_map:
             label_map = str(folder / LABEL_MAP_FILE)
-        readers = {
-            TRAINING_SPLIT: self._config.train_input_reader,
-            VALIDATION_SPLIT: self._config.eval_input_reader,
-        }
+        readers = {TRAINING_SPLIT: self.config.train_input_reader, VALIDATION_SPLIT: self.config.eval_input_reader}
         for split, reader in readers.items():
             reader.tf_record_input_reader.input_path[:] = [escape(str(path)) for path in shards.get(split, [])]
             reader.label_map_path = label_map
-
-
-def sample_training_records(
-    configs: Sequence[Pipeline], model_dir: Path, data: PathLike | None, classes: Sequence[str], scratch: Path
-) -> list[Record]:
-    """An even sample of `data`, or else of the first training records that can be found; or nothing."""
-
-    def sample(source: DataSource) -> list[Record]:
-        if unknown := [name for name in source.classes if name not in classes]:
-            raise RoadmarkError(f"{data}: has the classes {first_few(unknown)}, which the model lacks")
-        source.write_missing_records(scratch, SAMPLE_SIZE)
-        return source.sample(SAMPLE_SIZE)
-
-    if data is not None:
-        is_records = shards_by_split(existing_folder(data))
-        return sample(DataSource(Pipeline(), data if is_records else load_dataset(data, classes)))
-    # The folder's own records come first, so that a model folder can be moved.
-    for config, folder in [(Pipeline(), model_dir / RECORDS_FOLDER), *((config, None) for config in configs)]:
-        with suppress(RoadmarkError):
-            return sample(DataSource(config, folder))
-    return []

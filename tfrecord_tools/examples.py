@@ -1,18 +1,24 @@
 """One labelled image as a `tf.train.Example` with the Object Detection API's keys, and back."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from roadmark.core.classes import ClassNames
 from roadmark.core.errors import check_version
+from roadmark.core.files import json_bytes
+from roadmark.core.formats import labelme
 from roadmark.core.images import decode_frame
 from roadmark.core.markings import Annotation, Marking, Points, Size, box_around, group_objects
 from roadmark.core.masks import trace
 from roadmark.core.tensorflow import tf
+from roadmark.ipt.camera import Camera
 from roadmark.tfrecord_tools.mask_png import encode_instance_mask
+from roadmark.tfrecord_tools.preparation import Origin, PreparedImage
 
 FORMAT_VERSION = 1
 _BOX_KEYS = [f"image/object/bbox/{edge}" for edge in ("xmin", "ymin", "xmax", "ymax")]
@@ -20,15 +26,8 @@ _TAG_KEYS = {"scenario": "image/scenario", "camera": "image/camera", "vehicle": 
 _BOX_TOLERANCE = 0.1  # as much as the API lets a box overhang
 
 
-def encode_example(
-    image: bytes,
-    image_format: str,
-    size: Size,
-    annotation: Annotation,
-    classes: Sequence[str],
-    source_id: int,
-) -> bytes:
-    """`annotation` holds markings that are already clipped to the image."""
+def encode_example(prepared: PreparedImage, classes: Sequence[str], source_id: int) -> bytes:
+    image, size, annotation = prepared.encoded, prepared.size, prepared.annotation
     objects = group_objects(annotation.markings)
     outlines = [[part.polygon for part in parts] for parts in objects]
     labels = [parts[0].label for parts in objects]
@@ -36,7 +35,7 @@ def encode_example(
     polygons = [polygon for parts in outlines for polygon in parts]
     texts: dict[str, Sequence[str | bytes]] = {
         "image/encoded": [image],
-        "image/format": [image_format],
+        "image/format": [prepared.image_format],
         "image/filename": [annotation.image_path],
         "image/key/sha256": [hashlib.sha256(image).hexdigest()],
         "image/source_id": [str(source_id)],  # Model Garden needs a number
@@ -44,7 +43,11 @@ def encode_example(
         "image/object/mask": [encode_instance_mask(parts, size) for parts in outlines],
         **{key: [value] for tag, key in _TAG_KEYS.items() if (value := getattr(annotation, tag))},
     }
+    if origin := prepared.origin:
+        frame = labelme.document_of(replace(origin.annotation, image_path=annotation.image_path))
+        texts["roadmark/origin"] = [json_bytes({"view": asdict(origin.camera), "frame": frame})]
     integers = {
+        "roadmark/mirrored_copy": [int(prepared.is_mirrored_copy)],
         "roadmark/format_version": [FORMAT_VERSION],
         "image/width": [size[0]],
         "image/height": [size[1]],
@@ -80,6 +83,17 @@ class Example:
         if not (values := self._values("image/encoded")):
             raise ValueError("it has no image/encoded")
         return values[0]
+
+    @property
+    def is_mirrored_copy(self) -> bool:
+        return any(self._values("roadmark/mirrored_copy"))
+
+    @property
+    def origin(self) -> Origin | None:
+        if (text := self._text("roadmark/origin")) is None:
+            return None
+        document = json.loads(text)
+        return Origin(Camera.from_json(document["view"]), labelme.parse(document["frame"]))
 
     def annotation(self, size: Size, label_map: Mapping[int, str], needs_outlines: bool) -> Annotation:
         """The markings in pixels of an image of `size`: from polygons, or else masks, or else boxes."""

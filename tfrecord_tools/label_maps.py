@@ -1,6 +1,6 @@
 """Label maps: `label_map.pbtxt` files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from google.protobuf import text_format
 
@@ -10,6 +10,7 @@ from roadmark.core.files import PathLike, local_path, read_text
 from roadmark.tfrecord_tools.label_map_pb2 import LabelMap, LabelMapItem
 
 LABEL_MAP_FILE = "label_map.pbtxt"
+_MAX_ID = 100_000
 
 
 def read_label_map(path: PathLike) -> dict[int, str]:
@@ -24,8 +25,8 @@ def read_label_map(path: PathLike) -> dict[int, str]:
         for item in items:
             # COCO's label maps have codes such as /m/01g317 for names.
             name = item.display_name if item.name.startswith("/m/") or not item.name else item.name
-            if not name.strip() or not item.HasField("id") or item.id < 0:
-                raise ValueError("every item needs a name and an id that is not negative")
+            if not name.strip() or not item.HasField("id") or not 0 <= item.id <= _MAX_ID:
+                raise ValueError(f"every item needs a name and an id from 0 to {_MAX_ID:,}")
             if item.id in names:
                 raise ValueError(f"{names[item.id]!r} and {name!r} both have id {item.id}")
             if item.id or name.strip("_ ").casefold() != "background":
@@ -34,6 +35,11 @@ def read_label_map(path: PathLike) -> dict[int, str]:
             raise ValueError("the label map lists no class")
         ids = sorted(names)
         return dict(zip(ids, declared_classes(names[class_id] for class_id in ids), strict=True))
+
+
+def classes_by_id(label_map: Mapping[int, str], count: int = 0) -> tuple[str, ...]:
+    """The classes of a model of the original API, which has one for every id from 1. Unnamed ones go by their id."""
+    return tuple(label_map.get(class_id, str(class_id)) for class_id in range(1, max([count, *label_map]) + 1))
 
 
 def encode_label_map(classes: Sequence[str]) -> bytes:

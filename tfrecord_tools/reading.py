@@ -18,6 +18,7 @@ from roadmark.core.markings import Annotation, Size
 from roadmark.core.progress import parallel_map, progress
 from roadmark.core.tensorflow import tf
 from roadmark.tfrecord_tools.examples import Example
+from roadmark.tfrecord_tools.preparation import Origin
 
 _HEADER_BYTES, _FOOTER_BYTES = 12, 4  # around each record: its length and two checksums
 _SHARD = re.compile(r"(.*)-\d{5}-of-(\d{5})(.*)")
@@ -32,6 +33,14 @@ class Record:
     shard: Path
     offset: int
     length: int
+    size: Size
+    origin: Origin | None = None  # of a bird's-eye image
+    is_mirrored_copy: bool = False
+
+    @property
+    def frame_annotation(self) -> Annotation:
+        """The annotation of the camera's own frame."""
+        return self.origin.annotation if self.origin else self.annotation
 
     def read_frame(self, at_least: Size | None = None) -> Frame:
         with self.shard.open("rb") as file:
@@ -82,7 +91,8 @@ def read_records(
             except DecodeError as error:
                 raise ValueError("it is not a tf.train.Example") from error
             size = decode_frame(example.image, at_least=(1, 1)).size
-            return Record(example.annotation(size, label_map, needs_outlines), shard, offset, len(serialized))
+            annotation = example.annotation(size, label_map, needs_outlines)
+            return Record(annotation, shard, offset, len(serialized), size, example.origin, example.is_mirrored_copy)
 
     stride = math.ceil(sum(1 for shard in shards for _ in _scan(shard)) / at_most) if at_most else 1
     located = islice((entry for shard in shards for entry in _scan(shard)), 0, None, stride)

@@ -12,7 +12,7 @@ from roadmark.core.markings import Annotation
 def scene_of(file_name: str) -> str:
     """`141`, `141a` and Roboflow's `141b_jpg.rf.<hash>` are frames of one scene."""
     path = PurePosixPath(file_name)
-    stem = re.sub(r"(_[a-zA-Z]+)?\.rf\.\w+$", "", path.stem)
+    stem = re.sub(r"(_[a-zA-Z]+)?\.rf\.\w+$", "", path.stem.removesuffix(".mirrored"))
     return str(path.parent / re.sub(r"(?<=\d)[a-z]$", "", stem))
 
 

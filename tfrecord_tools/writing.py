@@ -1,48 +1,74 @@
 """Writes a dataset as sharded TFRecords."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, count, islice
 from pathlib import Path
 
+from roadmark.core.classes import CEYMO
 from roadmark.core.datasets import Dataset, Sample
-from roadmark.core.errors import WriteError
+from roadmark.core.errors import RoadmarkError, WriteError
 from roadmark.core.files import PathLike, local_path
-from roadmark.core.images import decode_frame, encode_jpeg
+from roadmark.core.layout import TRAINING_SPLIT
 from roadmark.core.outputs import OutputFolder
-from roadmark.core.polygons import clip_markings, frame_region
 from roadmark.core.progress import map_collecting
 from roadmark.core.tensorflow import tf
+from roadmark.ipt.calibration import calibrate
+from roadmark.ipt.camera import Camera, encode_cameras
 from roadmark.tfrecord_tools.examples import encode_example
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map
+from roadmark.tfrecord_tools.preparation import mirrored_copy, prepare
 
 log = logging.getLogger(__name__)
 
 IMAGES_PER_SHARD = 250
+CAMERA_FILE = "views.json"  # for reference; each record carries its own view
 
 
 @dataclass
 class RecordsSummary:
     folder: Path
     images: dict[str, int] = field(default_factory=dict)  # by split
-    dropped_shapes: int = 0  # without area, or outside their image
+    dropped_shapes: int = 0  # without area, or outside their image or view
     problems: list[str] = field(default_factory=list)  # files that were left out, with the cause
 
 
-def write_records(dataset: Dataset, out: PathLike) -> RecordsSummary:
-    """Writes `<split>.record-*-of-*` for every split, and `label_map.pbtxt`."""
+def write_records(
+    dataset: Dataset, out: PathLike, *, view: str | None = None, cameras: Sequence[Camera] = (), mirror: bool = False
+) -> RecordsSummary:
+    """Writes `<split>.record-*-of-*` for every split, and `label_map.pbtxt`.
+
+    Args:
+        view: `raw`, or `ipt` for the bird's-eye view. By default `ipt` with `cameras`, and `raw` without.
+        cameras: The views to use. Without them, `ipt` is calibrated on the training split.
+        mirror: Add the paper's mirrored copies to the training split.
+    """
+    if view not in (None, "raw", "ipt") or (view == "raw" and cameras):
+        raise RoadmarkError("the view is raw or ipt, and only ipt takes a camera file")
+    if mirror and not all(name in CEYMO for name in dataset.classes):
+        raise RoadmarkError(f"{dataset.root}: mirrored copies are defined only for CeyMo's classes")
     summary = RecordsSummary(local_path(out), problems=list(dataset.problems))
     # Any other shard here would be read along with the new ones.
     claimed = [LABEL_MAP_FILE, *(path.name for path in summary.folder.glob("[!.]*.record*"))]
     with OutputFolder(summary.folder, "records").replacing(claimed) as output:
-        first_id = 1
+        if view == "ipt" and not cameras:
+            calibrations = calibrate(dataset)
+            log.info("%s", "\n".join(result.text() for result in calibrations))
+            cameras = [result.camera for result in calibrations]
+        source_ids = count(1, 2)  # the even ones are for mirrored copies
         for split, samples in dataset.splits.items():
-            _write_shards(_encode_split(dataset, split, first_id, summary), split, output)
-            first_id += len(samples)
+            encode = partial(_encode, dataset.classes, cameras, mirror and split == TRAINING_SPLIT)
+            results = map_collecting(
+                encode, list(zip(samples, source_ids, strict=False)), f"Writing {split}", summary.problems
+            )
+            _write_shards(_counted(results, split, summary), split, output)
         output.write(LABEL_MAP_FILE, encode_label_map(dataset.classes))
+        if cameras:
+            output.write(CAMERA_FILE, encode_cameras(cameras))
     if summary.dropped_shapes:
-        log.warning("Dropped, having no area inside their image: %d shapes", summary.dropped_shapes)
+        log.warning("Dropped, having no area inside their image or view: %d shapes", summary.dropped_shapes)
     return summary
 
 
@@ -62,22 +88,20 @@ def _write_shards(examples: Iterator[bytes], split: str, output: OutputFolder) -
         shard.rename(f"{shard}-of-{len(shards):05d}")
 
 
-def _encode_split(dataset: Dataset, split: str, first_id: int, summary: RecordsSummary) -> Iterator[bytes]:
-    def encode(numbered: tuple[int, Sample]) -> tuple[bytes, int]:
-        source_id, sample = numbered
-        # The smallest decode proves that the image is whole.
-        image, frame = sample.read_image(at_least=(1, 1))
-        image_format = frame.portable_format
-        if image_format is None:  # TensorFlow would read it sideways, or not at all
-            image, image_format = encode_jpeg(decode_frame(image).pixels, quality=97), "jpeg"
-        markings, dropped = clip_markings(sample.annotation.markings, frame_region(frame.size))
-        file_name = sample.name + (sample.image_file.suffix if sample.image_file else f".{image_format}")
-        annotation = replace(sample.annotation, markings=markings, image_path=file_name)
-        return encode_example(image, image_format, frame.size, annotation, dataset.classes, source_id), dropped
+def _encode(
+    classes: Sequence[str], cameras: Sequence[Camera], mirror: bool, numbered: tuple[Sample, int]
+) -> tuple[list[bytes], int]:
+    sample, source_id = numbered
+    image = prepare(sample, cameras)
+    images = filter(None, [image, mirrored_copy(image) if mirror else None])
+    return [
+        encode_example(each, classes, number) for number, each in enumerate(images, source_id)
+    ], image.dropped_shapes
 
+
+def _counted(results: Iterator[tuple[list[bytes], int]], split: str, summary: RecordsSummary) -> Iterator[bytes]:
     summary.images[split] = 0
-    numbered = list(enumerate(dataset.splits[split], first_id))
-    for example, dropped in map_collecting(encode, numbered, f"Writing {split}", summary.problems):
-        summary.images[split] += 1
+    for examples, dropped in results:
+        summary.images[split] += len(examples)
         summary.dropped_shapes += dropped
-        yield example
+        yield from examples

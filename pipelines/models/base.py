@@ -3,29 +3,39 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from roadmark.core.markings import Marking
-from roadmark.core.tensorflow import keras, tf
+from roadmark.core.markings import Marking, Size
+from roadmark.core.tensorflow import tf
 from roadmark.nets.learner import Tensors
-from roadmark.nets.weights import Arrays
+from roadmark.nets.weights import Arrays, HasWeights
 
 
 class DetectionModel(Protocol):
-    network: keras.Model  # holds every weight
+    network: HasWeights
+    runs_on_litert: bool
 
-    def targets(self, markings: list[Marking]) -> Arrays:
-        """What the loss needs to know about one image, from markings in the view's pixels."""
+    def targets(self, markings: list[Marking], size: Size) -> Arrays:
+        """What the loss needs to know about one image, from markings in its pixels.
+
+        Arrays named `objects/...` have a row for each object; a batch pads them with zeros.
+        """
 
     def losses(self, batch: Tensors) -> Tensors:
-        """Named loss terms for uint8 `images` and their targets."""
+        """Named loss terms for uint8 `images`, their targets, and a `seed` for anything random."""
 
-    def predict(self, pixels: tf.Tensor) -> Tensors:
-        """The outputs that the architecture's decoder reads, for float RGB from 0 to 255 in the view's size."""
+    def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
+        """What `ModelInfo.decode` reads, for one float image of the view: (1, height, width, 3), 0 to 255.
 
-    def serve(self, images: tf.Tensor) -> Tensors:
-        """The SavedModel's outputs, for a batch of uint8 images of any size."""
+        A model may skip work on detections that score below `min_score`.
+        """
+
+    def serve(self, image: tf.Tensor) -> Tensors:
+        """The SavedModel's outputs, without a batch axis, for one float image of any size."""
+
+    def freeze(self) -> None:
+        """Declares that the weights are final, before an export."""
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
         """Sets the backbone from a timm weights file, which is downloaded if none is given."""
 
     def fine_tune_from(self, arrays: Arrays, classes: Sequence[str]) -> None:
-        """Takes over the weights of a model of the same architecture that had these classes."""
+        """Takes over the weights of a model of the same architecture that had these classes, if they are known."""

@@ -22,61 +22,74 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from roadmark.pipelines.schema import model_pb2 as roadmark_dot_pipelines_dot_schema_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(roadmark/pipelines/schema/pipeline.proto\x12\x08roadmark\"\xe7\x01\n\x08Pipeline\x12\x1e\n\x05model\x18\x01 \x01(\x0b\x32\x0f.roadmark.Model\x12+\n\x0ctrain_config\x18\x02 \x01(\x0b\x32\x15.roadmark.TrainConfig\x12\x31\n\x12train_input_reader\x18\x03 \x01(\x0b\x32\x15.roadmark.InputReader\x12)\n\x0b\x65val_config\x18\x04 \x01(\x0b\x32\x14.roadmark.EvalConfig\x12\x30\n\x11\x65val_input_reader\x18\x05 \x01(\x0b\x32\x15.roadmark.InputReader\"@\n\x05Model\x12\'\n\tpaint_net\x18\x01 \x01(\x0b\x32\x12.roadmark.PaintNetH\x00\x42\x0e\n\x0c\x61rchitecture\"\x99\x01\n\x08PaintNet\x12\x13\n\x0bnum_classes\x18\x01 \x01(\r\x12-\n\rimage_resizer\x18\x02 \x01(\x0b\x32\x16.roadmark.ImageResizer\x12\x1c\n\x04\x62\x61nd\x18\x03 \x01(\x0b\x32\x0e.roadmark.Band\x12\x14\n\x0c\x61rea_classes\x18\x04 \x03(\t\x12\x15\n\x08\x61rea_gap\x18\x05 \x01(\x02:\x03\x30.1\")\n\x04\x42\x61nd\x12\x0e\n\x03top\x18\x01 \x01(\x02:\x01\x30\x12\x11\n\x06\x62ottom\x18\x02 \x01(\x02:\x01\x31\"R\n\x0cImageResizer\x12:\n\x13\x66ixed_shape_resizer\x18\x01 \x01(\x0b\x32\x1b.roadmark.FixedShapeResizerH\x00\x42\x06\n\x04kind\"<\n\x11\x46ixedShapeResizer\x12\x13\n\x06height\x18\x01 \x01(\r:\x03\x33\x30\x30\x12\x12\n\x05width\x18\x02 \x01(\r:\x03\x33\x30\x30\"\xa1\x02\n\x0bTrainConfig\x12\x16\n\nbatch_size\x18\x01 \x01(\r:\x02\x33\x32\x12\x11\n\tnum_steps\x18\x02 \x01(\r\x12&\n\toptimizer\x18\x03 \x01(\x0b\x32\x13.roadmark.Optimizer\x12!\n\x19gradient_clipping_by_norm\x18\x04 \x01(\x02\x12\x1c\n\x14\x66ine_tune_checkpoint\x18\x05 \x01(\t\x12\x39\n\x19\x64\x61ta_augmentation_options\x18\x06 \x03(\x0b\x32\x16.roadmark.Augmentation\x12\x14\n\x0cuse_bfloat16\x18\x07 \x01(\x08\x12\x1f\n\x17repeat_factor_threshold\x18\x08 \x01(\x02\x12\x0c\n\x04seed\x18\t \x01(\r\"F\n\tOptimizer\x12\x31\n\x0e\x61\x64\x61m_optimizer\x18\x01 \x01(\x0b\x32\x17.roadmark.AdamOptimizerH\x00\x42\x06\n\x04kind\"l\n\rAdamOptimizer\x12-\n\rlearning_rate\x18\x01 \x01(\x0b\x32\x16.roadmark.LearningRate\x12\x16\n\x07\x65psilon\x18\x02 \x01(\x02:\x05\x31\x65-08\x12\x14\n\x0cweight_decay\x18\x03 \x01(\x02\"\xa1\x01\n\x0cLearningRate\x12@\n\x16\x63onstant_learning_rate\x18\x01 \x01(\x0b\x32\x1e.roadmark.ConstantLearningRateH\x00\x12G\n\x1a\x63osine_decay_learning_rate\x18\x02 \x01(\x0b\x32!.roadmark.CosineDecayLearningRateH\x00\x42\x06\n\x04kind\"4\n\x14\x43onstantLearningRate\x12\x1c\n\rlearning_rate\x18\x01 \x01(\x02:\x05\x30.002\"\xb2\x01\n\x17\x43osineDecayLearningRate\x12!\n\x12learning_rate_base\x18\x01 \x01(\x02:\x05\x30.002\x12\x13\n\x0btotal_steps\x18\x02 \x01(\r\x12$\n\x14warmup_learning_rate\x18\x03 \x01(\x02:\x06\x30.0002\x12\x1b\n\x0cwarmup_steps\x18\x04 \x01(\r:\x05\x31\x30\x30\x30\x30\x12\x1c\n\x14hold_base_rate_steps\x18\x05 \x01(\r\"\xc4\x03\n\x0c\x41ugmentation\x12@\n\x16random_horizontal_flip\x18\x01 \x01(\x0b\x32\x1e.roadmark.RandomHorizontalFlipH\x00\x12/\n\rrandom_affine\x18\x02 \x01(\x0b\x32\x16.roadmark.RandomAffineH\x00\x12\x44\n\x18random_adjust_brightness\x18\x03 \x01(\x0b\x32 .roadmark.RandomAdjustBrightnessH\x00\x12@\n\x16random_adjust_contrast\x18\x04 \x01(\x0b\x32\x1e.roadmark.RandomAdjustContrastH\x00\x12\x44\n\x18random_adjust_saturation\x18\x05 \x01(\x0b\x32 .roadmark.RandomAdjustSaturationH\x00\x12\x36\n\x11random_adjust_hue\x18\x06 \x01(\x0b\x32\x19.roadmark.RandomAdjustHueH\x00\x12\x33\n\x0frandom_exposure\x18\x07 \x01(\x0b\x32\x18.roadmark.RandomExposureH\x00\x42\x06\n\x04kind\"V\n\x14RandomHorizontalFlip\x12\x18\n\x0bprobability\x18\x01 \x01(\x02:\x03\x30.5\x12$\n\x06mirror\x18\x02 \x03(\x0b\x32\x14.roadmark.MirrorPair\")\n\nMirrorPair\x12\x0c\n\x04left\x18\x01 \x01(\t\x12\r\n\x05right\x18\x02 \x01(\t\"\xa1\x01\n\x0cRandomAffine\x12\x14\n\tmin_scale\x18\x01 \x01(\x02:\x01\x31\x12\x14\n\tmax_scale\x18\x02 \x01(\x02:\x01\x31\x12\x16\n\x0bmax_stretch\x18\x03 \x01(\x02:\x01\x31\x12\x11\n\tmax_shear\x18\x04 \x01(\x02\x12\x10\n\x08max_tilt\x18\x05 \x01(\x02\x12\x13\n\x0bmax_shift_x\x18\x06 \x01(\x02\x12\x13\n\x0bmax_shift_y\x18\x07 \x01(\x02\"0\n\x16RandomAdjustBrightness\x12\x16\n\tmax_delta\x18\x01 \x01(\x02:\x03\x30.2\"G\n\x14RandomAdjustContrast\x12\x16\n\tmin_delta\x18\x01 \x01(\x02:\x03\x30.8\x12\x17\n\tmax_delta\x18\x02 \x01(\x02:\x04\x31.25\"I\n\x16RandomAdjustSaturation\x12\x16\n\tmin_delta\x18\x01 \x01(\x02:\x03\x30.8\x12\x17\n\tmax_delta\x18\x02 \x01(\x02:\x04\x31.25\"*\n\x0fRandomAdjustHue\x12\x17\n\tmax_delta\x18\x01 \x01(\x02:\x04\x30.02\"W\n\x0eRandomExposure\x12\x14\n\tmax_gamma\x18\x01 \x01(\x02:\x01\x31\x12\x13\n\x08max_gain\x18\x02 \x01(\x02:\x01\x31\x12\x1a\n\x0fmax_colour_cast\x18\x03 \x01(\x02:\x01\x31\"d\n\x0bInputReader\x12=\n\x16tf_record_input_reader\x18\x01 \x01(\x0b\x32\x1d.roadmark.TfRecordInputReader\x12\x16\n\x0elabel_map_path\x18\x02 \x01(\t\")\n\x13TfRecordInputReader\x12\x12\n\ninput_path\x18\x01 \x03(\t\"H\n\nEvalConfig\x12\x1d\n\x10validation_share\x18\x01 \x01(\x02:\x03\x30.1\x12\x1b\n\x0fnum_validations\x18\x02 \x01(\r:\x02\x31\x30')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(roadmark/pipelines/schema/pipeline.proto\x12\x08roadmark\x1a%roadmark/pipelines/schema/model.proto\"\xe7\x01\n\x08Pipeline\x12\x1e\n\x05model\x18\x01 \x01(\x0b\x32\x0f.roadmark.Model\x12+\n\x0ctrain_config\x18\x02 \x01(\x0b\x32\x15.roadmark.TrainConfig\x12\x31\n\x12train_input_reader\x18\x03 \x01(\x0b\x32\x15.roadmark.InputReader\x12)\n\x0b\x65val_config\x18\x04 \x01(\x0b\x32\x14.roadmark.EvalConfig\x12\x30\n\x11\x65val_input_reader\x18\x05 \x01(\x0b\x32\x15.roadmark.InputReader\"\x96\x08\n\x0bTrainConfig\x12\x16\n\nbatch_size\x18\x01 \x01(\r:\x02\x33\x32\x12\x11\n\tnum_steps\x18\x02 \x01(\r\x12&\n\toptimizer\x18\x03 \x01(\x0b\x32\x13.roadmark.Optimizer\x12!\n\x19gradient_clipping_by_norm\x18\x04 \x01(\x02\x12\x1c\n\x14\x66ine_tune_checkpoint\x18\x05 \x01(\t\x12\x39\n\x19\x64\x61ta_augmentation_options\x18\x06 \x03(\x0b\x32\x16.roadmark.Augmentation\x12\x14\n\x0cuse_bfloat16\x18\x07 \x01(\x08\x12\x1f\n\x17repeat_factor_threshold\x18\x08 \x01(\x02\x12\x0c\n\x04seed\x18\t \x01(\r\x12*\n\"load_all_detection_checkpoint_vars\x18\n \x01(\x08\x12\x18\n\x10\x66reeze_variables\x18\x0b \x03(\t\x12\"\n\x1aupdate_trainable_variables\x18\x0c \x03(\t\x12\"\n\x19\x66ine_tune_checkpoint_type\x18\xa0\x06 \x01(\t\x12\"\n\x19\x66rom_detection_checkpoint\x18\xa1\x06 \x01(\x08\x12N\n\x1c\x66ine_tune_checkpoint_version\x18\xa2\x06 \x01(\x0e\x32\'.roadmark.TrainConfig.CheckpointVersion\x12\x1c\n\x13max_number_of_boxes\x18\xa3\x06 \x01(\r\x12\"\n\x19unpad_groundtruth_tensors\x18\xa4\x06 \x01(\x08\x12\x16\n\rsync_replicas\x18\xa5\x06 \x01(\x08\x12\x1e\n\x15replicas_to_aggregate\x18\xa6\x06 \x01(\r\x12\x1c\n\x13startup_delay_steps\x18\xa7\x06 \x01(\x02\x12\x1d\n\x14\x62\x61tch_queue_capacity\x18\xa8\x06 \x01(\r\x12 \n\x17num_batch_queue_threads\x18\xa9\x06 \x01(\r\x12 \n\x17prefetch_queue_capacity\x18\xaa\x06 \x01(\r\x12&\n\x1dkeep_checkpoint_every_n_hours\x18\xab\x06 \x01(\x02\x12\x1f\n\x16retain_original_images\x18\xac\x06 \x01(\x08\x12\x1c\n\x13summarize_gradients\x18\xad\x06 \x01(\x08\x12&\n\x17\x61\x64\x64_regularization_loss\x18\x84\x07 \x01(\x08:\x04true\x12\x1d\n\x14\x62ias_grad_multiplier\x18\x85\x07 \x01(\x02\x12#\n\x1amerge_multiple_label_boxes\x18\x86\x07 \x01(\x08\"#\n\x11\x43heckpointVersion\x12\x06\n\x02V1\x10\x01\x12\x06\n\x02V2\x10\x02\"\xd7\x04\n\tOptimizer\x12\x32\n\x0e\x61\x64\x61m_optimizer\x18\x01 \x01(\x0b\x32\x18.roadmark.Optimizer.AdamH\x00\x12:\n\x12momentum_optimizer\x18\x02 \x01(\x0b\x32\x1c.roadmark.Optimizer.MomentumH\x00\x12\x39\n\x12rms_prop_optimizer\x18\x03 \x01(\x0b\x32\x1b.roadmark.Optimizer.RmsPropH\x00\x12 \n\x12use_moving_average\x18\x04 \x01(\x08:\x04true\x12$\n\x14moving_average_decay\x18\x05 \x01(\x02:\x06\x30.9999\x1a\x63\n\x04\x41\x64\x61m\x12-\n\rlearning_rate\x18\x01 \x01(\x0b\x32\x16.roadmark.LearningRate\x12\x16\n\x07\x65psilon\x18\x02 \x01(\x02:\x05\x31\x65-08\x12\x14\n\x0cweight_decay\x18\x03 \x01(\x02\x1a`\n\x08Momentum\x12-\n\rlearning_rate\x18\x01 \x01(\x0b\x32\x16.roadmark.LearningRate\x12%\n\x18momentum_optimizer_value\x18\x02 \x01(\x02:\x03\x30.9\x1a\x87\x01\n\x07RmsProp\x12-\n\rlearning_rate\x18\x01 \x01(\x0b\x32\x16.roadmark.LearningRate\x12%\n\x18momentum_optimizer_value\x18\x02 \x01(\x02:\x03\x30.9\x12\x12\n\x05\x64\x65\x63\x61y\x18\x03 \x01(\x02:\x03\x30.9\x12\x12\n\x07\x65psilon\x18\x04 \x01(\x02:\x01\x31\x42\x06\n\x04kind\"\xa2\x07\n\x0cLearningRate\x12\x41\n\x16\x63onstant_learning_rate\x18\x01 \x01(\x0b\x32\x1f.roadmark.LearningRate.ConstantH\x00\x12H\n\x1a\x63osine_decay_learning_rate\x18\x02 \x01(\x0b\x32\".roadmark.LearningRate.CosineDecayH\x00\x12R\n\x1f\x65xponential_decay_learning_rate\x18\x03 \x01(\x0b\x32\'.roadmark.LearningRate.ExponentialDecayH\x00\x12\x46\n\x19manual_step_learning_rate\x18\x04 \x01(\x0b\x32!.roadmark.LearningRate.ManualStepH\x00\x1a(\n\x08\x43onstant\x12\x1c\n\rlearning_rate\x18\x01 \x01(\x02:\x05\x30.002\x1a\xa6\x01\n\x0b\x43osineDecay\x12!\n\x12learning_rate_base\x18\x01 \x01(\x02:\x05\x30.002\x12\x13\n\x0btotal_steps\x18\x02 \x01(\r\x12$\n\x14warmup_learning_rate\x18\x03 \x01(\x02:\x06\x30.0002\x12\x1b\n\x0cwarmup_steps\x18\x04 \x01(\r:\x05\x31\x30\x30\x30\x30\x12\x1c\n\x14hold_base_rate_steps\x18\x05 \x01(\r\x1a\xda\x01\n\x10\x45xponentialDecay\x12$\n\x15initial_learning_rate\x18\x01 \x01(\x02:\x05\x30.002\x12\x1c\n\x0b\x64\x65\x63\x61y_steps\x18\x02 \x01(\r:\x07\x34\x30\x30\x30\x30\x30\x30\x12\x1a\n\x0c\x64\x65\x63\x61y_factor\x18\x03 \x01(\x02:\x04\x30.95\x12\x17\n\tstaircase\x18\x04 \x01(\x08:\x04true\x12\x1c\n\x14\x62urnin_learning_rate\x18\x05 \x01(\x02\x12\x14\n\x0c\x62urnin_steps\x18\x06 \x01(\r\x12\x19\n\x11min_learning_rate\x18\x07 \x01(\x02\x1a\xb0\x01\n\nManualStep\x12$\n\x15initial_learning_rate\x18\x01 \x01(\x02:\x05\x30.002\x12\x38\n\x08schedule\x18\x02 \x03(\x0b\x32&.roadmark.LearningRate.ManualStep.Step\x12\x0e\n\x06warmup\x18\x03 \x01(\x08\x1a\x32\n\x04Step\x12\x0c\n\x04step\x18\x01 \x01(\r\x12\x1c\n\rlearning_rate\x18\x02 \x01(\x02:\x05\x30.002B\x06\n\x04kind\"\xb7\x05\n\x0c\x41ugmentation\x12\x36\n\x16random_horizontal_flip\x18\x01 \x01(\x0b\x32\x14.roadmark.RandomFlipH\x00\x12/\n\rrandom_affine\x18\x02 \x01(\x0b\x32\x16.roadmark.RandomAffineH\x00\x12\x44\n\x18random_adjust_brightness\x18\x03 \x01(\x0b\x32 .roadmark.RandomAdjustBrightnessH\x00\x12\x38\n\x16random_adjust_contrast\x18\x04 \x01(\x0b\x32\x16.roadmark.RandomFactorH\x00\x12:\n\x18random_adjust_saturation\x18\x05 \x01(\x0b\x32\x16.roadmark.RandomFactorH\x00\x12\x36\n\x11random_adjust_hue\x18\x06 \x01(\x0b\x32\x19.roadmark.RandomAdjustHueH\x00\x12\x33\n\x0frandom_exposure\x18\x07 \x01(\x0b\x32\x18.roadmark.RandomExposureH\x00\x12\x34\n\x14random_vertical_flip\x18\x08 \x01(\x0b\x32\x14.roadmark.RandomFlipH\x00\x12\x37\n\x11random_rotation90\x18\t \x01(\x0b\x32\x1a.roadmark.RandomRotation90H\x00\x12\x31\n\x11random_crop_image\x18\n \x01(\x0b\x32\x14.roadmark.RandomCropH\x00\x12\x32\n\x0fssd_random_crop\x18\x0b \x01(\x0b\x32\x17.roadmark.SsdRandomCropH\x00\x12\x37\n\x12random_rgb_to_gray\x18\x0c \x01(\x0b\x32\x19.roadmark.RandomRgbToGrayH\x00\x42\x06\n\x04kind\"\x82\x01\n\nRandomFlip\x12\x18\n\x0bprobability\x18\x01 \x01(\x02:\x03\x30.5\x12/\n\x06mirror\x18\x02 \x03(\x0b\x32\x1f.roadmark.RandomFlip.MirrorPair\x1a)\n\nMirrorPair\x12\x0c\n\x04left\x18\x01 \x01(\t\x12\r\n\x05right\x18\x02 \x01(\t\",\n\x10RandomRotation90\x12\x18\n\x0bprobability\x18\x01 \x01(\x02:\x03\x30.5\"+\n\x0fRandomRgbToGray\x12\x18\n\x0bprobability\x18\x01 \x01(\x02:\x03\x30.1\"\xa1\x01\n\x0cRandomAffine\x12\x14\n\tmin_scale\x18\x01 \x01(\x02:\x01\x31\x12\x14\n\tmax_scale\x18\x02 \x01(\x02:\x01\x31\x12\x16\n\x0bmax_stretch\x18\x03 \x01(\x02:\x01\x31\x12\x11\n\tmax_shear\x18\x04 \x01(\x02\x12\x10\n\x08max_tilt\x18\x05 \x01(\x02\x12\x13\n\x0bmax_shift_x\x18\x06 \x01(\x02\x12\x13\n\x0bmax_shift_y\x18\x07 \x01(\x02\"\xe4\x01\n\nRandomCrop\x12\x1d\n\x12min_object_covered\x18\x01 \x01(\x02:\x01\x31\x12\x1e\n\x10min_aspect_ratio\x18\x02 \x01(\x02:\x04\x30.75\x12\x1e\n\x10max_aspect_ratio\x18\x03 \x01(\x02:\x04\x31.33\x12\x15\n\x08min_area\x18\x04 \x01(\x02:\x03\x30.1\x12\x13\n\x08max_area\x18\x05 \x01(\x02:\x01\x31\x12\x1b\n\x0eoverlap_thresh\x18\x06 \x01(\x02:\x03\x30.3\x12\x13\n\x0brandom_coef\x18\x07 \x01(\x02\x12\x19\n\nclip_boxes\x18\x84\x07 \x01(\x08:\x04true\"9\n\rSsdRandomCrop\x12(\n\noperations\x18\x01 \x03(\x0b\x32\x14.roadmark.RandomCrop\"0\n\x16RandomAdjustBrightness\x12\x16\n\tmax_delta\x18\x01 \x01(\x02:\x03\x30.2\"*\n\x0fRandomAdjustHue\x12\x17\n\tmax_delta\x18\x01 \x01(\x02:\x04\x30.02\"?\n\x0cRandomFactor\x12\x16\n\tmin_delta\x18\x01 \x01(\x02:\x03\x30.8\x12\x17\n\tmax_delta\x18\x02 \x01(\x02:\x04\x31.25\"W\n\x0eRandomExposure\x12\x14\n\tmax_gamma\x18\x01 \x01(\x02:\x01\x31\x12\x13\n\x08max_gain\x18\x02 \x01(\x02:\x01\x31\x12\x1a\n\x0fmax_colour_cast\x18\x03 \x01(\x02:\x01\x31\"\x9f\x06\n\x0bInputReader\x12=\n\x16tf_record_input_reader\x18\x01 \x01(\x0b\x32\x1d.roadmark.InputReader.Records\x12\x16\n\x0elabel_map_path\x18\x02 \x01(\t\x12!\n\x16sample_1_of_n_examples\x18\x03 \x01(\r:\x01\x31\x12(\n\x04view\x18\x04 \x01(\x0e\x32\x1a.roadmark.InputReader.View\x12\x13\n\x0b\x63\x61mera_path\x18\x05 \x01(\t\x12\x17\n\x0fmirrored_copies\x18\x06 \x01(\x08\x12\x1c\n\x13load_instance_masks\x18\xa0\x06 \x01(\x08\x12\x32\n\tmask_type\x18\xa1\x06 \x01(\x0e\x32\x1e.roadmark.InputReader.MaskType\x12\x10\n\x07shuffle\x18\xa2\x06 \x01(\x08\x12\x13\n\nnum_epochs\x18\xa3\x06 \x01(\r\x12\x14\n\x0bnum_readers\x18\xa4\x06 \x01(\r\x12\x1c\n\x13shuffle_buffer_size\x18\xa5\x06 \x01(\r\x12&\n\x1d\x66ilenames_shuffle_buffer_size\x18\xa6\x06 \x01(\r\x12\x17\n\x0equeue_capacity\x18\xa7\x06 \x01(\r\x12\x1a\n\x11min_after_dequeue\x18\xa8\x06 \x01(\r\x12\x1a\n\x11read_block_length\x18\xa9\x06 \x01(\r\x12\x16\n\rprefetch_size\x18\xaa\x06 \x01(\r\x12\x1f\n\x16num_parallel_map_calls\x18\xab\x06 \x01(\r\x12\x1d\n\x14num_parallel_batches\x18\xac\x06 \x01(\r\x12\x1d\n\x14num_prefetch_batches\x18\xad\x06 \x01(\x05\x12\x1c\n\x13max_number_of_boxes\x18\xae\x06 \x01(\r\x12\r\n\x04name\x18\xaf\x06 \x01(\t\x1a\x1d\n\x07Records\x12\x12\n\ninput_path\x18\x01 \x03(\t\"\x18\n\x04View\x12\x07\n\x03RAW\x10\x00\x12\x07\n\x03IPT\x10\x01\";\n\x08MaskType\x12\x0b\n\x07\x44\x45\x46\x41ULT\x10\x00\x12\x13\n\x0fNUMERICAL_MASKS\x10\x01\x12\r\n\tPNG_MASKS\x10\x02\"\xc2\x03\n\nEvalConfig\x12\x1d\n\x10validation_share\x18\x01 \x01(\x02:\x03\x30.1\x12\x1b\n\x0fnum_validations\x18\x02 \x01(\r:\x02\x31\x30\x12\x13\n\x0bmetrics_set\x18\x03 \x03(\t\x12\x1b\n\x13use_moving_averages\x18\x04 \x01(\x08\x12$\n\x1cinclude_metrics_per_category\x18\x05 \x01(\x08\x12\x15\n\x0cnum_examples\x18\xa0\x06 \x01(\r\x12\x12\n\tmax_evals\x18\xa1\x06 \x01(\r\x12\x1b\n\x12\x65val_interval_secs\x18\xa2\x06 \x01(\r\x12\x13\n\nbatch_size\x18\xa3\x06 \x01(\r\x12\x1b\n\x12num_visualizations\x18\xa4\x06 \x01(\r\x12#\n\x1amax_num_boxes_to_visualize\x18\xa5\x06 \x01(\r\x12\x1c\n\x13min_score_threshold\x18\xa6\x06 \x01(\x02\x12$\n\x1bvisualize_groundtruth_boxes\x18\xa7\x06 \x01(\x08\x12\x1f\n\x16retain_original_images\x18\xa8\x06 \x01(\x08\x12\x1c\n\x13\x65val_instance_masks\x18\xa9\x06 \x01(\x08')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'roadmark.pipelines.schema.pipeline_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PIPELINE']._serialized_start=55
-  _globals['_PIPELINE']._serialized_end=286
-  _globals['_MODEL']._serialized_start=288
-  _globals['_MODEL']._serialized_end=352
-  _globals['_PAINTNET']._serialized_start=355
-  _globals['_PAINTNET']._serialized_end=508
-  _globals['_BAND']._serialized_start=510
-  _globals['_BAND']._serialized_end=551
-  _globals['_IMAGERESIZER']._serialized_start=553
-  _globals['_IMAGERESIZER']._serialized_end=635
-  _globals['_FIXEDSHAPERESIZER']._serialized_start=637
-  _globals['_FIXEDSHAPERESIZER']._serialized_end=697
-  _globals['_TRAINCONFIG']._serialized_start=700
-  _globals['_TRAINCONFIG']._serialized_end=989
-  _globals['_OPTIMIZER']._serialized_start=991
-  _globals['_OPTIMIZER']._serialized_end=1061
-  _globals['_ADAMOPTIMIZER']._serialized_start=1063
-  _globals['_ADAMOPTIMIZER']._serialized_end=1171
-  _globals['_LEARNINGRATE']._serialized_start=1174
-  _globals['_LEARNINGRATE']._serialized_end=1335
-  _globals['_CONSTANTLEARNINGRATE']._serialized_start=1337
-  _globals['_CONSTANTLEARNINGRATE']._serialized_end=1389
-  _globals['_COSINEDECAYLEARNINGRATE']._serialized_start=1392
-  _globals['_COSINEDECAYLEARNINGRATE']._serialized_end=1570
-  _globals['_AUGMENTATION']._serialized_start=1573
-  _globals['_AUGMENTATION']._serialized_end=2025
-  _globals['_RANDOMHORIZONTALFLIP']._serialized_start=2027
-  _globals['_RANDOMHORIZONTALFLIP']._serialized_end=2113
-  _globals['_MIRRORPAIR']._serialized_start=2115
-  _globals['_MIRRORPAIR']._serialized_end=2156
-  _globals['_RANDOMAFFINE']._serialized_start=2159
-  _globals['_RANDOMAFFINE']._serialized_end=2320
-  _globals['_RANDOMADJUSTBRIGHTNESS']._serialized_start=2322
-  _globals['_RANDOMADJUSTBRIGHTNESS']._serialized_end=2370
-  _globals['_RANDOMADJUSTCONTRAST']._serialized_start=2372
-  _globals['_RANDOMADJUSTCONTRAST']._serialized_end=2443
-  _globals['_RANDOMADJUSTSATURATION']._serialized_start=2445
-  _globals['_RANDOMADJUSTSATURATION']._serialized_end=2518
-  _globals['_RANDOMADJUSTHUE']._serialized_start=2520
-  _globals['_RANDOMADJUSTHUE']._serialized_end=2562
-  _globals['_RANDOMEXPOSURE']._serialized_start=2564
-  _globals['_RANDOMEXPOSURE']._serialized_end=2651
-  _globals['_INPUTREADER']._serialized_start=2653
-  _globals['_INPUTREADER']._serialized_end=2753
-  _globals['_TFRECORDINPUTREADER']._serialized_start=2755
-  _globals['_TFRECORDINPUTREADER']._serialized_end=2796
-  _globals['_EVALCONFIG']._serialized_start=2798
-  _globals['_EVALCONFIG']._serialized_end=2870
+  _globals['_PIPELINE']._serialized_start=94
+  _globals['_PIPELINE']._serialized_end=325
+  _globals['_TRAINCONFIG']._serialized_start=328
+  _globals['_TRAINCONFIG']._serialized_end=1374
+  _globals['_TRAINCONFIG_CHECKPOINTVERSION']._serialized_start=1339
+  _globals['_TRAINCONFIG_CHECKPOINTVERSION']._serialized_end=1374
+  _globals['_OPTIMIZER']._serialized_start=1377
+  _globals['_OPTIMIZER']._serialized_end=1976
+  _globals['_OPTIMIZER_ADAM']._serialized_start=1633
+  _globals['_OPTIMIZER_ADAM']._serialized_end=1732
+  _globals['_OPTIMIZER_MOMENTUM']._serialized_start=1734
+  _globals['_OPTIMIZER_MOMENTUM']._serialized_end=1830
+  _globals['_OPTIMIZER_RMSPROP']._serialized_start=1833
+  _globals['_OPTIMIZER_RMSPROP']._serialized_end=1968
+  _globals['_LEARNINGRATE']._serialized_start=1979
+  _globals['_LEARNINGRATE']._serialized_end=2909
+  _globals['_LEARNINGRATE_CONSTANT']._serialized_start=2292
+  _globals['_LEARNINGRATE_CONSTANT']._serialized_end=2332
+  _globals['_LEARNINGRATE_COSINEDECAY']._serialized_start=2335
+  _globals['_LEARNINGRATE_COSINEDECAY']._serialized_end=2501
+  _globals['_LEARNINGRATE_EXPONENTIALDECAY']._serialized_start=2504
+  _globals['_LEARNINGRATE_EXPONENTIALDECAY']._serialized_end=2722
+  _globals['_LEARNINGRATE_MANUALSTEP']._serialized_start=2725
+  _globals['_LEARNINGRATE_MANUALSTEP']._serialized_end=2901
+  _globals['_LEARNINGRATE_MANUALSTEP_STEP']._serialized_start=2851
+  _globals['_LEARNINGRATE_MANUALSTEP_STEP']._serialized_end=2901
+  _globals['_AUGMENTATION']._serialized_start=2912
+  _globals['_AUGMENTATION']._serialized_end=3607
+  _globals['_RANDOMFLIP']._serialized_start=3610
+  _globals['_RANDOMFLIP']._serialized_end=3740
+  _globals['_RANDOMFLIP_MIRRORPAIR']._serialized_start=3699
+  _globals['_RANDOMFLIP_MIRRORPAIR']._serialized_end=3740
+  _globals['_RANDOMROTATION90']._serialized_start=3742
+  _globals['_RANDOMROTATION90']._serialized_end=3786
+  _globals['_RANDOMRGBTOGRAY']._serialized_start=3788
+  _globals['_RANDOMRGBTOGRAY']._serialized_end=3831
+  _globals['_RANDOMAFFINE']._serialized_start=3834
+  _globals['_RANDOMAFFINE']._serialized_end=3995
+  _globals['_RANDOMCROP']._serialized_start=3998
+  _globals['_RANDOMCROP']._serialized_end=4226
+  _globals['_SSDRANDOMCROP']._serialized_start=4228
+  _globals['_SSDRANDOMCROP']._serialized_end=4285
+  _globals['_RANDOMADJUSTBRIGHTNESS']._serialized_start=4287
+  _globals['_RANDOMADJUSTBRIGHTNESS']._serialized_end=4335
+  _globals['_RANDOMADJUSTHUE']._serialized_start=4337
+  _globals['_RANDOMADJUSTHUE']._serialized_end=4379
+  _globals['_RANDOMFACTOR']._serialized_start=4381
+  _globals['_RANDOMFACTOR']._serialized_end=4444
+  _globals['_RANDOMEXPOSURE']._serialized_start=4446
+  _globals['_RANDOMEXPOSURE']._serialized_end=4533
+  _globals['_INPUTREADER']._serialized_start=4536
+  _globals['_INPUTREADER']._serialized_end=5335
+  _globals['_INPUTREADER_RECORDS']._serialized_start=5219
+  _globals['_INPUTREADER_RECORDS']._serialized_end=5248
+  _globals['_INPUTREADER_VIEW']._serialized_start=5250
+  _globals['_INPUTREADER_VIEW']._serialized_end=5274
+  _globals['_INPUTREADER_MASKTYPE']._serialized_start=5276
+  _globals['_INPUTREADER_MASKTYPE']._serialized_end=5335
+  _globals['_EVALCONFIG']._serialized_start=5338
+  _globals['_EVALCONFIG']._serialized_end=5788
 # @@protoc_insertion_point(module_scope)

@@ -36,12 +36,16 @@ def convert(to: str, out: str, **dataset: Any) -> None:
 @click.command()
 @options.dataset
 @options.out
-def records(out: str, **dataset: Any) -> None:
+@options.view
+@options.camera
+@click.option("--mirror", is_flag=True, help="Add the paper's mirrored copies to the training split.")
+def records(out: str, view: str | None, camera: str | None, mirror: bool, **dataset: Any) -> None:
     """Write a dataset as TFRecords with the Object Detection API's keys."""
     loaded = options.load(**dataset)  # first, so that a mistake in it shows before TensorFlow loads
+    from roadmark.ipt.camera import read_cameras
     from roadmark.tfrecord_tools.writing import write_records
 
-    summary = write_records(loaded, out)
+    summary = write_records(loaded, out, view=view, cameras=read_cameras(camera) if camera else (), mirror=mirror)
     counts = ", ".join(f"{count} {split} images" for split, count in summary.images.items())
     click.echo(f"Wrote {counts} and a label map of {len(loaded.classes)} classes to {out}")
     options.fail_on(summary.problems)

@@ -1,6 +1,7 @@
 """Commands that run and score detectors. They do not import TensorFlow."""
 
 import time
+from typing import Any
 
 import click
 
@@ -19,14 +20,19 @@ from roadmark.core.errors import RoadmarkError
 @click.option("--threshold", type=options.SHARE, help="The lowest score to keep. Default: the model's own.")
 @click.option("--overlay", is_flag=True, help="Also draw the results, into DIR/overlays.")
 @click.option("--overwrite", is_flag=True, help="Remove an earlier run's results for other files from DIR.")
-def detect(sources: tuple[str, ...], out: str, model: str | None, threshold: float | None, **flags: bool) -> None:
+@click.option("--camera", metavar="FILE", help="The camera in use, from `roadmark calibrate`.")
+@click.option("--camera_id", metavar="ID", help="Pick one of several views. Default: as the annotations say.")
+@click.option("--vehicle_id", metavar="ID", help="Pick one of several views.")
+@click.option("--outlines", is_flag=True, help="Give Mask R-CNN's outlines, and not their convex hulls.")
+@click.option("--label_map", metavar="FILE", help="The classes of a SavedModel of the original API.")
+def detect(sources: tuple[str, ...], out: str, overlay: bool, overwrite: bool, **loading: Any) -> None:
     """Find markings in images, videos and folders of them."""
     from roadmark.pipelines.detection_jobs import detect_files
     from roadmark.pipelines.detector import Detector
 
-    detector = Detector.load(model, threshold=threshold)
+    detector = Detector.load(**loading)
     started = time.perf_counter()
-    summary = detect_files(sources, out, detector, **flags)
+    summary = detect_files(sources, out, detector, overlay=overlay, overwrite=overwrite)
     done = {"images": summary.images, "video frames": summary.video_frames}
     inputs = " and ".join(f"{count} {kind}" for kind, count in done.items() if count) or "0 images"
     classes = ", ".join(f"{count} {label}" for label, count in summary.markings.most_common())

@@ -6,7 +6,7 @@ import warnings
 
 import click
 
-from roadmark.cli import data, demo, detection, training
+from roadmark.cli import cameras, data, demo, detection, training
 from roadmark.core.errors import RoadmarkError
 
 
@@ -21,6 +21,7 @@ for _command in (
     detection.evaluate,
     data.check,
     data.convert,
+    cameras.calibrate,
     data.records,
     training.train,
     training.export,

@@ -33,6 +33,8 @@ renames = click.option(
     callback=_parse_renames,
     help="Give a label another name, or drop it with OLD=. May be repeated.",
 )
+view = click.option("--view", type=click.Choice(["raw", "ipt"]), help="Frames as they are, or the bird's-eye view.")
+camera = click.option("--camera", metavar="FILE", help="A camera file for the bird's-eye view. Default: calibrate.")
 config = click.option(
     "--pipeline_config_path",
     "config",
@@ -42,7 +44,9 @@ config = click.option(
 )
 override = click.option("--config_override", "override", default="", metavar="TEXT", help="Config text to merge in.")
 # Scripts written for the Object Detection API pass this; messages go to standard error anyway.
-api_logging = click.option("--alsologtostderr", "--logtostderr", is_flag=True, hidden=True, expose_value=False)
+api_logging = click.option(
+    "--alsologtostderr", "--logtostderr", is_flag=False, flag_value="true", hidden=True, expose_value=False
+)
 
 
 def dataset(command: Command) -> Command:

@@ -9,22 +9,52 @@ from roadmark.cli import options
 
 @click.command()
 @options.config
-@click.option("--model_dir", required=True, metavar="DIR", help="Where checkpoints go, and a run resumes from.")
+@click.option("--model_dir", metavar="DIR", help="Where checkpoints go, and a run resumes from.")
 @click.option("--data", metavar="DATASET_OR_RECORDS", help="By default, the records that the config names.")
 @click.option("--minutes", type=options.MINUTES, help="Fit the whole schedule into this time.")
-@click.option("--num_train_steps", "steps", type=options.POSITIVE, help="Fit the whole schedule into this many steps.")
+@click.option("--num_train_steps", "steps", type=options.POSITIVE, help="Replaces the config's num_steps.")
 @click.option(
     "--fine_tune_checkpoint",
     metavar="SOURCE",
-    help="Start from: bundled, imagenet, none, a model or export folder, or a weights file.",
+    help="Start from: bundled, imagenet, none, a model or export folder, or a checkpoint.",
 )
 @click.option("--checkpoint_every_n", "checkpoint_every", type=options.POSITIVE, help="Also save every so many steps.")
+@click.option("--checkpoint_dir", metavar="DIR", help="Do not train: score the checkpoints in DIR as they come.")
+@click.option("--run_once", is_flag=True, help="With --checkpoint_dir, score only the latest.")
+@click.option("--eval_timeout", default=3600.0, show_default=True, help="Seconds to wait for a new checkpoint.")
+@click.option("--sample_1_of_n_eval_examples", "thinning", type=options.POSITIVE, help="Validate on every nth image.")
+@click.option("--num_workers", type=options.POSITIVE, default=1, help="Only 1 is implemented.")
+@options.view
+@options.camera
 @options.label_map
 @options.renames
 @options.override
 @options.api_logging
-def train(**arguments: Any) -> None:
+def train(
+    checkpoint_dir: str | None,
+    run_once: bool,
+    eval_timeout: float,
+    thinning: int | None,
+    num_workers: int,
+    **arguments: Any,
+) -> None:
     """Train a detector. The same command resumes a run that stopped."""
+    if num_workers > 1:
+        raise click.UsageError("--num_workers above 1 is not implemented: training runs on one machine")
+    if thinning:
+        arguments["override"] += f"\neval_input_reader {{ sample_1_of_n_examples: {thinning} }}"
+    if checkpoint_dir is not None:
+        from roadmark.pipelines.evaluating import evaluate_checkpoints
+
+        names = ("config", "model_dir", "data", "override")
+        timeout = None if run_once else eval_timeout
+        scores = evaluate_checkpoints(
+            checkpoint_dir=checkpoint_dir, timeout=timeout, **{n: arguments[n] for n in names}
+        )
+        click.echo("\n".join(f"{name}: {value:.4f}" for name, value in scores.scalars().items()))
+        return
+    if arguments["model_dir"] is None:
+        raise click.MissingParameter(param_hint="'--model_dir'", param_type="option")
     from roadmark.pipelines.training import train
 
     result = train(**arguments)
@@ -44,6 +74,9 @@ def train(**arguments: Any) -> None:
 )
 @click.option("--output_directory", "out", required=True, metavar="DIR", help="Where the export goes.")
 @click.option("--data", metavar="DATASET_OR_RECORDS", help="To calibrate int8 on, if the training records have moved.")
+@click.option("--input_type", default="image_tensor", show_default=True, help="What the SavedModel takes.")
+@click.option("--label_map", metavar="FILE", help="The classes of a checkpoint of the original API.")
+@click.option("--camera", metavar="FILE", help="The bird's-eye view that a checkpoint of the API was trained in.")
 @options.override
 @options.api_logging
 def export(**arguments: Any) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from roadmark.core.classes import ClassNames, class_key, declared_classes, infer_classes, renamed
-from roadmark.core.errors import RoadmarkError, first_few, naming
+from roadmark.core.errors import NoLabelsError, RoadmarkError, first_few, naming
 from roadmark.core.files import PathLike, existing_folder, read_bytes, read_json, unique_names
 from roadmark.core.formats import coco, colour_mask, labelme, voc
 from roadmark.core.images import Frame, decode_frame
@@ -78,9 +78,12 @@ def load_dataset(
         if paired := _without_doubles(samples, dataset.problems):
             names = unique_names([sample.image_file or sample.annotation_file for sample in paired])
             dataset.splits[split] = [replace(s, name=name) for s, name in zip(paired, names, strict=True)]
+    if not dataset.splits and dataset.problems:
+        raise RoadmarkError(f"{dataset.root}: no usable labelled image: {first_few(dataset.problems)}")
     if not dataset.splits:
-        cause = first_few(dataset.problems) or "expected labelme or COCO JSON, VOC XML, or mask_annotations/"
-        raise RoadmarkError(f"{dataset.root}: no labelled images found ({cause})")
+        raise NoLabelsError(
+            f"{dataset.root}: no annotations; expected labelme or COCO JSON, VOC XML or mask_annotations/"
+        )
     _assign_classes(dataset, classes, renames or {})
     _report_leftovers(dataset, images)
     return dataset

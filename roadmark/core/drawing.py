@@ -10,6 +10,7 @@ from roadmark.core.markings import Marking, Pixels, Size
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FILL_OPACITY = 0.3
+_UNNAMED = (0, 255, 255)
 
 
 def draw_markings(pixels: Pixels, markings: Sequence[Marking], colours: Mapping[str, Colour]) -> Pixels:
@@ -23,12 +24,14 @@ def draw_markings(pixels: Pixels, markings: Sequence[Marking], colours: Mapping[
         left, top = points.min(axis=0).clip(0)
         right, bottom = (points.max(axis=0) + 1).clip(0)
         if (window := picture[top:bottom, left:right]).size:
-            filled = cv2.fillPoly(window.copy(), [points], colours[marking.label], offset=(-left, -top))
+            filled = cv2.fillPoly(window.copy(), [points], colours.get(marking.label, _UNNAMED), offset=(-left, -top))
             window[:] = cv2.addWeighted(filled, _FILL_OPACITY, window, 1 - _FILL_OPACITY, 0)
-        cv2.polylines(picture, [points], True, colours[marking.label], max(1, round(2.5 * scale)), cv2.LINE_AA)
+        cv2.polylines(
+            picture, [points], True, colours.get(marking.label, _UNNAMED), max(1, round(2.5 * scale)), cv2.LINE_AA
+        )
     for marking, points in drawn:
         text = marking.label if marking.score is None else f"{marking.label} {marking.score:.2f}"
-        draw_tag(picture, text, points[points[:, 1].argmin()].tolist(), colours[marking.label], scale)
+        draw_tag(picture, text, points[points[:, 1].argmin()].tolist(), colours.get(marking.label, _UNNAMED), scale)
     return picture
 
 

@@ -12,6 +12,10 @@ class WriteError(RoadmarkError):
     """An output could not be written. Unlike one bad input file, this ends the whole job."""
 
 
+class NoLabelsError(RoadmarkError):
+    """A folder holds no annotations at all."""
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Turns a `ValueError` about some content into an error that names where the content is."""

@@ -1,6 +1,7 @@
 """The one image loader: every command sees the same upright RGB pixels."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from roadmark.core.markings import Pixels, Size
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
 MAX_PIXELS = 80_000_000
+
+Needed = Size | Callable[[Size], Size] | None  # the smallest size that will do, perhaps by the full size
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 _JPEG_REDUCTIONS = {
@@ -36,7 +39,7 @@ def size_of(pixels: Pixels) -> Size:
     return pixels.shape[1], pixels.shape[0]
 
 
-def decode_frame(encoded: bytes, at_least: Size | None = None) -> Frame:
+def decode_frame(encoded: bytes, at_least: Needed = None) -> Frame:
     """Decodes an image. A JPEG is decoded at a half, quarter or eighth where that is still `at_least`."""
     header = _read_header(encoded)
     is_jpeg = header.format in ("JPEG", "MPO")
@@ -47,7 +50,8 @@ def decode_frame(encoded: bytes, at_least: Size | None = None) -> Frame:
     width, height = header.size[::-1] if orientation in (5, 6, 7, 8) else header.size
     flags = cv2.IMREAD_COLOR_RGB
     if is_jpeg and at_least:
-        spare = min(width / at_least[0], height / at_least[1])
+        needed = at_least((width, height)) if callable(at_least) else at_least
+        spare = min(width / needed[0], height / needed[1])
         flags |= next((flag for factor, flag in _JPEG_REDUCTIONS.items() if factor <= spare), 0)
     pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
     if pixels is None:
@@ -75,7 +79,7 @@ def _read_header(encoded: bytes) -> Image.Image:
     return header
 
 
-def read_frame(path: Path, at_least: Size | None = None) -> Frame:
+def read_frame(path: Path, at_least: Needed = None) -> Frame:
     with naming(path):
         return decode_frame(read_bytes(path), at_least)
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 from roadmark.core.classes import tidy
@@ -103,8 +104,8 @@ class ImageIndex:
     def _nearest(self, name: str, annotation_file: Path, folders: tuple[str, ...], stated: str) -> Path | None:
         def nearness(image: Path) -> tuple[int, ...]:
             return (
-                len(os.path.commonprefix([image.parent.parts, annotation_file.parent.parts])),
-                len(os.path.commonprefix([image.parent.parts[::-1], folders[::-1]])),
+                _shared_start(image.parent.parts, annotation_file.parent.parts),
+                _shared_start(image.parent.parts[::-1], folders[::-1]),
                 _key(image.name) == _key(stated),
                 name in (image.stem, image.name),
             )
@@ -120,3 +121,7 @@ class ImageIndex:
 
 def _key(name: str) -> str:
     return tidy(name).casefold()
+
+
+def _shared_start(first: tuple[str, ...], second: tuple[str, ...]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Size = tuple[int, int]
-Points = NDArray[np.float64]  # (n, 2)
+Points = NDArray[np.floating[Any]]  # (n, 2)
 Pixels = NDArray[Any]  # an RGB image is uint8 (height, width, 3); a mask is (height, width)
 
 MAX_POINTS = 100_000

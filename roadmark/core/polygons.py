@@ -48,3 +48,8 @@ def clip_markings(markings: Iterable[Marking], region: shapely.Geometry) -> tupl
 
 def frame_region(size: Size) -> shapely.Polygon:
     return shapely.box(0, 0, *size)
+
+
+def subdivided(polygon: Points, longest_edge: float) -> Points:
+    """The same outline with more points, for mappings that bend straight lines."""
+    return shapely.get_coordinates(shapely.linearrings(polygon).segmentize(longest_edge))[:-1]

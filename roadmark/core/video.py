@@ -56,6 +56,13 @@ class Video:
             self._next = self._read(self._last.index + 1)
         self._capture.release()
 
+    def sample(self, count: int) -> Iterator[Pixels]:
+        """Up to `count` frames, spread over the whole video."""
+        for index in range(0, self.stated_frames or count, max(1, -(-self.stated_frames // count))):
+            self._capture.set(cv2.CAP_PROP_POS_FRAMES, index)
+            if frame := self._read(index):
+                yield frame.pixels
+
     def require_whole(self) -> None:
         """After reading: reports a file that ended before its stated length."""
         read, stated_seconds = self._last.index + 1, self.stated_frames / self.frame_rate

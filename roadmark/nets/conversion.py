@@ -10,24 +10,25 @@ import numpy as np
 
 from roadmark.core.markings import Pixels, Size
 from roadmark.core.quiet import native_logs_hidden
-from roadmark.core.tensorflow import keras, tf
+from roadmark.core.tensorflow import tf
 from roadmark.nets.learner import Tensors
+from roadmark.nets.weights import HasWeights
 
 
-def module_holding(network: keras.Model) -> tf.Module:
+def module_holding(network: HasWeights) -> tf.Module:
     """Something to save that owns the weights. Saving the Keras model would trace every layer, for minutes."""
     module = tf.Module()
-    module.weights = list(network.weights)
+    module.weights = [] if getattr(network, "as_constants", False) else list(network.weights)
     return module
 
 
 def convert_to_litert(
-    network: keras.Model,
+    network: HasWeights,
     predict: Callable[[tf.Tensor], Tensors],
     size: Size,
     calibration: Sequence[Pixels] = (),
 ) -> bytes:
-    """With `calibration` images, an int8 model that takes uint8; without, a float model with float16 weights."""
+    """With `calibration` images, an int8 model that takes uint8; without, a float32 one."""
     spec = tf.TensorSpec([1, size[1], size[0], 3], tf.float32, name="input_tensor")
     function = tf.function(lambda input_tensor: predict(input_tensor), input_signature=[spec], autograph=False)
 
@@ -47,12 +48,10 @@ def convert_to_litert(
     ):
         tf.saved_model.save(module_holding(network), folder, signatures=function)
         converter = tf.lite.TFLiteConverter.from_saved_model(folder)
-        converter.optimizations = [tf.lite.Optimize.DEFAULT]
         if calibration:
+            converter.optimizations = [tf.lite.Optimize.DEFAULT]
             converter.representative_dataset = examples
             converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
             converter.inference_input_type = tf.uint8
-        else:
-            converter.target_spec.supported_types = [tf.float16]
         with contextlib.redirect_stdout(io.StringIO()):
             return bytes(converter.convert())

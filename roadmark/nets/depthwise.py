@@ -19,12 +19,14 @@ class DepthwiseConv(keras.layers.DepthwiseConv2D):
         super().__init__(kernel, stride, padding="same", use_bias=False, **options)
 
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
-        if not training or tf.config.list_physical_devices("GPU"):
-            return super().call(inputs)
-        return depthwise_conv(inputs, tf.cast(self.depthwise_kernel, inputs.dtype), self.strides[0])
+        return depthwise_conv(inputs, tf.cast(self.depthwise_kernel, inputs.dtype), self.strides[0], training)
 
 
-def depthwise_conv(inputs: tf.Tensor, kernel: tf.Tensor, stride: int) -> tf.Tensor:
+def depthwise_conv(inputs: tf.Tensor, kernel: tf.Tensor, stride: int, training: bool) -> tf.Tensor:
+    strides = [1, stride, stride, 1]
+    if not training or tf.config.list_physical_devices("GPU"):
+        return tf.nn.depthwise_conv2d(inputs, kernel, strides, "SAME")
+
     @tf.custom_gradient
     def convolve(inputs: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable[..., object]]:
         def gradients(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -33,7 +35,7 @@ def depthwise_conv(inputs: tf.Tensor, kernel: tf.Tensor, stride: int) -> tf.Tens
                 _kernel_gradient(inputs, kernel, stride, upstream),
             )
 
-        return tf.nn.depthwise_conv2d(inputs, kernel, [1, stride, stride, 1], "SAME"), gradients
+        return tf.nn.depthwise_conv2d(inputs, kernel, strides, "SAME"), gradients
 
     return convolve(inputs, kernel)
 

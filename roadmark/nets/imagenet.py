@@ -10,7 +10,7 @@ from roadmark.nets.weights import Arrays
 log = logging.getLogger(__name__)
 
 _FILE = "model.safetensors"
-_NORM_PARTS = {
+NORM_PARTS = {
     "weight": "gamma",
     "bias": "beta",
     "running_mean": "moving_mean",
@@ -44,8 +44,8 @@ def from_timm(arrays: Arrays) -> Arrays:
         if not (match := re.fullmatch(r"(.+)\.(conv|bn)1?\.(\w+)", key)):
             continue
         layer, kind, part = match.groups()
-        if kind == "bn" and part in _NORM_PARTS:
-            converted[f"backbone/{layer}/norm/{_NORM_PARTS[part]}"] = array
+        if kind == "bn" and part in NORM_PARTS:
+            converted[f"backbone/{layer}/norm/{NORM_PARTS[part]}"] = array
         elif kind == "conv" and array.shape[1] == 1:
             converted[f"backbone/{layer}/conv/depthwise_kernel"] = array.transpose(2, 3, 0, 1)
         elif kind == "conv":

@@ -37,8 +37,8 @@ class Position:
 
 @dataclass(frozen=True)
 class Plan:
-    steps: int
-    learning_rate: Callable[[float], float]  # of the share done
+    steps: int  # 0 for no limit but the time
+    learning_rate: Callable[[float], float]  # of the step
     minutes: float | None = None
     validations: int = 10
     save_every: int | None = None  # steps; it saves every minute in any case
@@ -46,7 +46,12 @@ class Plan:
     def share_done(self, position: Position) -> float:
         """A time limit compresses the whole schedule, so that a short run still ends at a low rate."""
         by_time = position.seconds / (60 * self.minutes) if self.minutes else 0.0
-        return min(1.0, max(position.step / self.steps, by_time))
+        return min(1.0, max(position.step / self.steps if self.steps else 0.0, by_time))
+
+    def rate_at(self, position: Position) -> float:
+        return self.learning_rate(
+            max(position.step, self.share_done(position) * self.steps) if self.minutes else position.step
+        )
 
 
 class Task(Protocol):
@@ -92,7 +97,7 @@ def run_training(learner: Learner, task: Task, plan: Plan, position: Position, l
         _stop_requests() as stop,
     ):
         for batch in parallel_map(task.batch, itertools.count(position.step), workers=1):
-            rate = plan.learning_rate(done)
+            rate = plan.rate_at(position)
             terms = learner.step(batch, rate)
             if not math.isfinite(loss := sum(terms.values())):
                 raise RoadmarkError(

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,16 @@ from safetensors.numpy import save
 from roadmark.core.errors import RoadmarkError
 
 Arrays = dict[str, NDArray[Any]]
+
+
+class HasWeights(Protocol):
+    """A Keras model, or a store of variables."""
+
+    @property
+    def weights(self) -> list[Any]: ...
+
+    @property
+    def trainable_variables(self) -> list[Any]: ...
 
 
 def name_of(variable: Any) -> str:

@@ -11,7 +11,7 @@ from shapely import affinity
 from roadmark.core.classes import Colour
 from roadmark.core.markings import Annotation, Marking, Pixels, Points, Size
 from roadmark.core.polygons import clip_markings, frame_region, outlines_of
-from roadmark.ipt.ground import ground_to_frame
+from roadmark.ipt.ground import Mounting
 from roadmark.ipt.view import Matrix, scaling, transform_points
 from roadmark.simulation.paint import stencil
 
@@ -49,9 +49,9 @@ class _Canvas:
 
 def render_scene(labels: Sequence[str], scenario: str, size: Size, rng: Generator) -> tuple[Pixels, Annotation]:
     """A frame with up to three of CeyMo's classes side by side, or one that spans the road."""
-    camera = ground_to_frame(rng.uniform(1.3, 1.5), rng.uniform(-6, -4), 78, size[0] / size[1], rng.uniform(-2, 2))
+    mounting = Mounting(rng.uniform(-6, -4), rng.uniform(-2, 2), size[0] / size[1], rng.uniform(1.3, 1.5), 78)
     sideways = np.array([[1, 0, rng.uniform(-0.4, 0.4)], [0, 1, 0], [0, 0, 1]])
-    canvas = _Canvas(size, scaling(*size) @ camera @ sideways)
+    canvas = _Canvas(size, scaling(*size) @ mounting.ground_to_frame() @ sideways)
     asphalt = rng.uniform(70, 115) + rng.uniform(-4, 4, 3)
     _paint_street(canvas, asphalt, rng)
     markings = []
@@ -62,7 +62,7 @@ def render_scene(labels: Sequence[str], scenario: str, size: Size, rng: Generato
         colour = freshness * np.array(_YELLOW if label == "JB" else _WHITE) + (1 - freshness) * asphalt
         canvas.paint(affinity.translate(shape.paint, *offset), colour)
         markings += [Marking(label, canvas.project(outline + offset)) for outline in outlines_of(shape.outline)]
-    _park_vehicles(canvas, 5 if scenario == "crowded" else rng.integers(2), rng)
+    _park_vehicles(canvas, 5 if scenario == "crowded" else int(rng.integers(2)), rng)
     annotation = Annotation(
         clip_markings(markings, frame_region(size))[0], size, scenario=scenario, camera="1", vehicle="1"
     )

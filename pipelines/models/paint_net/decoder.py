@@ -32,7 +32,7 @@ class PaintDecoder:
         painted = (logits > 0).view(np.uint8)
         if not indices or not painted.any():
             return
-        joined = painted
+        joined: Pixels = painted
         if layer == AREAS:
             gap = round(self.area_gap * logits.shape[1] / 2) * 2 + 1
             joined = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((1, gap), np.uint8))
@@ -59,5 +59,5 @@ def _outline(logits: Pixels, contour: Pixels) -> Points:
     fine = cv2.resize(logits[top:bottom, left:right], None, fx=_FINENESS, fy=_FINENESS)
     # The polygon through the cells' centres holds thin shafts and the gaps in areas together.
     core = cv2.fillPoly(np.zeros(fine.shape, np.uint8), [(contour - corner) * _FINENESS + _FINENESS // 2], (1,))
-    mask = core | (cv2.dilate(core, _ONE_CELL_AROUND) & (fine > 0))
+    mask = (core > 0) | ((cv2.dilate(core, _ONE_CELL_AROUND) > 0) & (fine > 0))
     return (max(trace(mask, tolerance=1.2), key=area) / _FINENESS + corner) * PAINT_STRIDE

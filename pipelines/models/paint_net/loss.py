@@ -51,7 +51,7 @@ def _class_loss(logits: tf.Tensor, class_index: tf.Tensor, weight: tf.Tensor, la
             painted = tf.where(weight[..., layer] > 0)
             own_logits = tf.gather(tf.gather_nd(logits, painted), indices, axis=1)
             truth = tf.cast(
-                tf.equal(tf.gather_nd(class_index[..., layer], painted)[:, None], np.int32(indices)),
+                tf.equal(tf.gather_nd(class_index[..., layer], painted)[:, None], indices),
                 tf.float32,
             )
             smoothed = truth * (1 - _LABEL_SMOOTHING) + _LABEL_SMOOTHING / len(indices)

@@ -16,23 +16,29 @@ from roadmark.pipelines.models.paint_net.targets import build_targets
 
 
 class PaintNet:
+    runs_on_litert = True
+
     def __init__(self, size: Size, layers: ClassLayers) -> None:
         self.network = build_network(size, len(layers.classes))
         self._size = size
         self._layers = layers
 
-    def targets(self, markings: list[Marking]) -> Arrays:
-        return build_targets(markings, self._size, self._layers)
+    def targets(self, markings: list[Marking], size: Size) -> Arrays:
+        return build_targets(markings, size, self._layers)
 
     def losses(self, batch: Tensors) -> Tensors:
         outputs = self.network(tf.cast(batch["images"], tf.float32), training=True)
         return paint_net_losses(outputs, batch, self._layers)
 
-    def predict(self, pixels: tf.Tensor) -> Tensors:
+    def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
         return {name: tf.cast(logits, tf.float32) for name, logits in self.network(pixels, training=False).items()}
 
-    def serve(self, images: tf.Tensor) -> Tensors:
-        return self.predict(tf.image.resize(images, self._size[::-1]))
+    def serve(self, image: tf.Tensor) -> Tensors:
+        outputs = self.predict(tf.image.resize(image[None], self._size[::-1]), tf.constant(0.0))
+        return {name: logits[0] for name, logits in outputs.items()}
+
+    def freeze(self) -> None:
+        """Keras weights are saved as they are."""
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
         arrays = arrays or read_arrays(imagenet.download(IMAGENET_REPOSITORY))[0]

@@ -41,7 +41,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
                 out=paint_weight[layer],
             )
         cells = cv2.resize(mask, coarse, interpolation=cv2.INTER_AREA)
-        cells /= cells.sum()
+        cells = cells / cells.sum()
         won = cells > object_weight[layer]
         object_weight[layer][won], class_index[layer][won] = cells[won], layers.classes.index(parts[0].label)
     maps = {

@@ -1,0 +1,68 @@
+"""Fits the shipped configs' anchors to a training split, by the mean IoU of each marking's best anchor.
+
+python benchmarks/fit_anchors.py CEYMO/train
+"""
+
+import sys
+
+import numpy as np
+from scipy.optimize import differential_evolution
+
+import roadmark
+from roadmark.ipt.view import View
+from roadmark.pipelines.models.boxes.anchors import SsdAnchors, centred_boxes
+
+SIDE = 500
+
+
+def boxes_in(view, dataset):
+    """Centres and sizes, (y, x) in the network's pixels."""
+    corners = np.array(
+        [
+            [marking.polygon.min(axis=0), marking.polygon.max(axis=0)]
+            for sample in dataset.samples()
+            for marking in view.warp_markings(sample.annotation.markings, sample.annotation.size)[0]
+        ]
+    )[..., ::-1]
+    return corners.mean(axis=1), corners[:, 1] - corners[:, 0]
+
+
+def best_ious(boxes, shapes, base, stride, offset):
+    centres, sizes = (values[:, None] for values in boxes)
+    distance = np.abs((centres - offset + stride / 2) % stride - stride / 2)  # to the nearest anchor
+    anchors = 2 * centred_boxes(shapes, (base, base))[:, 2:]
+    shared = np.minimum((sizes + anchors) / 2 - distance, np.minimum(sizes, anchors)).clip(0).prod(axis=-1)
+    return (shared / (sizes.prod(axis=-1) + anchors.prod(axis=-1) - shared)).max(axis=1)
+
+
+def ssd_ious(boxes, anchors):
+    strides = [SIDE / -(-SIDE // (16 << layer)) for layer in range(6)]
+    layers = zip(anchors.shapes_by_layer(), strides, strict=True)
+    return np.max([best_ious(boxes, shapes, SIDE, stride, stride / 2) for shapes, stride in layers], axis=0)
+
+
+def grid_ious(boxes, scales, ratios, stride):
+    return best_ious(boxes, [(scale, ratio) for ratio in ratios for scale in scales], 256, stride, 0)
+
+
+def fit(title, ious_of, scale_range, scale_count, ratio_count, api_ious):
+    def split(logs):
+        return [tuple(np.sort(np.exp(part)).round(3).tolist()) for part in (logs[:scale_count], logs[scale_count:])]
+
+    bounds = np.log([scale_range] * scale_count + [(0.2, 12)] * ratio_count)
+    best = differential_evolution(
+        lambda x: -ious_of(*split(x)).mean(), bounds, popsize=5, maxiter=60, rng=0, polish=False
+    ).x
+    print(f"{title}: scales {split(best)[0]}, aspect ratios {split(best)[1]}")
+    print(f"  mean best IoU {ious_of(*split(best)).mean():.3f}; with the API's sample anchors {api_ious.mean():.3f}")
+
+
+if __name__ == "__main__":
+    dataset = roadmark.load_dataset(sys.argv[1])
+    raw = boxes_in(View.band(0, 1, (SIDE, SIDE)), dataset)
+    warped = boxes_in(roadmark.calibrate(dataset)[0].camera.birds_eye((SIDE, SIDE)), dataset)
+    api = ssd_ious(warped, SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3)))
+    fit("SSD", lambda s, r: ssd_ious(warped, SsdAnchors(s, r, reduce_lowest_layer=False)), (0.02, 0.9), 6, 4, api)
+    for stride in (16, 8):
+        api = grid_ious(raw, (0.25, 0.5, 1, 2), (0.5, 1, 2), stride)
+        fit(f"R-CNN, stride {stride}", lambda s, r, n=stride: grid_ious(raw, s, r, n), (0.03, 1.5), 4, 3, api)

@@ -1,0 +1,66 @@
+"""Scores checkpoints on validation data, apart from training: the API's `--checkpoint_dir`."""
+
+import logging
+import time
+from pathlib import Path
+
+from roadmark.core.errors import RoadmarkError
+from roadmark.core.files import PathLike, local_path
+from roadmark.nets.training_loop import TensorBoardLog
+from roadmark.pipelines.checkpoints import LAST
+from roadmark.pipelines.config import load_config, parse_config
+from roadmark.pipelines.models.builder import needs_outlines
+from roadmark.pipelines.restoring import find_checkpoint, restore_model
+from roadmark.pipelines.training_data import DataSource
+from roadmark.pipelines.validation import Validation, as_network, validate
+
+log = logging.getLogger(__name__)
+
+
+def evaluate_checkpoints(
+    config: PathLike,
+    checkpoint_dir: PathLike,
+    model_dir: PathLike | None = None,
+    data: PathLike | None = None,
+    *,
+    timeout: float | None = None,
+    override: str = "",
+) -> Validation:
+    """Scores the latest checkpoint, and each new one until none has come for `timeout` seconds.
+
+    With `model_dir`, the scores also go to TensorBoard there. Returns the last of them.
+    """
+    pipeline, folder = load_config(config, override), local_path(checkpoint_dir)
+    result, seen, changed_at = None, None, time.monotonic()
+    while True:
+        if (latest := _latest(folder)) and latest != seen:
+            seen, (model, stored) = latest, restore_model(pipeline, config, latest[0])
+            if data is None and not pipeline.train_input_reader.tf_record_input_reader.input_path:
+                trained_with = parse_config(stored.config_text, latest[0])
+                pipeline.train_input_reader.MergeFrom(trained_with.train_input_reader)
+                pipeline.eval_input_reader.MergeFrom(trained_with.eval_input_reader)
+            with DataSource(pipeline, data).for_model(stored.info) as source:
+                if not (records := source.read_validation(needs_outlines(pipeline.model))):
+                    raise RoadmarkError(f"{data or config}: there is no validation data")
+                result = validate(
+                    as_network(model), stored.info, source.checked(records, stored.info), pipeline.eval_config
+                )
+            step = int(stored.progress.get("step", stored.weights.get("global_step", 0)))
+            log.info("%s, step %d: %s", latest[0], step, result.text())
+            if model_dir is not None:
+                TensorBoardLog(local_path(model_dir) / "tensorboard" / "eval", step).add(step, result.scalars())
+            changed_at = time.monotonic()
+        if timeout is None or time.monotonic() - changed_at >= timeout:
+            if result is None:
+                raise RoadmarkError(f"{folder}: holds no checkpoint")
+            return result
+        time.sleep(1)
+
+
+def _latest(folder: Path) -> tuple[Path, int] | None:
+    """The checkpoint, and a mark that changes when it is written again."""
+    try:
+        path = folder / LAST if (folder / LAST).exists() else find_checkpoint(folder)
+    except RoadmarkError:
+        return None
+    return path, path.stat().st_mtime_ns if path.exists() else 0

@@ -1,0 +1,84 @@
+"""What SSD and Faster R-CNN do alike: targets, resizing, serving and taking over weights."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from roadmark.core.markings import Marking, Size, box_around, group_objects
+from roadmark.core.masks import coverage
+from roadmark.core.tensorflow import tf
+from roadmark.nets.learner import Tensors
+from roadmark.nets.slim import Variables
+from roadmark.nets.weights import Arrays, assign, name_of
+from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.models.boxes.postprocessing import padded
+
+MASK_TARGET_SIDE = 56
+_EXTRACTOR = re.compile(r"(FirstStage|SecondStage)?FeatureExtractor/")
+_SSD_EXTRA_LAYER = re.compile(r"_[12]_Conv2d_\d_")
+
+
+class BoxModel(ABC):
+    """A subclass runs once on a blank image when it is made, which creates its variables."""
+
+    _learns_masks = False
+
+    def __init__(self, info: ModelInfo, max_detections: int, bfloat16: bool) -> None:
+        self.network = Variables()
+        self._info = info
+        self._max_detections = max_detections
+        self._dtype = tf.bfloat16 if bfloat16 else tf.float32
+
+    @abstractmethod
+    def detect(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
+        """The detections, not padded, in one float image of shape (1, height, width, 3)."""
+
+    @abstractmethod
+    def _depends_on_classes(self, weight_name: str) -> bool: ...
+
+    def targets(self, markings: list[Marking], size: Size) -> Arrays:
+        objects = group_objects(markings)
+        corners = [box_around(np.concatenate([part.polygon for part in parts]))[::2] for parts in objects]
+        targets = {
+            "count": np.array(len(objects), np.int32),
+            "objects/boxes": (np.reshape(corners, (-1, 2, 2)) / size)[..., ::-1].reshape(-1, 4).astype(np.float32),
+            "objects/classes": np.array([self._info.classes.index(parts[0].label) + 1 for parts in objects], np.int32),
+        }
+        if self._learns_masks:
+            side = MASK_TARGET_SIDE  # each mask spans its own box
+            masks = targets["objects/masks"] = np.zeros((len(objects), side, side), np.float32)
+            for mask, parts, (low, high) in zip(masks, objects, corners, strict=True):
+                window, shares = coverage([(part.polygon - low) / (high - low) * side for part in parts], (side, side))
+                mask[window] = shares
+        return targets
+
+    def serve(self, image: tf.Tensor) -> Tensors:
+        # TensorFlow 1's rule, without half-pixel centres: the API's checkpoints were trained with it.
+        pixels = tf.compat.v1.image.resize_bilinear(image[None], self._input_shape(image))
+        return padded(self.detect(pixels, tf.constant(-np.inf)), self._max_detections)
+
+    def freeze(self) -> None:
+        self.network.as_constants = True
+
+    def fine_tune_from(self, arrays: Arrays, classes: Sequence[str]) -> None:
+        """Takes every weight that fits; a classifier's checkpoint names the backbone without the detector's scope."""
+        same_classes = not classes or tuple(classes) == self._info.classes
+        taken = {}
+        for weight in self.network.weights:
+            name = name_of(weight)
+            array = arrays.get(name, arrays.get(_EXTRACTOR.sub("", name)))
+            if array is not None and array.shape == weight.shape:
+                if same_classes or not self._depends_on_classes(name):
+                    taken[name] = array
+            elif _EXTRACTOR.match(name) and name.endswith("weights") and not _SSD_EXTRA_LAYER.search(name):
+                raise ValueError(f"these are the weights of another model: {name} is missing or has another shape")
+        assign([weight for weight in self.network.weights if name_of(weight) in taken], taken)
+
+    def _input_shape(self, image: tf.Tensor) -> tf.Tensor:
+        if self._info.size_range is None:
+            return self._info.view.size[::-1]
+        shape, (short, long) = tf.cast(tf.shape(image)[:2], tf.float32), self._info.size_range
+        scale = tf.minimum(short / tf.reduce_min(shape), long / tf.reduce_max(shape))
+        return tf.cast(tf.round(shape * scale), tf.int32)

@@ -1,0 +1,71 @@
+"""The second and third stages: a class, a better box and a mask for each region."""
+
+import math
+from dataclasses import dataclass
+
+from roadmark.core.tensorflow import tf
+from roadmark.nets.slim import Layers, Style, Variables
+
+SCOPE = "SecondStageBoxPredictor/"
+
+
+@dataclass(frozen=True)
+class RegionPooling:
+    crop_size: int
+    kernel: int
+    stride: int
+
+    def __call__(self, features: tf.Tensor, boxes: tf.Tensor, images: tf.Tensor) -> tf.Tensor:
+        """The features inside `boxes` (from 0 to 1), each taken from the image that `images` gives."""
+        crops = tf.image.crop_and_resize(tf.cast(features, tf.float32), boxes, images, [self.crop_size] * 2)
+        return tf.nn.max_pool2d(tf.cast(crops, features.dtype), self.kernel, self.stride, "VALID")
+
+
+@dataclass(frozen=True)
+class BoxHead:
+    style: Style
+    class_count: int
+    shares_box: bool = False  # one box for all classes
+    dropout: float = 0.0
+
+    def __call__(self, variables: Variables, regions: tf.Tensor, seed: tf.Tensor | None) -> tuple[tf.Tensor, tf.Tensor]:
+        """Box encodings (n, 1 or classes, 4) and logits (n, background and classes). A `seed` means training."""
+        layers = Layers(variables, self.style, seed is not None, SCOPE).linear()
+        pooled, boxes = (
+            tf.reduce_mean(tf.cast(regions, tf.float32), axis=[1, 2]),
+            1 if self.shares_box else self.class_count,
+        )
+        if self.dropout and seed is not None:
+            pooled = tf.nn.experimental.stateless_dropout(pooled, self.dropout, seed)
+        encodings = tf.reshape(layers.dense(pooled, "BoxEncodingPredictor", 4 * boxes), [-1, boxes, 4])
+        return encodings, layers.dense(pooled, "ClassPredictor", self.class_count + 1)
+
+
+@dataclass(frozen=True)
+class MaskHead:
+    style: Style
+    class_count: int
+    shape: tuple[int, int]  # height, width
+    layer_count: int
+    channels: int = 0  # 0 picks a power of two between the features' and the classes'
+    shares_mask: bool = False
+
+    def __call__(self, variables: Variables, regions: tf.Tensor, classes: tf.Tensor, training: bool) -> tf.Tensor:
+        """The logits (n, height, width) of each region's mask for its class, which counts from 1."""
+        layers = Layers(variables, self.style, training, SCOPE)
+        channels = self.channels or 2 ** round(0.4 * math.log2(regions.shape[-1]) + 0.6 * math.log2(self.class_count))
+        features = tf.cast(tf.compat.v1.image.resize_bilinear(regions, self.shape, align_corners=True), regions.dtype)
+        for index in range(self.layer_count - 1):
+            features = layers.conv(features, self.layer_name(index), channels, 3)
+        masks = 1 if self.shares_mask else self.class_count
+        logits = tf.cast(layers.linear().conv(features, self.layer_name(self.layer_count - 1), masks, 3), tf.float32)
+        return of_own_class(tf.transpose(logits, [0, 3, 1, 2]), classes)
+
+    @staticmethod
+    def layer_name(index: int) -> str:
+        return f"Conv_{index}" if index else "Conv"
+
+
+def of_own_class(per_class: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+    """From (n, 1 or classes, ...), each region's entry for its class, which counts from 1."""
+    return tf.gather(per_class, tf.clip_by_value(classes - 1, 0, per_class.shape[1] - 1), batch_dims=1)

@@ -1,0 +1,123 @@
+"""Faster R-CNN, which is Mask R-CNN when it has a mask head, as the trainer and the exporter see it."""
+
+from dataclasses import dataclass
+
+from roadmark.core.model_garden import box_ops
+from roadmark.core.tensorflow import tf
+from roadmark.nets import imagenet, resnet_v1
+from roadmark.nets.learner import Tensors
+from roadmark.nets.weights import Arrays, read_arrays
+from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.models.boxes.base import BoxModel
+from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
+from roadmark.pipelines.models.boxes.suppression import Suppression
+from roadmark.pipelines.models.faster_rcnn.backbones import InceptionBackbone, ResNetBackbone
+from roadmark.pipelines.models.faster_rcnn.heads import SCOPE, BoxHead, MaskHead, RegionPooling
+from roadmark.pipelines.models.faster_rcnn.proposals import ProposalLoss, ProposalNetwork, ProposalSelection
+from roadmark.pipelines.models.faster_rcnn.region_loss import ASSIGNER, RegionLoss, Regions
+
+
+@dataclass(frozen=True)
+class Stages:
+    backbone: InceptionBackbone | ResNetBackbone
+    propose: ProposalNetwork
+    select: ProposalSelection
+    pool: RegionPooling
+    box_head: BoxHead
+    suppression: Suppression
+    mask_head: MaskHead | None
+
+
+class FasterRcnn(BoxModel):
+    runs_on_litert = False  # LiteRT has no crop-and-resize, and no batches whose size depends on the image
+
+    def __init__(
+        self, info: ModelInfo, stages: Stages, proposal_loss: ProposalLoss, region_loss: RegionLoss, bfloat16: bool
+    ) -> None:
+        super().__init__(info, stages.suppression.total, bfloat16)
+        self._learns_masks = stages.mask_head is not None
+        self._stages = stages
+        self._proposal_loss = proposal_loss
+        self._region_loss = region_loss
+        blank = tf.zeros([1, 64, 64, 3])
+        tf.function(lambda: self.detect(blank, tf.constant(0.0)), autograph=False).get_concrete_function()
+
+    def detect(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
+        stages, extent = self._stages, _extent_of(pixels)
+        features = stages.backbone.trunk(self.network, pixels, self._dtype, training=False)
+        proposals = stages.select(stages.propose(self.network, features, extent, training=False), 0, extent) / extent
+        encodings, logits = stages.box_head(self.network, self._region_features(features, proposals), None)
+        encodings, logits = (values[: tf.shape(proposals)[0]] for values in (encodings, logits))
+        boxes = box_ops.decode_boxes(encodings, proposals[:, None], list(ASSIGNER.box_scales))
+        detections = suppress(boxes, class_scores(logits, stages.suppression), stages.suppression, min_score)
+        if stages.mask_head:  # only for the detections that are kept
+            regions = self._region_features(features, detections["detection_boxes"])
+            classes = tf.cast(_at_least_one(detections["detection_classes"]), tf.int32)
+            masks = tf.sigmoid(stages.mask_head(self.network, regions, classes, training=False))
+            detections["detection_masks"] = masks[: tf.size(detections["detection_classes"])]
+        return detections
+
+    def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
+        return {name: values[None] for name, values in self.detect(pixels, min_score).items()}
+
+    def losses(self, batch: Tensors) -> Tensors:
+        stages, pixels = self._stages, tf.cast(batch["images"], tf.float32)
+        extent, images = _extent_of(pixels), range(pixels.shape[0])
+        features = stages.backbone.trunk(self.network, pixels, self._dtype, training=True)
+        candidates = stages.propose(self.network, features, extent, training=True)
+        proposal_losses, samples = [], []
+        for image in images:
+            boxes, seed = batch["objects/boxes"][image] * extent, batch["seed"] + [image, 0]
+            proposal_losses.append(self._proposal_loss(candidates, image, boxes, batch["count"][image], seed))
+            proposals = stages.select(candidates, image, extent) / extent
+            samples.append(self._region_loss.sample(_at_least_one(proposals), image, batch, seed + 1))
+        regions = Regions(*(tf.concat(parts, axis=0) for parts in zip(*samples, strict=True)))
+        pooled = stages.backbone.tail(self.network, stages.pool(features, regions.boxes, regions.images), training=True)
+        terms = self._region_loss.box_losses(*stages.box_head(self.network, pooled, batch["seed"]), regions)
+        terms["proposal_localization"], terms["proposal_objectness"] = tf.unstack(
+            tf.reduce_mean(proposal_losses, axis=0)
+        )
+        if stages.mask_head:
+            # Only regions on an object have a mask to learn, so the head is spared the others.
+            chosen = _at_least_one(tf.where(regions.classes > 0)[:, 0])
+            positives = Regions(*(tf.gather(values, chosen) for values in regions))
+            logits = stages.mask_head(self.network, tf.gather(pooled, chosen), positives.classes, training=True)
+            terms["mask"] = self._region_loss.mask_loss(logits, positives, batch)
+        return terms | {"regularization": self.network.regularization_loss()}
+
+    def freeze(self) -> None:
+        super().freeze()
+        # As functions of their own, so that a SavedModel holds their constants once however often it calls them.
+        signature = [tf.TensorSpec([1, None, None, 3]), tf.TensorSpec([])]
+        self._region_features = tf.function(self._region_features, autograph=False)  # type: ignore[method-assign]
+        self.detect = tf.function(self.detect, input_signature=signature, autograph=False)  # type: ignore[method-assign]
+
+    def load_imagenet(self, arrays: Arrays | None) -> None:
+        if not isinstance(self._stages.backbone, ResNetBackbone):
+            raise ValueError(
+                "no ImageNet weights can be downloaded for Inception-v2. Pass a TF-Slim or Object Detection API "
+                "checkpoint as --fine_tune_checkpoint, or none to train from scratch"
+            )
+        arrays = arrays or read_arrays(imagenet.download(resnet_v1.IMAGENET_REPOSITORY))[0]
+        self.fine_tune_from(resnet_v1.from_timm(arrays), ())
+
+    def _depends_on_classes(self, weight_name: str) -> bool:
+        head = self._stages.mask_head
+        outputs = ["BoxEncodingPredictor", "ClassPredictor", *([head.layer_name(head.layer_count - 1)] if head else [])]
+        return weight_name.startswith(tuple(f"{SCOPE}{layer}/" for layer in outputs))
+
+    def _region_features(self, features: tf.Tensor, boxes: tf.Tensor) -> tf.Tensor:
+        boxes = _at_least_one(boxes)
+        pooled = self._stages.pool(features, boxes, tf.zeros(tf.shape(boxes)[:1], tf.int32))
+        return self._stages.backbone.tail(self.network, pooled, training=False)
+
+
+def _extent_of(pixels: tf.Tensor) -> tf.Tensor:
+    return tf.cast(tf.tile(tf.shape(pixels)[1:3], [2]), tf.float32)
+
+
+def _at_least_one(values: tf.Tensor) -> tf.Tensor:
+    """Adds a row of zeros to an empty tensor, because pooling and convolution kernels fail on empty batches."""
+    missing = tf.maximum(0, 1 - tf.shape(values)[0])
+    padded = tf.pad(values, [[0, missing]] + [[0, 0]] * (len(values.shape) - 1))
+    return tf.ensure_shape(padded, [None, *values.shape[1:]])

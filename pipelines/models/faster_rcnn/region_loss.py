@@ -1,0 +1,65 @@
+"""Chooses the regions that the later stages learn from, and gives their losses."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from roadmark.core.tensorflow import tf
+from roadmark.nets.learner import Tensors
+from roadmark.pipelines.models.boxes.assignment import Assigner, sample_balanced, smooth_l1
+from roadmark.pipelines.models.faster_rcnn.heads import of_own_class
+
+ASSIGNER = Assigner(matched=0.5, unmatched=0.5, force_match=False)
+
+
+class Regions(NamedTuple):
+    """Sampled proposals, and what each should learn."""
+
+    boxes: tf.Tensor  # from 0 to 1
+    images: tf.Tensor  # its index in the batch
+    objects: tf.Tensor  # the index of its true object in that image
+    classes: tf.Tensor  # 0 for background
+    encodings: tf.Tensor
+    weights: tf.Tensor  # every image weighs the same, however many regions it has
+
+
+@dataclass(frozen=True)
+class RegionLoss:
+    sample_size: int
+    positive_share: float
+    box_weight: float
+    class_weight: float
+    mask_weight: float
+
+    def sample(self, proposals: tf.Tensor, image: int, batch: Tensors, seed: tf.Tensor) -> Regions:
+        """`proposals` run from 0 to 1. Encodings are ratios, so they are the same as in pixels."""
+        truth = ASSIGNER(proposals, batch["objects/boxes"][image], batch["count"][image])
+        chosen = sample_balanced(truth, self.sample_size, self.positive_share, seed)
+        classes = tf.where(truth.positive, tf.gather(batch["objects/classes"][image], truth.objects), 0)
+        boxes, objects, classes, encodings = (
+            tf.gather(values, chosen) for values in (proposals, truth.objects, classes, truth.encodings)
+        )
+        weights = tf.ones(tf.shape(chosen)) / tf.cast(tf.size(chosen) * tf.size(batch["count"]), tf.float32)
+        return Regions(boxes, tf.fill(tf.shape(chosen), image), objects, classes, encodings, weights)
+
+    def box_losses(self, encodings: tf.Tensor, logits: tf.Tensor, regions: Regions) -> Tensors:
+        box_losses = tf.where(
+            regions.classes > 0, smooth_l1(of_own_class(encodings, regions.classes), regions.encodings), 0.0
+        )
+        class_losses = tf.nn.sparse_softmax_cross_entropy_with_logits(regions.classes, logits)
+        return {
+            "localization": self.box_weight * tf.reduce_sum(regions.weights * box_losses),
+            "classification": self.class_weight * tf.reduce_sum(regions.weights * class_losses),
+        }
+
+    def mask_loss(self, logits: tf.Tensor, regions: Regions, batch: Tensors) -> tf.Tensor:
+        """The mean over the pixels of the regions that are on an object."""
+        indices = tf.stack([regions.images, regions.objects], axis=1)
+        masks, true_boxes = (tf.gather_nd(batch[name], indices) for name in ("objects/masks", "objects/boxes"))
+        origin, extent = (tf.tile(part, [1, 2]) for part in (true_boxes[:, :2], true_boxes[:, 2:] - true_boxes[:, :2]))
+        within_mask = tf.math.divide_no_nan(regions.boxes - origin, extent)
+        targets = tf.image.crop_and_resize(
+            masks[..., None], within_mask, tf.range(tf.shape(masks)[0]), logits.shape[1:]
+        )
+        losses = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets[..., 0], logits), axis=[1, 2])
+        positive = tf.cast(regions.classes > 0, tf.float32)
+        return self.mask_weight * tf.reduce_sum(positive * losses) / tf.maximum(1.0, tf.reduce_sum(positive))

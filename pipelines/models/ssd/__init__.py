@@ -1,0 +1,1 @@
+"""SSD (Liu et al., 2016), as the Object Detection API defines it."""

@@ -1,0 +1,57 @@
+"""SSD as the trainer and the exporter see it."""
+
+from roadmark.core.model_garden import box_ops
+from roadmark.core.tensorflow import tf
+from roadmark.nets.learner import Tensors
+from roadmark.nets.weights import Arrays
+from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.models.boxes.anchors import ssd_anchor_boxes
+from roadmark.pipelines.models.boxes.base import BoxModel
+from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
+from roadmark.pipelines.models.ssd.decoder import SsdDecoder
+from roadmark.pipelines.models.ssd.loss import SsdLoss
+from roadmark.pipelines.models.ssd.network import BoxPredictor, FeatureExtractor
+
+
+class Ssd(BoxModel):
+    runs_on_litert = True
+
+    def __init__(
+        self, info: ModelInfo, extractor: FeatureExtractor, predictor: BoxPredictor, loss: SsdLoss, bfloat16: bool
+    ) -> None:
+        self._decoder = SsdDecoder.from_json(info.decoding)
+        super().__init__(info, self._decoder.suppression.total, bfloat16)
+        self._extractor = extractor
+        self._predictor = predictor
+        self._loss = loss
+        self._anchors = ssd_anchor_boxes(self._decoder.anchors, info.view.size)
+        self._forward(tf.zeros([1, 64, 64, 3]))
+
+    def losses(self, batch: Tensors) -> Tensors:
+        outputs = self._forward(tf.cast(batch["images"], tf.float32), batch["seed"])
+        terms = self._loss(outputs, tf.constant(self._anchors), batch)
+        return terms | {"regularization": self.network.regularization_loss()}
+
+    def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
+        return self._forward(pixels)
+
+    def detect(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
+        outputs, settings = self._forward(pixels), self._decoder.suppression
+        scales = list(self._decoder.box_scales)
+        boxes = box_ops.decode_boxes(outputs["box_encodings"][0], tf.constant(self._anchors), scales)
+        return suppress(boxes[:, None], class_scores(outputs["class_logits"][0], settings), settings, min_score)
+
+    def load_imagenet(self, arrays: Arrays | None) -> None:
+        raise ValueError(
+            f"no ImageNet weights can be downloaded for {self._extractor.backbone}. Pass a TF-Slim or Object "
+            "Detection API checkpoint as --fine_tune_checkpoint, or none to train from scratch"
+        )
+
+    def _depends_on_classes(self, weight_name: str) -> bool:
+        return "/ClassPredictor/" in weight_name
+
+    def _forward(self, pixels: tf.Tensor, seed: tf.Tensor | None = None) -> Tensors:
+        """A `seed` means training."""
+        images = tf.cast(pixels * (2 / 255) - 1, self._dtype)
+        maps = self._extractor(self.network, images, len(self._predictor.boxes_per_cell), training=seed is not None)
+        return self._predictor(self.network, maps, seed)

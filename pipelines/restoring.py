@@ -1,0 +1,86 @@
+"""Brings stored weights, roadmark's or the original API's, into a model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.files import PathLike, local_path
+from roadmark.ipt.camera import Camera
+from roadmark.nets.weights import assign, read_arrays
+from roadmark.pipelines.api_checkpoints import HEAD, find_api_checkpoint, read_api_checkpoint
+from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
+from roadmark.pipelines.config import config_text
+from roadmark.pipelines.export_layout import BUNDLED_MODEL, WEIGHTS
+from roadmark.pipelines.models.base import DetectionModel
+from roadmark.pipelines.models.builder import build_model, describe_model, options_of
+from roadmark.pipelines.schema.pipeline_pb2 import Pipeline, TrainConfig
+from roadmark.tfrecord_tools.label_maps import classes_by_id, read_label_map
+
+log = logging.getLogger(__name__)
+
+
+def find_checkpoint(source: PathLike) -> Path:
+    """The weights of `bundled` or of an export, the best of a model folder, or the API's latest checkpoint."""
+    path = BUNDLED_MODEL if source == "bundled" else local_path(source)
+    own = next(filter(Path.is_file, [path / BEST, path / LAST, path / WEIGHTS]), None)
+    if found := own or find_api_checkpoint(path) or (path if path.is_file() else None):
+        return found
+    raise RoadmarkError(f"{path}: {'holds no checkpoint' if path.exists() else 'no such file or folder'}")
+
+
+def load_starting_weights(model: DetectionModel, config: TrainConfig) -> None:
+    if (source := config.fine_tune_checkpoint) in ("", "none"):
+        return
+    with naming(f"fine_tune_checkpoint {source}"):
+        if source == "imagenet":
+            model.load_imagenet(None)
+        elif find_api_checkpoint(path := find_checkpoint(source)):
+            arrays = read_api_checkpoint(path)
+            take_heads = config.load_all_detection_checkpoint_vars
+            model.fine_tune_from(
+                {name: array for name, array in arrays.items() if take_heads or not HEAD.match(name)}, ()
+            )
+        else:
+            arrays, header = read_arrays(path)
+            if header:
+                checkpoint = Checkpoint.from_arrays(arrays, header, path)
+                model.fine_tune_from(checkpoint.weights, checkpoint.info.classes)
+            else:
+                model.load_imagenet(arrays)
+
+
+def restore_model(
+    config: Pipeline, config_name: object, path: Path, cameras: Sequence[Camera] = ()
+) -> tuple[DetectionModel, Checkpoint]:
+    """The float32 model in a checkpoint. `cameras` are the views that a checkpoint of the API was trained in."""
+    if find_api_checkpoint(path):
+        with naming(config_name):
+            info = describe_model(config.model, _api_classes(config), cameras)
+        stored = Checkpoint(
+            info, config_text(config), read_api_checkpoint(path, config.eval_config.use_moving_averages)
+        )
+    else:
+        stored = Checkpoint.read(path)
+        stored.require_same_model(config, stored.info.classes, path, "Use the config that trained it")
+        if cameras:
+            raise RoadmarkError(f"{path}: carries its own view; --camera is for checkpoints of the original API")
+        with naming(config_name):
+            described = describe_model(config.model, stored.info.classes, stored.info.birds_eye)
+        stored = replace(stored, info=replace(stored.info, decoding=described.decoding))
+    with naming(config_name):
+        model = build_model(config.model, stored.info)
+    with naming(path):
+        assign(model.network.weights, stored.weights)
+    return model, stored
+
+
+def _api_classes(config: Pipeline) -> tuple[str, ...]:
+    if not (count := options_of(config.model).num_classes):
+        raise ValueError("a checkpoint of the original API needs num_classes")
+    # Only the disk is asked: an old config often names a label map that is gone, or in a bucket.
+    paths = [reader.label_map_path for reader in (config.train_input_reader, config.eval_input_reader)]
+    if not (path := next((path for path in paths if Path(path).is_file()), None)):
+        log.warning("The config's label map was not found, so classes are named by their ids; pass --label_map")
+    return classes_by_id(read_label_map(path) if path else {}, count)

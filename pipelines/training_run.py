@@ -1,0 +1,96 @@
+"""One stretch of training: its model, its batches, its validations and its checkpoints."""
+
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.files import write_atomically
+from roadmark.core.tensorflow import keras
+from roadmark.nets.layers import bfloat16_is_faster
+from roadmark.nets.learner import Learner
+from roadmark.nets.training_loop import Position
+from roadmark.nets.weights import Arrays
+from roadmark.pipelines.batches import Batches
+from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
+from roadmark.pipelines.config import config_text
+from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.models.builder import build_model
+from roadmark.pipelines.optimizers import build_update_rule
+from roadmark.pipelines.restoring import load_starting_weights
+from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
+from roadmark.pipelines.training_data import TrainingData
+from roadmark.pipelines.validation import as_network, validate
+
+log = logging.getLogger(__name__)
+
+
+class TrainingRun:
+    """The detector's side of the training loop. A config that cannot be built raises `ValueError`."""
+
+    def __init__(
+        self, folder: Path, config: Pipeline, info: ModelInfo, data: TrainingData, last: Checkpoint | None
+    ) -> None:
+        options = config.train_config
+        self._folder, self._config, self._data = folder, config, data
+        self._info = replace(info, threshold=last.info.threshold) if last else info
+        self._best_f1: float = Checkpoint.read(folder / BEST).progress["f1"] if (folder / BEST).exists() else -1.0
+        _describe_data(data, info)
+        bfloat16 = options.use_bfloat16 if options.HasField("use_bfloat16") else bfloat16_is_faster()
+        keras.utils.set_random_seed(options.seed)
+        model = build_model(config.model, info, bfloat16)
+        self._network = as_network(model)
+        self._batches = Batches(data.training, info, model.targets, options)
+        if last is None:
+            load_starting_weights(model, options)
+        self.learner = Learner(model.network, model.losses, build_update_rule(config), self._batches.shapes())
+        if last:
+            with naming(folder / LAST):
+                self.learner.restore(last.weights, last.optimizer_state)
+            log.info("Resuming from step %d", last.progress["step"])
+        view = "the bird's-eye view" if info.birds_eye else "raw frames"
+        log.info("Training %s on %s in %s", info.architecture, view, "bfloat16" if bfloat16 else "float32")
+
+    def batch(self, step: int) -> Arrays:
+        return self._batches[step]
+
+    def validate(self, position: Position) -> dict[str, float]:
+        if not self._data.validation:
+            return {}
+        with self.learner.averaged():
+            result = validate(self._network, self._info, self._data.validation, self._config.eval_config)
+        self._info = replace(self._info, threshold=result.threshold)
+        if is_best := (f1 := result.scores()["f1"]) >= self._best_f1:
+            self._best_f1 = f1
+            self._write(BEST, asdict(position) | result.scores())
+        log.info("Step %d: %s%s", position.step, result.text(), " (best so far)" if is_best else "")
+        return result.scalars()
+
+    def save(self, position: Position) -> None:
+        self._write(LAST, asdict(position))
+
+    def _write(self, name: str, progress: dict[str, Any]) -> None:
+        weights, state = self.learner.state()
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise RoadmarkError(
+                f"the weights became NaN by step {progress['step']}. The last good checkpoint is kept; "
+                "lower the learning rate"
+            )
+        checkpoint = Checkpoint(self._info, config_text(self._config), weights, state, progress)
+        write_atomically(self._folder / name, checkpoint.encode())
+
+
+def _describe_data(data: TrainingData, info: ModelInfo) -> None:
+    records = data.training
+    total = sum(len(record.annotation.markings) for record in records)
+    lost = sum(info.view.warp_markings(record.annotation.markings, record.size)[1] for record in records)
+    log.info("%d training images with %d markings; %d validation images", len(records), total, len(data.validation))
+    if lost == total:
+        raise RoadmarkError(f"{records[0].shard}: no marking lies in the model's view, so there is nothing to learn")
+    if lost:
+        log.warning("%d markings have no area in the model's view and cannot be learned; is the band too narrow?", lost)
+    if not data.validation:
+        log.warning("No scene could be set aside for validation, so the score threshold stays at %s", info.threshold)
