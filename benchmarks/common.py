@@ -49,3 +49,14 @@ def roadmark_command(*arguments):
 def api_side(peer, *arguments):
     output, *_ = run(Path(peer) / "venv/bin/python", Path(__file__).with_name("api_side.py"), *arguments)
     return json.loads(output.splitlines()[-1])
+
+
+def peer_seconds(peer, name, images, count):
+    loop = Path(__file__).with_name("peer_loop.py")
+    return float(run(sys.executable, loop, Path(peer) / name / "saved_model", images, count)[0])
+
+
+def seconds_of(function):
+    started = time.perf_counter()
+    function()
+    return time.perf_counter() - started

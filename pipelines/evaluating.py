@@ -11,8 +11,9 @@ from roadmark.pipelines.checkpoints import LAST
 from roadmark.pipelines.config import load_config, parse_config
 from roadmark.pipelines.models.builder import needs_outlines
 from roadmark.pipelines.restoring import find_checkpoint, restore_model
+from roadmark.pipelines.saved_models import as_network
 from roadmark.pipelines.training_data import DataSource
-from roadmark.pipelines.validation import Validation, as_network, validate
+from roadmark.pipelines.validation import Validation, validate
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,10 @@ def evaluate_checkpoints(
                 if not (records := source.read_validation(needs_outlines(pipeline.model))):
                     raise RoadmarkError(f"{data or config}: there is no validation data")
                 result = validate(
-                    as_network(model), stored.info, source.checked(records, stored.info), pipeline.eval_config
+                    as_network(model, stored.info),
+                    stored.info,
+                    source.checked(records, stored.info),
+                    pipeline.eval_config,
                 )
             step = int(stored.progress.get("step", stored.weights.get("global_step", 0)))
             log.info("%s, step %d: %s", latest[0], step, result.text())

@@ -6,13 +6,14 @@ already in the model's view, and a threshold below which work may be skipped.
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from google.protobuf.message import DecodeError
 
 from roadmark.core.errors import RoadmarkError, WriteError
 from roadmark.core.markings import Pixels
-from roadmark.core.quiet import native_logs_hidden
+from roadmark.core.quiet import native_logs_hidden, quiet_at_first
 from roadmark.core.tensorflow import tf
 from roadmark.nets.conversion import module_holding
 from roadmark.nets.learner import Tensors
@@ -38,6 +39,26 @@ INPUT_TYPES: dict[str, tuple[list[int | None], tf.DType, Callable[[tf.Tensor], t
 }
 
 
+def predict_function(model: DetectionModel, info: ModelInfo) -> Callable[[Any, Any], Tensors]:
+    height, width = (None, None) if info.size_range else info.view.size[::-1]
+
+    @tf.function(input_signature=[tf.TensorSpec([1, height, width, 3], tf.uint8), tf.TensorSpec([])], autograph=False)
+    def predict(image: tf.Tensor, min_score: tf.Tensor) -> Tensors:
+        return model.predict(tf.cast(image, tf.float32), min_score)
+
+    return predict
+
+
+def as_network(model: DetectionModel, info: ModelInfo) -> Network:
+    """A model in memory, called like an exported one."""
+    predict = quiet_at_first(predict_function(model, info))
+    return lambda image, threshold: _unbatched(predict(image[None], np.float32(threshold)))
+
+
+def _unbatched(outputs: Tensors) -> Arrays:
+    return {name: np.asarray(output)[0] for name, output in outputs.items() if output.shape.rank}
+
+
 def write_saved_model(model: DetectionModel, info: ModelInfo, input_type: str, folder: Path) -> None:
     shape, dtype, to_image = INPUT_TYPES[input_type]
     serve_one = tf.function(
@@ -45,7 +66,6 @@ def write_saved_model(model: DetectionModel, info: ModelInfo, input_type: str, f
         input_signature=[tf.TensorSpec(shape[1:], dtype)],
         autograph=False,
     )
-    height, width = (None, None) if info.size_range else info.view.size[::-1]
 
     @tf.function(input_signature=[tf.TensorSpec(shape, dtype, "input_tensor")], autograph=False)
     def serve(input_tensor: tf.Tensor) -> Tensors:
@@ -53,15 +73,13 @@ def write_saved_model(model: DetectionModel, info: ModelInfo, input_type: str, f
         signature = {name: tf.TensorSpec(output.shape) for name, output in outputs.items()}
         return tf.map_fn(serve_one, input_tensor, fn_output_signature=signature, parallel_iterations=1)
 
-    @tf.function(input_signature=[tf.TensorSpec([1, height, width, 3], tf.uint8), tf.TensorSpec([])], autograph=False)
-    def predict(image: tf.Tensor, min_score: tf.Tensor) -> Tensors:
-        return model.predict(tf.cast(image, tf.float32), min_score)
-
     module = module_holding(model.network)
     module.__call__ = serve
     try:
         with native_logs_hidden():
-            tf.saved_model.save(module, str(folder.absolute()), {"serving_default": serve, "predict": predict})
+            tf.saved_model.save(
+                module, str(folder.absolute()), {"serving_default": serve, "predict": predict_function(model, info)}
+            )
     except tf.errors.OpError as error:
         raise WriteError(f"{folder}: cannot be written ({error.message.rpartition('; ')[2]})") from error
 
@@ -86,7 +104,6 @@ def load_saved_model(folder: Path) -> Network:
         extra = (
             {"min_score": tf.constant(threshold * 0.999, tf.float32)} if is_ours else {}
         )  # the graph's test is strict
-        outputs = loaded.signatures[signature](**{name: tf.constant(image[None], spec.dtype)}, **extra)
-        return {key: np.asarray(output)[0] for key, output in outputs.items() if output.shape.rank}
+        return _unbatched(loaded.signatures[signature](**{name: tf.constant(image[None], spec.dtype)}, **extra))
 
-    return run
+    return quiet_at_first(run)

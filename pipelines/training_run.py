@@ -21,9 +21,10 @@ from roadmark.pipelines.model_info import ModelInfo
 from roadmark.pipelines.models.builder import build_model
 from roadmark.pipelines.optimizers import build_update_rule
 from roadmark.pipelines.restoring import load_starting_weights
+from roadmark.pipelines.saved_models import as_network
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.training_data import TrainingData
-from roadmark.pipelines.validation import as_network, validate
+from roadmark.pipelines.validation import validate
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ class TrainingRun:
         bfloat16 = options.use_bfloat16 if options.HasField("use_bfloat16") else bfloat16_is_faster()
         keras.utils.set_random_seed(options.seed)
         model = build_model(config.model, info, bfloat16)
-        self._network = as_network(model)
+        self._network = as_network(model, info)
         self._batches = Batches(data.training, info, model.targets, options)
         if last is None:
             load_starting_weights(model, options)

@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from roadmark.core.markings import Annotation, Pixels
 from roadmark.core.progress import parallel_map, progress
-from roadmark.core.tensorflow import tf
 from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
-from roadmark.nets.weights import Arrays
 from roadmark.pipelines.coco_metrics import coco_metrics
 from roadmark.pipelines.model_info import ModelInfo, Network
-from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.schema.pipeline_pb2 import EvalConfig
 from roadmark.tfrecord_tools.reading import Record
 
@@ -38,17 +33,6 @@ class Validation:
         f1, macro_f1 = self.scores().values()
         means = "".join(f", {name} {value:.4f}" for name, value in self.coco.items() if name.endswith("Precision/mAP"))
         return f"validation F1 {f1:.4f}, macro F1 {macro_f1:.4f} at threshold {self.threshold:.2f}{means}"
-
-
-def as_network(model: DetectionModel) -> Network:
-    @tf.function(autograph=False, reduce_retracing=True)
-    def predict(image: tf.Tensor, min_score: tf.Tensor) -> dict[str, tf.Tensor]:
-        return model.predict(tf.cast(image[None], tf.float32), min_score)
-
-    def run(image: Pixels, threshold: float) -> Arrays:
-        return {name: np.asarray(output)[0] for name, output in predict(image, np.float32(threshold)).items()}
-
-    return run
 
 
 def network_input(record: Record, info: ModelInfo) -> Pixels:

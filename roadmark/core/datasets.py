@@ -70,8 +70,7 @@ def load_dataset(
     """
     dataset = Dataset(existing_folder(path))
     splits = find_splits(dataset.root)
-    images = [image for files in splits.values() for image in files.images]
-    reader = _Reader(ImageIndex(images), annotation_format, dataset.problems)
+    reader = _Reader(splits, annotation_format, dataset.problems)
     for split, files in splits.items():
         reader.read_split(split, files)
     for split, samples in reader.samples.items():
@@ -85,27 +84,28 @@ def load_dataset(
             f"{dataset.root}: no annotations; expected labelme or COCO JSON, VOC XML or mask_annotations/"
         )
     _assign_classes(dataset, classes, renames or {})
-    _report_leftovers(dataset, images)
+    _report_leftovers(dataset, [image for files in splits.values() for image in files.images])
     return dataset
 
 
 class _Reader:
     """Gathers samples by split, in the first format that each split has."""
 
-    def __init__(self, all_images: ImageIndex, annotation_format: str | None, problems: list[str]) -> None:
+    def __init__(self, splits: Mapping[str, SplitFiles], annotation_format: str | None, problems: list[str]) -> None:
         self.samples: dict[str, list[Sample]] = defaultdict(list)
-        self._all_images = all_images
+        self._images = {split: ImageIndex(files.images) for split, files in splits.items()}
+        self._all_images = ImageIndex(image for files in splits.values() for image in files.images)
         self._format = annotation_format
         self._problems = problems
 
     def read_split(self, split: str, files: SplitFiles) -> None:
-        images = ImageIndex(files.images)
+        images = self._images[split]
         annotations, coco_files = self._read_json_files(files.json, images)
         if self._format in (None, "labelme") and annotations:
             found = annotations
         elif self._format in (None, "coco") and coco_files:
             for path, entries in coco_files.items():
-                self._add_coco(split_named_within(path.stem) or split, path, entries, images)
+                self._add_coco(split_named_within(path.stem) or split, path, entries)
             return
         elif self._format in (None, "mask") and files.masks:
             read = partial(colour_mask.read, palette=colour_mask.read_palette(files.palette))
@@ -136,13 +136,12 @@ class _Reader:
                     annotations[path] = labelme.parse(document)
         return annotations, coco_files
 
-    def _add_coco(self, split: str, path: Path, entries: list[Annotation], images: ImageIndex) -> None:
+    def _add_coco(self, split: str, path: Path, entries: list[Annotation]) -> None:
+        images = self._images.get(split, self._all_images)
         for annotation in entries:
             with self._collecting(path):
                 stated = annotation.image_path
-                image = images.by_stated_path(path, stated) or self._all_images.by_stated_path(
-                    path, f"{split}/{stated}"
-                )
+                image = images.by_stated_path(path, stated) or self._all_images.by_stated_path(path, stated)
                 if image is None:
                     raise ValueError(f"its image {stated} was not found")
                 self.samples[split].append(Sample(image, path, annotation))

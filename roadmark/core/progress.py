@@ -15,11 +15,27 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class _LoggedProgress(tqdm):
+    """Whole lines, for output that goes to a log."""
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None:
+            print(self, file=sys.stderr, flush=True)
+
+    def clear(self, nolock: bool = False) -> None:
+        pass
+
+    def refresh(self, nolock: bool = False, lock_args: object = None) -> None:
+        if nolock or self.n == self.initial:  # a message was printed, or nothing has happened yet
+            return
+        self.display()
+
+
 def progress(items: Iterable[Any] | None, description: str, **options: Any) -> tqdm:
     """A bar that shows only for slow work, and seldom when the output goes to a log."""
-    seconds = 0.2 if sys.stderr.isatty() else 30
+    bar, seconds = (tqdm, 0.2) if sys.stderr.isatty() else (_LoggedProgress, 30)
     options = {"unit": " images", "mininterval": seconds, "maxinterval": 60, "delay": seconds, **options}
-    return tqdm(items, description, leave=False, dynamic_ncols=True, **options)
+    return bar(items, description, leave=False, dynamic_ncols=True, **options)
 
 
 def core_count() -> int:

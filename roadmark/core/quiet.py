@@ -3,9 +3,12 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import ParamSpec, TypeVar
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 _STDERR = 2
 _lock = threading.RLock()
 
@@ -24,3 +27,17 @@ def native_logs_hidden() -> Iterator[None]:
             os.dup2(saved, _STDERR)
             os.close(saved)
             os.close(sink)
+
+
+def quiet_at_first(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Hides the first call, in which TensorFlow optimises a graph and complains of costs it cannot estimate."""
+    has_run = False
+
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        nonlocal has_run
+        with nullcontext() if has_run else native_logs_hidden():
+            result = function(*arguments, **keywords)
+        has_run = True
+        return result
+
+    return call

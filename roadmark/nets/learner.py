@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from roadmark.core.quiet import quiet_at_first
 from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.weights import Arrays, HasWeights, assign, name_of, values_of
 
@@ -41,7 +42,9 @@ class Learner:
                 rule.optimizer.get_slot(variable, "rms").assign(tf.ones_like(variable))
         averaged = self._trained if rule.average_decay else []
         self._averages = [tf.Variable(variable, trainable=False, name=name_of(variable)) for variable in averaged]
-        self._compiled_step = tf.function(self._step, input_signature=[dict(batch_spec)], autograph=False)
+        self._compiled_step = quiet_at_first(
+            tf.function(self._step, input_signature=[dict(batch_spec)], autograph=False)
+        )
 
     def step(self, batch: Arrays, learning_rate: float) -> dict[str, float]:
         """Learns from one batch, and returns its loss terms."""

@@ -1,7 +1,9 @@
 """From a `faster_rcnn { ... }` config to a model."""
 
+from dataclasses import replace
 from typing import Any
 
+from roadmark.core.tensorflow import tf
 from roadmark.nets.slim import BatchNorm
 from roadmark.pipelines.model_info import ModelInfo
 from roadmark.pipelines.models.boxes.anchors import centred_boxes
@@ -45,7 +47,8 @@ def build(config: schema.FasterRcnn, info: ModelInfo, bfloat16: bool) -> FasterR
     stages = Stages(
         _backbone(config.feature_extractor),
         ProposalNetwork(
-            build_style(config.first_stage_box_predictor_conv_hyperparams),
+            # The API uses ReLU6 here whatever the config says.
+            replace(build_style(config.first_stage_box_predictor_conv_hyperparams), activation=tf.nn.relu6),
             _anchor_grid(config),
             config.first_stage_box_predictor_depth,
             config.first_stage_box_predictor_kernel_size,

@@ -1,7 +1,5 @@
 """The loss. `targets.py` describes the maps that it takes."""
 
-import numpy as np
-
 from roadmark.core.tensorflow import tf
 from roadmark.nets.learner import Tensors
 from roadmark.pipelines.models.paint_net.layout import LAYERS, ClassLayers

@@ -1,0 +1,127 @@
+import base64
+import shutil
+
+import pytest
+from helpers import iou, labels_of, read_json, shape, visible_files, write_image, write_json, write_sample
+
+from roadmark import RoadmarkError, convert_dataset, load_dataset
+from roadmark.core.classes import CEYMO_CLASSES
+
+
+def counts(dataset):
+    return {split: len(samples) for split, samples in dataset.splits.items()}
+
+
+def test_layouts(roads, split, tmp_path):
+    assert counts(load_dataset(roads)) == {"test": 11, "train": 33}
+    assert counts(load_dataset(roads / "test")) == {"test": 11}
+    assert counts(load_dataset(split)) == {"train": 11}
+    for name in ("Valid", "train", "night"):
+        write_sample(tmp_path / "own" / name, "a", shape("SA"))
+    write_json(tmp_path / "own/notes.json", {"about": "no annotation"})
+    dataset = load_dataset(tmp_path / "own")
+    assert (counts(dataset), dataset.problems) == ({"val": 1, "night": 1, "train": 1}, [])
+
+
+def test_cocos_own_layout(tmp_path):
+    for name, label in (("train2017", "a"), ("val2017", "b")):
+        write_image(tmp_path / name / "1.jpg")
+        document = {
+            "categories": [{"id": 1, "name": label}],
+            "images": [{"id": 1, "file_name": "1.jpg"}],
+            "annotations": [{"image_id": 1, "category_id": 1, "bbox": [1, 1, 5, 5]}],
+        }
+        write_json(tmp_path / f"annotations/instances_{name}.json", document)
+    found = {split: samples[0].image_file.parent.name for split, samples in load_dataset(tmp_path).splits.items()}
+    assert found == {"train": "train2017", "val": "val2017"}
+
+
+def test_litter_changes_nothing(roads, split):
+    for name in (".DS_Store", "images/._1.jpg", "__MACOSX/images/1.jpg", "polygon_annotations/._1.json"):
+        (split / name).parent.mkdir(parents=True, exist_ok=True)
+        (split / name).write_bytes(b"\0\5\26\7")
+    (split / "loop").symlink_to(split)
+    dataset = load_dataset(split)
+    assert labels_of(dataset) == labels_of(load_dataset(roads / "test"))
+    assert dataset.problems == dataset.unlabelled_images == []
+
+
+def test_spellings_of_ceymos_classes(tmp_path):
+    write_sample(tmp_path, "a", *map(shape, ["sa", " SA ", "Straight Arrow", "straight_left_arrow", "BUS LANE"]))
+    dataset = load_dataset(tmp_path)
+    assert (dataset.classes, labels_of(dataset)) == (CEYMO_CLASSES, {"a": ["SA", "SA", "SA", "SLA", "BL"]})
+
+
+def test_a_stray_label_is_an_error_until_it_is_renamed_or_declared(tmp_path):
+    write_sample(tmp_path, "a", shape("SA"), shape("SAA"))
+    with pytest.raises(RoadmarkError, match=r"a\.json: unknown label 'SAA'; the known ones are SA, LA"):
+        load_dataset(tmp_path)
+    assert labels_of(load_dataset(tmp_path, renames={"saa": "LA"})) == {"a": ["SA", "LA"]}
+    assert labels_of(load_dataset(tmp_path, renames={"SAA": ""})) == {"a": ["SA"]}
+    assert load_dataset(tmp_path, ["SAA", "SA"]).classes == ("SAA", "SA")
+    with pytest.raises(RoadmarkError, match=r"unknown label 'SA'; the known ones are SAA, x"):
+        load_dataset(tmp_path, ["SAA", "x"])
+
+
+def test_other_classes_in_any_script(tmp_path):
+    write_sample(tmp_path, "a", *map(shape, ["停止", "Ромб", "ромб", "Ромб", "slow"]))
+    assert load_dataset(tmp_path).classes == ("slow", "Ромб", "停止")
+
+
+def test_the_image_is_found_by_stem_then_path_then_embedded(tmp_path):
+    embedded = base64.b64encode(write_image(tmp_path / "elsewhere.png", (8, 8)).read_bytes()).decode()
+    root = tmp_path / "data"
+    write_image(root / "images/a.jpg", (10, 10))
+    write_image(root / "images/other.jpg", (20, 20))
+    write_json(root / "labels/a.json", {"shapes": [], "imagePath": "../images/other.jpg"})
+    write_json(root / "labels/b.json", {"shapes": [], "imagePath": "..\\images\\other.jpg"})
+    write_json(root / "labels/c.json", {"shapes": [], "imagePath": "gone.jpg", "imageData": embedded})
+    write_json(root / "labels/d.json", {"shapes": [], "imagePath": "gone.jpg"})
+    dataset = load_dataset(root)
+    assert [sample.read_image()[1].size for sample in dataset.samples()] == [(10, 10), (20, 20), (8, 8)]
+    assert len(dataset.problems) == 1 and "d.json: its image was not found" in dataset.problems[0]
+
+
+def test_the_same_stem_in_two_folders(tmp_path):
+    write_sample(tmp_path / "monday", "a", shape("SA"))
+    write_sample(tmp_path / "friday", "a", shape("DM"))
+    assert labels_of(load_dataset(tmp_path)) == {"monday/a": ["SA"], "friday/a": ["DM"]}
+
+
+def test_check_counts_and_names_every_problem(cli, split, tmp_path):
+    (split / "images/2.jpg").write_bytes((split / "images/2.jpg").read_bytes()[:2000])
+    write_image(split / "images/3.jpg", (100, 50))
+    write_image(split / "images/unlabelled.jpg")
+    (split / "polygon_annotations/4.json").write_text("{")
+    outside = [shape("SA", -5, 5, 5, 15), shape("SA", -9, -9, -1, -1), shape("SA", 5, 5, 5, 9)]
+    write_json(split / "polygon_annotations/5.json", {"shapes": outside})
+    error, printed = cli("check", split, "--out", tmp_path / "check")
+    assert "2.jpg: the image is cut off" in error
+    assert "3.json: states a size of 640x360, but 3.jpg is 100x50" in error
+    assert "4.json: not valid JSON" in error
+    assert "training clips: 1 (5.json)" in printed and "training drops: 2 (5.json)" in printed
+    assert "unlabelled.jpg" in printed
+    assert visible_files(tmp_path / "check") == ["preview.jpg"]
+
+
+@pytest.mark.parametrize(("to", "least_iou"), [("labelme", 0.999), ("coco", 0.999), ("mask", 0.55), ("voc", 0.05)])
+@pytest.mark.parametrize("renames", [{}, {code: f"класс {code}" for code in CEYMO_CLASSES}])
+def test_converted_datasets_load_again(roads, tmp_path, to, least_iou, renames):
+    original = load_dataset(roads / "test", renames=renames)
+    assert convert_dataset(original, to, tmp_path) == []
+    converted = load_dataset(tmp_path)
+    assert converted.classes == original.classes and list(converted.splits) == ["test"]
+    for old, new in zip(original.samples(), converted.samples(), strict=True):
+        assert new.read_image()[0] == old.read_image()[0]
+        for true in old.annotation.markings:
+            assert (
+                max(iou(true.polygon, m.polygon) for m in new.annotation.markings if m.label == true.label) > least_iou
+            )
+
+
+def test_converting_into_the_dataset_overwrites_nothing(cli, roads, tmp_path):
+    copy = shutil.copytree(roads / "test", tmp_path / "test")
+    before = read_json(copy / "polygon_annotations/1.json")
+    error, _ = cli("convert", tmp_path, "--from", "voc", "--to", "labelme", "--out", tmp_path)
+    assert "Nothing was overwritten" in error
+    assert read_json(copy / "polygon_annotations/1.json") == before

@@ -1,0 +1,143 @@
+import json
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from helpers import iou, read_json, visible_files, write_image
+from PIL import Image
+
+import roadmark
+from roadmark import Detector, RoadmarkError
+from roadmark.ipt.camera import Camera, encode_cameras
+from roadmark.ipt.ground import Mounting
+from roadmark.simulation.road_scene import render_scene
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return render_scene(["PC"], "normal", (1280, 720), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("size", [(640, 640), (1920, 1080), (3840, 2160), (801, 603)])
+def test_the_bundled_model_answers_in_the_frames_own_pixels(scene, tmp_path, size):
+    pixels, annotation = scene
+    Image.fromarray(pixels).resize(size).save(tmp_path / "a.jpg")
+    detector = Detector.load()
+    for found in (detector.detect_file(tmp_path / "a.jpg"), detector.detect(roadmark.read_image(tmp_path / "a.jpg"))):
+        assert found[0].label == "PC"
+        assert iou(found[0].polygon, annotation.markings[0].polygon / annotation.size * size) > 0.6
+
+
+def test_blank_and_wrong_arrays():
+    detector = Detector.load()
+    assert detector.detect(np.zeros((1, 1, 3), np.uint8)) == detector.detect(np.full((90, 160, 3), 99, np.uint8)) == []
+    with pytest.raises(RoadmarkError, match=r"uint8 RGB.*not float64"):
+        detector.detect(np.zeros((9, 9, 3)))
+
+
+def test_a_camera_file_brings_another_horizon_into_the_band(scene, tmp_path):
+    pixels, annotation = scene
+    raised = np.vstack([pixels[200:], np.tile(pixels[-1:], (200, 1, 1))])
+    mounting = Mounting.from_vanishing_point(np.array([0.5, 0.6 - 200 / 720]), 16 / 9)
+    (tmp_path / "camera.json").write_bytes(
+        encode_cameras([Camera(tuple(map(tuple, mounting.usual_road().tolist())), mounting)])
+    )
+    truth = annotation.markings[0].polygon - [0, 200]
+    with_camera, without = (Detector.load(camera=camera).detect(raised) for camera in (tmp_path / "camera.json", None))
+    assert iou(with_camera[0].polygon, truth) > 0.6
+    assert all(iou(each.polygon, truth) < 0.5 for each in without)
+
+
+def test_detect_then_eval(cli, exported, roads, tmp_path):
+    error, _ = cli("detect", roads / "test/images", "--model", exported, "--out", tmp_path, "--overlay")
+    result = read_json(tmp_path / "1.json")
+    assert error is None and roadmark.evaluate(roads / "test/polygon_annotations", tmp_path).overall.f1 > 0.7
+    assert (tmp_path / result["imagePath"]).samefile(roads / "test/images/1.jpg")
+    assert (result["imageWidth"], result["imageHeight"]) == (640, 360) and 0 < result["shapes"][0]["score"] <= 1
+    drawn, plain = (
+        roadmark.read_image(folder / "1.jpg").astype(int) for folder in (tmp_path / "overlays", roads / "test/images")
+    )
+    assert (np.abs(drawn - plain).max(axis=2) > 60).sum() > 300
+
+
+def test_bad_files_are_named_the_rest_are_done_and_none_overwrites_another(cli, tmp_path):
+    for name in ("a.jpg", "a.png", "day/b.JPG", "night/b.webp", "c é.bmp"):
+        write_image(tmp_path / "in" / name)
+    for name in ("empty.jpg", "._a.jpg", "notes.txt", "clip.mp4"):
+        (tmp_path / "in" / name).write_bytes(b"")
+    error, _ = cli("detect", tmp_path / "in", tmp_path / "in/a.jpg", "--out", tmp_path / "out")
+    assert (
+        "2 files have problems" in error
+        and "empty.jpg: the file is empty" in error
+        and "clip.mp4: not a video" in error
+    )
+    assert visible_files(tmp_path / "out") == ["a.jpg.json", "a.png.json", "c é.json", "day/b.json", "night/b.json"]
+
+
+def test_earlier_results_neither_mix_nor_vanish(cli, tmp_path):
+    first, second, out = write_image(tmp_path / "a.jpg"), write_image(tmp_path / "b.jpg"), tmp_path / "out"
+    assert cli("detect", first, "--out", out, "--overlay")[0] is None
+    assert "earlier run's results for other files (a.json)" in cli("detect", second, "--out", out)[0]
+    assert cli("detect", tmp_path, "--out", out)[0] is None and visible_files(out) == ["a.json", "b.json"]
+    assert cli("detect", second, "--out", out, "--overwrite")[0] is None and visible_files(out) == ["b.json"]
+
+
+def test_the_truth_is_never_overwritten(cli, split):
+    error, _ = cli("detect", split / "images", "--out", split / "polygon_annotations", "--overwrite")
+    assert "Nothing was overwritten" in error and "category" in read_json(split / "polygon_annotations/1.json")
+
+
+def write_video(path, scene, codec):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 10, (640, 360))
+    for index in range(30):
+        writer.write(cv2.resize(scene[0][..., ::-1], (640, 360)) if index < 20 else np.zeros((360, 640, 3), np.uint8))
+    writer.release()
+    return path
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def test_video_gives_a_line_a_frame(cli, scene, tmp_path):
+    error, _ = cli("detect", write_video(tmp_path / "drive.mp4", scene, "mp4v"), "--out", tmp_path / "out", "--overlay")
+    lines = lines_of(tmp_path / "out/drive.jsonl")
+    assert error is None
+    assert [(line["frame"], line["time"], bool(line["shapes"])) for line in lines] == [
+        (n, n / 10, n < 20) for n in range(30)
+    ]
+    assert cv2.VideoCapture(str(tmp_path / "out/overlays/drive.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 30
+
+
+def test_a_cut_off_video_keeps_what_was_read(cli, scene, tmp_path):
+    path = write_video(tmp_path / "drive.avi", scene, "MJPG")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    error, _ = cli("detect", path, "--out", tmp_path / "out")
+    assert f"drive.avi: cut off or damaged after {len(lines_of(tmp_path / 'out/drive.jsonl'))} of 30 frames" in error
+
+
+def test_detect_eval_and_help_are_quiet_and_do_not_import_tensorflow(roads, tmp_path):
+    script = "import atexit, sys; atexit.register(lambda: print('tensorflow' in sys.modules)); "
+    script += "import runpy; runpy.run_module('roadmark', run_name='__main__')"
+    for arguments in (
+        ["--help"],
+        ["detect", roads / "test/images", "--out", tmp_path],
+        ["eval", "--gt_dir", roads / "test/polygon_annotations", "--pred_dir", tmp_path],
+    ):
+        done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
+        assert (done.stdout.splitlines()[-1], done.stderr) == ("False", "")
+
+
+@pytest.mark.parametrize("command", [["detect", "test/images"], ["records", "."]])
+def test_a_full_disk_is_a_clear_error_and_spares_earlier_results(cli, roads, tmp_path, command):
+    arguments = [command[0], roads / command[1], "--out", tmp_path, *(["--overlay"] if command[0] == "detect" else [])]
+    cli(*arguments)
+    before = {name: (tmp_path / name).read_bytes() for name in visible_files(tmp_path)}
+    limited = ["bash", "-c", 'ulimit -f 8; exec "$@"', "-", sys.executable, "-B", "-m", "roadmark", *arguments]
+    done = subprocess.run(limited, capture_output=True, text=True)
+    assert (
+        done.returncode == 1 and "cannot be written (File too large)" in done.stderr and "Traceback" not in done.stderr
+    )
+    assert before and {name: (tmp_path / name).read_bytes() for name in visible_files(tmp_path)} == before
