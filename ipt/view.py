@@ -40,6 +40,13 @@ def scaling(x: float, y: float) -> Matrix:
     return np.diag([x, y, 1.0])
 
 
+def warp_pixels(source: Pixels, source_to_target: Matrix, size: Size) -> Pixels:
+    matrix = np.linalg.inv(_CENTRES_TO_CORNERS) @ source_to_target @ _CENTRES_TO_CORNERS
+    if np.abs(matrix[2, :2]).max() <= 1e-12 * abs(matrix[2, 2]):
+        return cv2.warpAffine(source, matrix[:2] / matrix[2, 2], size)
+    return cv2.warpPerspective(source, matrix, size)
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """Maps frames of any size to an image of `size`.
@@ -104,10 +111,7 @@ class View:
             matrix, spare = matrix @ scaling(*before / after), spare * after / before
         if np.allclose(matrix, scaling(*np.divide(self.size, source.shape[1::-1])), atol=1e-9):
             return cv2.resize(source, self.size)  # several times as fast as a warp
-        matrix = np.linalg.inv(_CENTRES_TO_CORNERS) @ matrix @ _CENTRES_TO_CORNERS
-        if np.allclose(matrix[2, :2] / np.abs(matrix[2]).max(), 0, atol=1e-12):
-            return cv2.warpAffine(source, matrix[:2] / matrix[2, 2], self.size)
-        return cv2.warpPerspective(source, matrix, self.size)
+        return warp_pixels(source, matrix, self.size)
 
     def warp_markings(self, markings: Iterable[Marking], frame_size: Size) -> tuple[list[Marking], int]:
         """The markings in the view's pixels, and the number that lie wholly outside it."""

@@ -10,9 +10,12 @@ import numpy as np
 from numpy.random import Generator
 
 from roadmark.core.classes import CEYMO, ClassNames
+from roadmark.core.images import size_of
 from roadmark.core.markings import Marking, Pixels, Size, box_around, group_objects
 from roadmark.ipt.view import Matrix, View
+from roadmark.pipelines.repainting import Repainter
 from roadmark.pipelines.schema import pipeline_pb2 as schema
+from roadmark.tfrecord_tools.reading import Record
 
 log = logging.getLogger(__name__)
 
@@ -44,17 +47,23 @@ class Shot:
 
 
 class Augmenter:
-    def __init__(self, options: Sequence[schema.Augmentation], classes: Sequence[str]) -> None:
+    def __init__(
+        self, options: Sequence[schema.Augmentation], classes: Sequence[str], records: Sequence[Record] = ()
+    ) -> None:
+        """`records` supply the markings that `random_repaint` pastes."""
         self._moves: list[Callable[[Shot, Generator], Shot]] = []
         self._recolourings: list[Callable[[Pixels, Generator], Pixels]] = []
+        self._repainters: list[Repainter] = []
+        mirrored: dict[str, str] = {}
         for option in options:
             if (kind := option.WhichOneof("kind")) is None:
                 raise ValueError("a data_augmentation_options is empty")
             settings = getattr(option, kind)
             if kind in _MIRRORS:
-                self._moves.append(
-                    partial(_flip, _MIRRORS[kind], settings.probability, mirror_images(settings, classes))
-                )
+                mirrored |= mirror_images(settings, classes)
+                self._moves.append(partial(_flip, _MIRRORS[kind], settings.probability, mirrored))
+            elif kind == "random_repaint":
+                self._repainters.append(Repainter(settings, records, mirrored))
             elif kind in _MOVES:
                 self._moves.append(partial(_MOVES[kind], settings))
             else:
@@ -65,10 +74,14 @@ class Augmenter:
             shot = move(shot, rng)
         return shot
 
-    def recolour(self, image: Pixels, rng: Generator) -> Pixels:
+    def render(self, pixels: Pixels, shot: Shot, rng: Generator) -> tuple[Pixels, list[Marking]]:
+        """The network's input, and the markings in its pixels."""
+        image, markings = shot.view.warp_image(pixels), shot.in_view()
+        for repaint in self._repainters:
+            markings = repaint(image, markings, shot.view, rng)
         for recolour in self._recolourings:
             image = recolour(image, rng)
-        return image
+        return image, markings
 
 
 def mirror_images(options: schema.RandomFlip, classes: Sequence[str]) -> dict[str, str]:
@@ -145,6 +158,15 @@ def _grey(options: schema.RandomRgbToGray, image: Pixels, rng: Generator) -> Pix
     return cv2.transform(image, np.array([[0.299, 0.587, 0.114]] * 3)) if rng.random() < options.probability else image
 
 
+def _shadows(options: schema.RandomShadows, image: Pixels, rng: Generator) -> Pixels:
+    if rng.random() >= options.probability:
+        return image
+    blotches = cv2.resize(rng.standard_normal(rng.integers(3, 25, 2)), (160, 64), interpolation=cv2.INTER_CUBIC)
+    light = 255 - 255 * rng.uniform(0.25, 0.65) * (blotches * rng.uniform(2, 8)).clip(0, 1)
+    light = cv2.cvtColor(cv2.resize(light.astype(np.uint8), size_of(image)), cv2.COLOR_GRAY2RGB)
+    return cv2.multiply(image, light, scale=1 / 255)
+
+
 def _map_levels(image: Pixels, levels: Pixels) -> Pixels:
     return cv2.LUT(image, np.broadcast_to(levels, (256, 1, 3)).clip(0, 255).round().astype(np.uint8, order="C"))
 
@@ -187,4 +209,5 @@ _RECOLOURINGS: dict[str, Callable[..., Pixels]] = {
     "random_adjust_hue": _hue,
     "random_exposure": _exposure,
     "random_rgb_to_gray": _grey,
+    "random_shadows": _shadows,
 }

@@ -57,7 +57,7 @@ class Batches:
         self._info = info
         self._targets = targets
         self._size, self._seed = config.batch_size, config.seed
-        self._augmenter = Augmenter(config.data_augmentation_options, info.classes)
+        self._augmenter = Augmenter(config.data_augmentation_options, info.classes, records)
         labels = [{marking.label for marking in record.annotation.markings} for record in records]
         self._order = ImageOrder(repeat_factors(labels, config.repeat_factor_threshold), config.seed)
 
@@ -83,8 +83,8 @@ class Batches:
 
     def _example(self, record: Record, view: View, rng: np.random.Generator) -> Arrays:
         shot = self._augmenter.move(Shot(view, record.annotation.markings, record.size), rng)
-        image = shot.view.warp_image(record.read_frame(shot.view.frame_size_needed).pixels)
-        return {"images": self._augmenter.recolour(image, rng), **self._targets(shot.in_view(), view.size)}
+        image, markings = self._augmenter.render(record.read_frame(shot.view.frame_size_needed).pixels, shot, rng)
+        return {"images": image, **self._targets(markings, view.size)}
 
 
 def _stack(name: str, arrays: list[NDArray[Any]]) -> NDArray[Any]:

@@ -194,7 +194,7 @@ class LearningRate(_message.Message):
     def __init__(self, constant_learning_rate: _Optional[_Union[LearningRate.Constant, _Mapping]] = ..., cosine_decay_learning_rate: _Optional[_Union[LearningRate.CosineDecay, _Mapping]] = ..., exponential_decay_learning_rate: _Optional[_Union[LearningRate.ExponentialDecay, _Mapping]] = ..., manual_step_learning_rate: _Optional[_Union[LearningRate.ManualStep, _Mapping]] = ...) -> None: ...
 
 class Augmentation(_message.Message):
-    __slots__ = ("random_horizontal_flip", "random_affine", "random_adjust_brightness", "random_adjust_contrast", "random_adjust_saturation", "random_adjust_hue", "random_exposure", "random_vertical_flip", "random_rotation90", "random_crop_image", "ssd_random_crop", "random_rgb_to_gray")
+    __slots__ = ("random_horizontal_flip", "random_affine", "random_adjust_brightness", "random_adjust_contrast", "random_adjust_saturation", "random_adjust_hue", "random_exposure", "random_vertical_flip", "random_rotation90", "random_crop_image", "ssd_random_crop", "random_rgb_to_gray", "random_repaint", "random_shadows")
     RANDOM_HORIZONTAL_FLIP_FIELD_NUMBER: _ClassVar[int]
     RANDOM_AFFINE_FIELD_NUMBER: _ClassVar[int]
     RANDOM_ADJUST_BRIGHTNESS_FIELD_NUMBER: _ClassVar[int]
@@ -207,6 +207,8 @@ class Augmentation(_message.Message):
     RANDOM_CROP_IMAGE_FIELD_NUMBER: _ClassVar[int]
     SSD_RANDOM_CROP_FIELD_NUMBER: _ClassVar[int]
     RANDOM_RGB_TO_GRAY_FIELD_NUMBER: _ClassVar[int]
+    RANDOM_REPAINT_FIELD_NUMBER: _ClassVar[int]
+    RANDOM_SHADOWS_FIELD_NUMBER: _ClassVar[int]
     random_horizontal_flip: RandomFlip
     random_affine: RandomAffine
     random_adjust_brightness: RandomAdjustBrightness
@@ -219,7 +221,9 @@ class Augmentation(_message.Message):
     random_crop_image: RandomCrop
     ssd_random_crop: SsdRandomCrop
     random_rgb_to_gray: RandomRgbToGray
-    def __init__(self, random_horizontal_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_affine: _Optional[_Union[RandomAffine, _Mapping]] = ..., random_adjust_brightness: _Optional[_Union[RandomAdjustBrightness, _Mapping]] = ..., random_adjust_contrast: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_saturation: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_hue: _Optional[_Union[RandomAdjustHue, _Mapping]] = ..., random_exposure: _Optional[_Union[RandomExposure, _Mapping]] = ..., random_vertical_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_rotation90: _Optional[_Union[RandomRotation90, _Mapping]] = ..., random_crop_image: _Optional[_Union[RandomCrop, _Mapping]] = ..., ssd_random_crop: _Optional[_Union[SsdRandomCrop, _Mapping]] = ..., random_rgb_to_gray: _Optional[_Union[RandomRgbToGray, _Mapping]] = ...) -> None: ...
+    random_repaint: RandomRepaint
+    random_shadows: RandomShadows
+    def __init__(self, random_horizontal_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_affine: _Optional[_Union[RandomAffine, _Mapping]] = ..., random_adjust_brightness: _Optional[_Union[RandomAdjustBrightness, _Mapping]] = ..., random_adjust_contrast: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_saturation: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_hue: _Optional[_Union[RandomAdjustHue, _Mapping]] = ..., random_exposure: _Optional[_Union[RandomExposure, _Mapping]] = ..., random_vertical_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_rotation90: _Optional[_Union[RandomRotation90, _Mapping]] = ..., random_crop_image: _Optional[_Union[RandomCrop, _Mapping]] = ..., ssd_random_crop: _Optional[_Union[SsdRandomCrop, _Mapping]] = ..., random_rgb_to_gray: _Optional[_Union[RandomRgbToGray, _Mapping]] = ..., random_repaint: _Optional[_Union[RandomRepaint, _Mapping]] = ..., random_shadows: _Optional[_Union[RandomShadows, _Mapping]] = ...) -> None: ...
 
 class RandomFlip(_message.Message):
     __slots__ = ("probability", "mirror")
@@ -265,6 +269,22 @@ class RandomAffine(_message.Message):
     max_shift_x: float
     max_shift_y: float
     def __init__(self, min_scale: _Optional[float] = ..., max_scale: _Optional[float] = ..., max_stretch: _Optional[float] = ..., max_shear: _Optional[float] = ..., max_tilt: _Optional[float] = ..., max_shift_x: _Optional[float] = ..., max_shift_y: _Optional[float] = ...) -> None: ...
+
+class RandomRepaint(_message.Message):
+    __slots__ = ("max_pasted", "max_dashed_lines", "wear_probability")
+    MAX_PASTED_FIELD_NUMBER: _ClassVar[int]
+    MAX_DASHED_LINES_FIELD_NUMBER: _ClassVar[int]
+    WEAR_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    max_pasted: int
+    max_dashed_lines: int
+    wear_probability: float
+    def __init__(self, max_pasted: _Optional[int] = ..., max_dashed_lines: _Optional[int] = ..., wear_probability: _Optional[float] = ...) -> None: ...
+
+class RandomShadows(_message.Message):
+    __slots__ = ("probability",)
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    probability: float
+    def __init__(self, probability: _Optional[float] = ...) -> None: ...
 
 class RandomCrop(_message.Message):
     __slots__ = ("min_object_covered", "min_aspect_ratio", "max_aspect_ratio", "min_area", "max_area", "overlap_thresh", "random_coef", "clip_boxes")

@@ -11,7 +11,9 @@ from roadmark.core.masks import trace
 from roadmark.core.polygons import area
 from roadmark.pipelines.models.paint_net.layout import AREAS, CLASS_STRIDE, LAYERS, PAINT_STRIDE, ClassLayers
 
-_MIN_CELLS = 4
+# Both were chosen on validation data. Outlines are generous, since the presence map decides what is kept.
+_PAINT_LOGIT = -1.0
+_SPECK_CELLS = 4  # a piece of this size loses a third of its score, and a smaller one is dropped
 _FINENESS = 3
 _ONE_CELL_AROUND = np.ones((2 * _FINENESS + 1,) * 2, np.uint8)
 _CELLS_PER_CLASS_CELL = CLASS_STRIDE // PAINT_STRIDE
@@ -29,7 +31,7 @@ class PaintDecoder:
     def _decode_layer(self, outputs: Mapping[str, Pixels], layer: int, threshold: float) -> Iterator[Marking]:
         indices = self.layers.indices_in(layer)
         logits = outputs["paint"][..., layer]
-        painted = (logits > 0).view(np.uint8)
+        painted = (logits > _PAINT_LOGIT).view(np.uint8)
         if not indices or not painted.any():
             return
         joined: Pixels = painted
@@ -42,12 +44,13 @@ class PaintDecoder:
             cv2.drawContours(piece, [contour], 0, (1,), cv2.FILLED, offset=(-left, -top))
             window = slice(top, top + height), slice(left, left + width)
             rows, columns = np.nonzero(piece & painted[window])
-            if len(rows) < _MIN_CELLS:
+            if len(rows) < _SPECK_CELLS:
                 continue
             cells = (rows + top) // _CELLS_PER_CLASS_CELL, (columns + left) // _CELLS_PER_CLASS_CELL
             votes = outputs["classes"][cells].mean(axis=0)[indices]
             chances = np.exp(votes - votes.max())
-            score = float(1 / (1 + np.exp(-outputs["presence"][cells][:, layer].mean())) / chances.sum() ** 0.5)
+            presence = 1 / (1 + np.exp(-outputs["presence"][cells][:, layer].mean()))
+            score = float(presence / chances.sum() ** 0.5 * (1 - np.exp(-len(rows) / _SPECK_CELLS)))
             if score >= threshold:
                 yield Marking(self.layers.classes[indices[votes.argmax()]], _outline(logits, contour), score)
 
@@ -59,5 +62,5 @@ def _outline(logits: Pixels, contour: Pixels) -> Points:
     fine = cv2.resize(logits[top:bottom, left:right], None, fx=_FINENESS, fy=_FINENESS)
     # The polygon through the cells' centres holds thin shafts and the gaps in areas together.
     core = cv2.fillPoly(np.zeros(fine.shape, np.uint8), [(contour - corner) * _FINENESS + _FINENESS // 2], (1,))
-    mask = (core > 0) | ((cv2.dilate(core, _ONE_CELL_AROUND) > 0) & (fine > 0))
+    mask = (core > 0) | ((cv2.dilate(core, _ONE_CELL_AROUND) > 0) & (fine > _PAINT_LOGIT))
     return (max(trace(mask, tolerance=1.2), key=area) / _FINENESS + corner) * PAINT_STRIDE

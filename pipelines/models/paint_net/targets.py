@@ -12,6 +12,7 @@ from roadmark.pipelines.models.paint_net.layout import CLASS_STRIDE, LAYERS, PAI
 _LARGE_AREA = 600  # in cells of the paint map
 _MAX_WEIGHT = 8
 _SURROUNDINGS = np.ones((5, 5), np.uint8)
+_ONE_CELL = np.ones((3, 3), np.uint8)
 
 
 def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> Arrays:
@@ -25,6 +26,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     paint_weight = np.ones_like(paint)
     object_weight = np.zeros((len(LAYERS), *coarse[::-1]), np.float32)
     class_index = np.zeros(object_weight.shape, np.int32)
+    neighbours = np.zeros(paint.shape, np.uint8)
     for parts in group_objects(markings):
         layer = layers.layer_of(parts[0].label)
         window, shares = coverage([part.polygon / PAINT_STRIDE for part in parts], fine)
@@ -33,6 +35,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
         mask = np.zeros(fine[::-1], np.float32)
         mask[window] = shares
         np.maximum(paint[layer], mask, out=paint[layer])
+        neighbours[layer] += cv2.dilate(mask, _ONE_CELL) > 0.1
         if area < _LARGE_AREA:
             weight = min(_MAX_WEIGHT, (_LARGE_AREA / area) ** 0.5)
             np.maximum(
@@ -44,6 +47,8 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
         cells = cells / cells.sum()
         won = cells > object_weight[layer]
         object_weight[layer][won], class_index[layer][won] = cells[won], layers.classes.index(parts[0].label)
+    # A gap is kept between objects that touch, or they would be decoded as one.
+    paint[neighbours > 1], paint_weight[neighbours > 1] = 0, _MAX_WEIGHT
     maps = {
         "paint": paint,
         "paint_weight": paint_weight,
