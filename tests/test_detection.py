@@ -39,12 +39,12 @@ def test_blank_and_wrong_arrays():
 
 def test_a_camera_file_brings_another_horizon_into_the_band(scene, tmp_path):
     pixels, annotation = scene
-    raised = np.vstack([pixels[200:], np.tile(pixels[-1:], (200, 1, 1))])
-    mounting = Mounting.from_vanishing_point(np.array([0.5, 0.6 - 200 / 720]), 16 / 9)
+    raised = np.vstack([pixels[260:], np.tile(pixels[-1:], (260, 1, 1))])
+    mounting = Mounting.from_vanishing_point(np.array([0.5, 0.6 - 260 / 720]), 16 / 9)
     (tmp_path / "camera.json").write_bytes(
         encode_cameras([Camera(tuple(map(tuple, mounting.usual_road().tolist())), mounting)])
     )
-    truth = annotation.markings[0].polygon - [0, 200]
+    truth = annotation.markings[0].polygon - [0, 260]
     with_camera, without = (Detector.load(camera=camera).detect(raised) for camera in (tmp_path / "camera.json", None))
     assert iou(with_camera[0].polygon, truth) > 0.6
     assert all(iou(each.polygon, truth) < 0.5 for each in without)

@@ -37,6 +37,10 @@ def test_a_crossing_split_by_a_vehicle_is_one_but_two_diamonds_stay_two():
     assert len(decoded([marking("DM", *edges) for edges in pieces])) == 2
 
 
+def test_markings_that_touch_are_kept_apart():
+    assert len(decoded([marking("SL", 20, 40, 100, 60), marking("SL", 100, 40, 180, 60)])) == 2
+
+
 def test_an_empty_image_has_no_markings_and_punishes_false_paint():
     empty, painted = (build_targets(markings, SIZE, LAYERS) for markings in ([], [marking("SA", 10, 10, 50, 50)]))
 

@@ -28,32 +28,47 @@ class SsdDecoder:
         return cls(SsdAnchors(**anchors), tuple(document["box_scales"]), Suppression(**document["suppression"]))
 
     def __call__(self, outputs: Mapping[str, Pixels], size: Size, threshold: float) -> dict[str, Pixels]:
-        """The same detections as the graph's `suppress` gives, but only boxes above `threshold` are decoded."""
+        """The same detections as the graph's `suppress` gives, but only the best boxes are ever decoded."""
         settings, scores = self.suppression, self._scores(outputs["class_logits"])
         passing = (scores > settings.score_threshold) & (scores >= threshold)
         if settings.class_agnostic:
             passing &= scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1])
-        rows, classes = np.nonzero(passing)
-        scores, anchors = scores[rows, classes], ssd_anchor_boxes(self.anchors, size)[rows]
-        encodings, extents = outputs["box_encodings"][rows] / self.box_scales, anchors[:, 2:] - anchors[:, :2]
-        sizes = np.exp(encodings[:, 2:].clip(max=_MAX_EXPONENT)) * extents
-        starts = anchors[:, :2] + (encodings[:, :2] + 0.5) * extents - sizes / 2
-        groups = np.zeros_like(classes) if settings.class_agnostic else classes
-        limit = settings.total if settings.class_agnostic else settings.per_class
-        kept = [np.zeros(0, int)]
-        for members in (np.flatnonzero(groups == group) for group in np.unique(groups)):
-            boxes = np.hstack([starts[members], sizes[members]])
-            survivors = cv2.dnn.NMSBoxes(boxes.tolist(), scores[members].tolist(), 0, settings.iou_threshold)
-            kept.append(members[np.array(survivors, np.intp)[:limit]])
-        clipped = np.hstack([starts, starts + sizes]).clip(0, 1)
-        order = np.concatenate(kept)
-        order = order[(clipped[order, 2:] > clipped[order, :2]).all(axis=1)]
-        order = order[np.argsort(-scores[order], kind="stable")][: settings.total]
+        candidates, flat = np.flatnonzero(passing), scores.ravel()
+        # A box can be suppressed only by a better one, so once the best few fill the list, the rest cannot matter.
+        count = 2 * settings.total
+        while True:
+            best = (
+                candidates[np.argpartition(-flat[candidates], count)[:count]] if count < len(candidates) else candidates
+            )
+            best = best[np.argsort(-flat[best], kind="stable")]
+            rows, classes = np.divmod(best, scores.shape[1])
+            boxes = self._decode(outputs["box_encodings"][rows], ssd_anchor_boxes(self.anchors, size)[rows])
+            kept = self._survivors(boxes, classes)
+            if len(kept) == settings.total or count >= len(candidates):
+                break
+            count *= 4
         return {
-            "detection_boxes": clipped[order],
-            "detection_scores": scores[order],
-            "detection_classes": classes[order] + 1,
+            "detection_boxes": boxes[kept].clip(0, 1),
+            "detection_scores": flat[best[kept]],
+            "detection_classes": classes[kept] + 1,
         }
+
+    def _decode(self, encodings: Pixels, anchors: Pixels) -> Pixels:
+        offsets, extents = encodings / self.box_scales, anchors[:, 2:] - anchors[:, :2]
+        centres = anchors[:, :2] + (offsets[:, :2] + 0.5) * extents
+        halves = np.exp(offsets[:, 2:].clip(max=_MAX_EXPONENT)) * extents / 2
+        return np.hstack([centres - halves, centres + halves])
+
+    def _survivors(self, boxes: Pixels, classes: Pixels) -> Pixels:
+        """The indices of the detections among boxes that are sorted, best first."""
+        settings, kept = self.suppression, np.zeros(len(boxes), bool)
+        groups = np.zeros_like(classes) if settings.class_agnostic else classes
+        for members in (np.flatnonzero(groups == group) for group in np.unique(groups)):
+            rectangles = np.hstack([boxes[members, :2], boxes[members, 2:] - boxes[members, :2]]).tolist()
+            chosen = cv2.dnn.NMSBoxes(rectangles, list(range(len(members), 0, -1)), 0, settings.iou_threshold)
+            kept[members[chosen[: settings.total if settings.class_agnostic else settings.per_class]]] = True
+        has_area = (boxes[:, 2:].clip(0, 1) > boxes[:, :2].clip(0, 1)).all(axis=1)
+        return np.flatnonzero(kept & has_area)[: settings.total]
 
     def _scores(self, logits: Pixels) -> Pixels:
         logits = logits / self.suppression.logit_scale
