@@ -43,6 +43,7 @@ setup(
         "safetensors>=0.4",
         "scipy>=1.15",
         "shapely>=2.1",
+        "simplejpeg>=1.8",
         "tabulate>=0.9",
         "tqdm>=4.66",
         "tensorboard~=2.20.0" + NOT_WINDOWS,
@@ -50,6 +51,6 @@ setup(
         "tf_keras~=2.20.0" + NOT_WINDOWS,
         "tf-models-official~=2.20.0" + NOT_WINDOWS,
     ],
-    extras_require={"dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff"]},
+    extras_require={"dev": ["hypothesis", "import-linter>=2.18", "mypy", "pytest", "ruff"]},
     entry_points={"console_scripts": ["roadmark = roadmark.cli.main:main"]},
 )

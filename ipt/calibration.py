@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -33,6 +33,7 @@ Item = TypeVar("Item")
 _MAX_FRAMES = 60
 _MIN_MARKINGS = 30  # with fewer, a fit would hug the few that there are
 _PICTURES = 3
+_MIN_VIEW_PIXELS = 8
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def calibrate(
     points: Sequence[Sequence[float]] | None = None,
     chessboards: PathLike | None = None,
     corners: tuple[int, int] = (9, 6),
+    classes: Sequence[str] | None = None,
+    renames: Mapping[str, str] | None = None,
 ) -> list[Calibration]:
     """Finds a bird's-eye view: one for any camera, and one for each camera and vehicle that annotations name.
 
@@ -89,7 +92,10 @@ def calibrate(
         pitch: Degrees below the horizontal. With it, nothing is estimated from the frames.
         points: The corners, in pixels and in any order, of a rectangle on the road. They become the view.
         chessboards: A folder of shots of a chessboard with `corners` inner corners, to undo lens distortion.
+        classes: With `renames`, as for `load_dataset`.
     """
+    if points is not None and len(points) != 4:
+        raise RoadmarkError(f"the road needs four corners, not {len(points)}")
     if pitch is not None and points is not None:
         raise RoadmarkError("give either four points or a pitch, not both")
     lens = None if chessboards is None else _lens_from(existing_folder(chessboards), corners)
@@ -99,7 +105,7 @@ def calibrate(
         return _calibrate_dataset(source, known)
     if (path := local_path(source)).is_dir():
         try:
-            return _calibrate_dataset(load_dataset(path), known)
+            return _calibrate_dataset(load_dataset(path, classes, renames), known)
         except NoLabelsError:
             pass
     frames = _sample_frames(path)
@@ -125,6 +131,10 @@ def _camera_for(frames: Sequence[Frame], labelled: Sequence[tuple[Marking, Size]
         mounting = Mounting(known.pitch, 0.0, size[0] / size[1], *known.optics())
         return Camera(ordered_corners(mounting.usual_road()), mounting, lens)
     if known.points is not None:
+        if np.ptp(known.points, axis=0).min() < _MIN_VIEW_PIXELS or known.points[:, 1].max() > 2 * size[1]:
+            raise ValueError(
+                f"the four points must be pixels of the {size[0]}x{size[1]} frame, around a stretch of road"
+            )
         return _camera_from_points(known.points / size, size[0] / size[1], known)
     estimated = estimate_camera(frames, known)
     if len(labelled) >= _MIN_MARKINGS or (labelled and estimated is None):

@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-from natsort import natsorted
-
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.quiet import native_logs_hidden
 from roadmark.core.tensorflow import tf
@@ -19,11 +17,16 @@ def find_api_checkpoint(path: Path) -> Path | None:
     """The prefix, from itself, from one of its files, or from its folder, where the latest step is taken."""
     if path.is_dir():
         # The folder's `checkpoint` file is not read: it holds paths of the machine that trained.
-        indices = natsorted([*path.glob("[!.]*.index"), *path.glob("checkpoint/*.index")], key=lambda each: each.name)
-        return indices[-1].with_suffix("") if indices else None
+        latest = max([*path.glob("[!.]*.index"), *path.glob("checkpoint/*.index")], key=_step_of, default=None)
+        return latest and latest.with_suffix("")
     prefix = Path(re.sub(r"\.(index|meta|data-\d+-of-\d+)$", "", str(path)))
     is_single_file = path.is_file() and path.suffix == ".ckpt"  # Slim's classifiers
     return prefix if is_single_file or Path(f"{prefix}.index").is_file() else None
+
+
+def _step_of(index: Path) -> int:
+    """A checkpoint without a step is the pretrained one that training started from."""
+    return int(match[1]) if (match := re.search(r"-(\d+)$", index.stem)) else -1
 
 
 def read_api_checkpoint(prefix: Path, moving_averages: bool = False) -> Arrays:

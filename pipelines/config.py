@@ -35,12 +35,16 @@ def find_config(name_or_file: PathLike) -> Path:
 def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
     """`override` is more config text. Its values replace the file's, and its lists add to the file's."""
     path = find_config(name_or_file)
-    config = parse_config(read_text(path), path)
+    config = parse_config(text := read_text(path), path)
+    if len(re.findall(r"^\s*eval_input_reader\b", text, re.MULTILINE)) > 1:  # parsing would pool them
+        raise RoadmarkError(f"{path}: more than one eval_input_reader is not implemented")
     config.MergeFrom(parse_config(override, "--config_override"))
     if config.model.WhichOneof("architecture") is None:
         raise RoadmarkError(f"{path}: the config has no model {{ ... }} section")
     with naming(path):
         _refuse_unimplemented(config)
+        if config.train_input_reader.num_epochs:
+            raise ValueError("num_epochs is not implemented for training; use num_steps")
         if unknown := [name for name in config.eval_config.metrics_set if name not in METRIC_SETS]:
             raise ValueError(f"metrics_set {unknown[0]!r} is not implemented, only {' and '.join(METRIC_SETS)}")
     return config

@@ -1,5 +1,6 @@
 """Runs a detector over files, folders and video, and writes the results."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,9 @@ from roadmark.core.progress import map_collecting, parallel_map, progress
 from roadmark.core.video import VIDEO_SUFFIXES, Video, VideoFrame, VideoWriter
 from roadmark.pipelines.detector import Detector
 
+log = logging.getLogger(__name__)
+
+_UNREAD_PICTURES = (".heic", ".heif", ".avif", ".gif", ".jxl", ".jp2", ".dng")
 _OVERLAYS = "overlays"
 
 
@@ -71,6 +75,8 @@ def _find_inputs(sources: Sequence[PathLike], out: Path) -> list[Path]:
             raise RoadmarkError(f"{source}: no such file or folder")
         found = {os.path.abspath(path): path for path in list_files(source) or [source]}  # noqa: PTH100
         if source.is_dir():
+            if unread := [path for path in found.values() if path.suffix.lower() in _UNREAD_PICTURES]:
+                log.warning("Left out, being in a format that is not read: %s; save them as JPEG", first_few(unread))
             suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES
             found = {
                 key: path

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError
@@ -12,7 +13,7 @@ from roadmark.pipelines.config import load_config, parse_config
 from roadmark.pipelines.models.builder import needs_outlines
 from roadmark.pipelines.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.saved_models import as_network
-from roadmark.pipelines.training_data import DataSource
+from roadmark.pipelines.training_data import DataSource, apply_data_options
 from roadmark.pipelines.validation import Validation, validate
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,9 @@ def evaluate_checkpoints(
     data: PathLike | None = None,
     *,
     timeout: float | None = None,
+    label_map: PathLike | None = None,
+    camera: PathLike | None = None,
+    renames: Mapping[str, str] | None = None,
     override: str = "",
 ) -> Validation:
     """Scores the latest checkpoint, and each new one until none has come for `timeout` seconds.
@@ -32,15 +36,17 @@ def evaluate_checkpoints(
     With `model_dir`, the scores also go to TensorBoard there. Returns the last of them.
     """
     pipeline, folder = load_config(config, override), local_path(checkpoint_dir)
+    apply_data_options(pipeline, label_map, None, None)
     result, seen, changed_at = None, None, time.monotonic()
     while True:
         if (latest := _latest(folder)) and latest != seen:
-            seen, (model, stored) = latest, restore_model(pipeline, config, latest[0])
+            seen, (model, stored) = latest, restore_model(pipeline, config, latest[0], camera, data)
             if data is None and not pipeline.train_input_reader.tf_record_input_reader.input_path:
                 trained_with = parse_config(stored.config_text, latest[0])
-                pipeline.train_input_reader.MergeFrom(trained_with.train_input_reader)
-                pipeline.eval_input_reader.MergeFrom(trained_with.eval_input_reader)
-            with DataSource(pipeline, data).for_model(stored.info) as source:
+                pipeline.train_input_reader.CopyFrom(trained_with.train_input_reader)
+                if not (paths := pipeline.eval_input_reader.tf_record_input_reader.input_path):
+                    paths[:] = trained_with.eval_input_reader.tf_record_input_reader.input_path
+            with DataSource(pipeline, data, renames).for_model(stored.info) as source:
                 if not (records := source.read_validation(needs_outlines(pipeline.model))):
                     raise RoadmarkError(f"{data or config}: there is no validation data")
                 result = validate(

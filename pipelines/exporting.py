@@ -13,12 +13,12 @@ from roadmark.core.outputs import OutputFolder
 from roadmark.core.tensorflow import tf
 from roadmark.eval.scores import Evaluation
 from roadmark.ipt.calibration import estimate_camera
-from roadmark.ipt.camera import read_cameras
 from roadmark.ipt.vanishing_point import WORKING_SIZE
 from roadmark.nets.conversion import convert_to_litert
 from roadmark.nets.learner import Tensors
 from roadmark.nets.weights import halved, values_of
 from roadmark.pipelines import export_layout as layout
+from roadmark.pipelines.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.checkpoints import Checkpoint
 from roadmark.pipelines.config import CONFIG_FILE, config_text, load_config, parse_config
 from roadmark.pipelines.detector import load_network
@@ -27,14 +27,13 @@ from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.saved_models import INPUT_TYPES, write_saved_model
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.training_data import RECORDS_FOLDER, DataSource
+from roadmark.pipelines.training_data import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
 from roadmark.pipelines.validation import network_input, predict_records
-from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map, read_label_map
+from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map
 from roadmark.tfrecord_tools.reading import Record
 
 log = logging.getLogger(__name__)
 
-_SAMPLE_SIZE = 200
 _CALIBRATION_SIZE = 64
 _MAX_F1_LOSS = 0.02
 _FILES = [
@@ -90,10 +89,10 @@ def export(
     if input_type not in INPUT_TYPES:
         raise RoadmarkError(f"unknown input_type {input_type!r}; the known ones are {', '.join(INPUT_TYPES)}")
     pipeline, path = load_config(config, override), find_checkpoint(checkpoint)
-    if label_map is not None:
-        read_label_map(label_map)
-        pipeline.train_input_reader.label_map_path = str(label_map)
-    model, stored = restore_model(pipeline, config, path, read_cameras(camera) if camera is not None else ())
+    if label_map is not None and not find_api_checkpoint(path):
+        raise RoadmarkError(f"{path}: carries its own classes; --label_map is for checkpoints of the original API")
+    apply_data_options(pipeline, label_map, None, None)
+    model, stored = restore_model(pipeline, config, path, camera, data)
     trained_with, info = parse_config(stored.config_text, path), stored.info
     # The folder's own records come first, so that a model folder can be moved.
     candidates = [(pipeline, path.parent / RECORDS_FOLDER), (trained_with, None), (pipeline, None)]
@@ -111,7 +110,7 @@ def export(
             info = replace(
                 info, raw_camera=estimate_camera([record.read_frame(WORKING_SIZE) for record in calibration])
             )
-        text = _portable_config(trained_with, pipeline)
+        text = _portable_config(trained_with, pipeline, info)
         metadata = info.to_json() | {"training": stored.progress, "int8_check": check and asdict(check)}
         for name in (layout.METADATA, f"{layout.SAVED_MODEL}/{layout.SAVED_MODEL_METADATA}"):
             output.write(name, json_bytes(metadata, indent=1))
@@ -130,8 +129,8 @@ def _training_sample(
         records: list[Record] = []
         for config, data in candidates:
             try:
-                source = temporary_records.enter_context(DataSource(config, data).for_model(info, _SAMPLE_SIZE))
-                records = source.checked(source.sample(_SAMPLE_SIZE), info)
+                source = temporary_records.enter_context(DataSource(config, data).for_model(info, SAMPLE_SIZE))
+                records = source.checked(source.sample(SAMPLE_SIZE), info)
                 break
             except RoadmarkError:
                 if required:
@@ -147,7 +146,7 @@ def _write_litert(
 
     output.write(layout.FLOAT_MODEL, convert_to_litert(model.network, predict, info.view.size))
     if not records:
-        log.warning("Wrote float models only: int8 needs the training data, which was not found. Pass it as --data")
+        log.warning("Wrote float models only: int8 needs the training data, which could not be read. Pass it as --data")
         return None
     log.info("Calibrating int8 on %d training images", len(calibration))
     images = [network_input(record, info) for record in calibration]
@@ -171,9 +170,10 @@ def _write_litert(
     return check
 
 
-def _portable_config(trained_with: Pipeline, given: Pipeline) -> str:
+def _portable_config(trained_with: Pipeline, given: Pipeline, info: ModelInfo) -> str:
     """The config without the paths of the training machine, which an export should not pass on."""
     config = Pipeline(model=given.model, train_config=trained_with.train_config, eval_config=trained_with.eval_config)
+    config.train_input_reader.view = config.train_input_reader.IPT if info.birds_eye else config.train_input_reader.RAW
     if config.train_config.fine_tune_checkpoint not in ("imagenet", "bundled"):
         config.train_config.ClearField("fine_tune_checkpoint")
     return config_text(config)

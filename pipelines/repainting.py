@@ -183,7 +183,7 @@ def _cut_stamps(record: Record) -> list[Stamp]:
 
 
 def _is_clear_symbol(polygon: Points) -> bool:
-    return np.ptp(polygon[:, 0]) < _MAX_WIDTH and area(polygon) > _MIN_AREA
+    return float(np.ptp(polygon[:, 0])) < _MAX_WIDTH and area(polygon) > _MIN_AREA
 
 
 def _wear(like: Pixels, rng: Generator) -> Pixels:

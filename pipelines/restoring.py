@@ -1,13 +1,12 @@
 """Brings stored weights, roadmark's or the original API's, into a model."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.files import PathLike, local_path
-from roadmark.ipt.camera import Camera
+from roadmark.ipt.camera import read_cameras
 from roadmark.nets.weights import assign, read_arrays
 from roadmark.pipelines.api_checkpoints import HEAD, find_api_checkpoint, read_api_checkpoint
 from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
@@ -16,7 +15,8 @@ from roadmark.pipelines.export_layout import BUNDLED_MODEL, WEIGHTS
 from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.models.builder import build_model, describe_model, options_of
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline, TrainConfig
-from roadmark.tfrecord_tools.label_maps import classes_by_id, read_label_map
+from roadmark.pipelines.training_data import views_of_records
+from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
 
 log = logging.getLogger(__name__)
 
@@ -52,19 +52,23 @@ def load_starting_weights(model: DetectionModel, config: TrainConfig) -> None:
 
 
 def restore_model(
-    config: Pipeline, config_name: object, path: Path, cameras: Sequence[Camera] = ()
+    config: Pipeline, config_name: object, path: Path, camera: PathLike | None = None, data: PathLike | None = None
 ) -> tuple[DetectionModel, Checkpoint]:
-    """The float32 model in a checkpoint. `cameras` are the views that a checkpoint of the API was trained in."""
+    """The float32 model in a checkpoint.
+
+    A checkpoint of the API holds no view: it comes from the `camera` file, or else from the training records.
+    """
     if find_api_checkpoint(path):
+        cameras = read_cameras(camera) if camera is not None else views_of_records(config, data)
         with naming(config_name):
-            info = describe_model(config.model, _api_classes(config), cameras)
+            info = describe_model(config.model, _api_classes(config, data), cameras)
         stored = Checkpoint(
             info, config_text(config), read_api_checkpoint(path, config.eval_config.use_moving_averages)
         )
     else:
         stored = Checkpoint.read(path)
         stored.require_same_model(config, stored.info.classes, path, "Use the config that trained it")
-        if cameras:
+        if camera is not None:
             raise RoadmarkError(f"{path}: carries its own view; --camera is for checkpoints of the original API")
         with naming(config_name):
             described = describe_model(config.model, stored.info.classes, stored.info.birds_eye)
@@ -76,11 +80,12 @@ def restore_model(
     return model, stored
 
 
-def _api_classes(config: Pipeline) -> tuple[str, ...]:
+def _api_classes(config: Pipeline, data: PathLike | None) -> tuple[str, ...]:
     if not (count := options_of(config.model).num_classes):
         raise ValueError("a checkpoint of the original API needs num_classes")
     # Only the disk is asked: an old config often names a label map that is gone, or in a bucket.
     paths = [reader.label_map_path for reader in (config.train_input_reader, config.eval_input_reader)]
+    paths += [str(local_path(data) / LABEL_MAP_FILE)] if data else []
     if not (path := next((path for path in paths if Path(path).is_file()), None)):
         log.warning("The config's label map was not found, so classes are named by their ids; pass --label_map")
     return classes_by_id(read_label_map(path) if path else {}, count)

@@ -7,19 +7,18 @@ from pathlib import Path
 
 from roadmark.core.datasets import Dataset
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.files import PathLike, local_path
+from roadmark.core.files import PathLike, local_path, read_text, write_atomically
 from roadmark.core.outputs import exclusive_use
 from roadmark.nets.training_loop import Plan, Position, run_training
 from roadmark.pipelines.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
-from roadmark.pipelines.config import load_config
+from roadmark.pipelines.config import CONFIG_FILE, config_text, load_config
 from roadmark.pipelines.models.builder import describe_model, needs_outlines
 from roadmark.pipelines.optimizers import build_schedule
 from roadmark.pipelines.restoring import find_checkpoint
-from roadmark.pipelines.schema.pipeline_pb2 import InputReader, Pipeline
-from roadmark.pipelines.training_data import RECORDS_FOLDER, DataSource
+from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
+from roadmark.pipelines.training_data import RECORDS_FOLDER, DataSource, apply_data_options
 from roadmark.pipelines.training_run import TrainingRun
-from roadmark.tfrecord_tools.label_maps import read_label_map
 
 log = logging.getLogger(__name__)
 
@@ -61,15 +60,11 @@ def train(
         override: Config text that is merged into the config.
     """
     pipeline, folder = load_config(config, override), local_path(model_dir)
-    options, reader = pipeline.train_config, pipeline.train_input_reader
+    options = pipeline.train_config
     options.num_steps = steps or options.num_steps
     if fine_tune_checkpoint is not None:
         options.fine_tune_checkpoint = str(fine_tune_checkpoint)
-    if label_map is not None:
-        read_label_map(label_map)
-        reader.label_map_path = str(label_map)
-    if view is not None or camera is not None:
-        reader.view, reader.camera_path = InputReader.RAW if view == "raw" else InputReader.IPT, str(camera or "")
+    apply_data_options(pipeline, label_map, view, camera)
     source = DataSource(pipeline, data, renames)
     if (view is not None or camera is not None) and not source.is_dataset:
         raise RoadmarkError("records carry their own view; --view and --camera apply to a dataset")
@@ -109,9 +104,16 @@ def _resumable_checkpoint(folder: Path, config: Pipeline, classes: tuple[str, ..
 
 
 def _prepare_run(folder: Path, source: DataSource, last: Checkpoint | None) -> TrainingRun:
+    other_view = RoadmarkError(f"{folder / LAST}: was trained in another view than this run asks for. {_START_AFRESH}")
+    if last and not source.can_give(last.info.birds_eye):  # before the run's own records are replaced
+        raise other_view
     source.write_missing_records(folder / RECORDS_FOLDER, last.info.birds_eye if last else ())
     data = source.read(needs_outlines(source.config.model))
     info = describe_model(source.config.model, source.classes, data.views())
     if last and info.birds_eye != last.info.birds_eye:
-        raise RoadmarkError(f"{folder / LAST}: was trained in another view than these records have. {_START_AFRESH}")
-    return TrainingRun(folder, source.config, info, data, last)
+        raise other_view
+    run = TrainingRun(folder, source.config, info, data, last)
+    # Export scripts look for the config here. One that the user put here stays.
+    if not (path := folder / CONFIG_FILE).exists() or (last and read_text(path) == last.config_text):
+        write_atomically(path, config_text(source.config).encode())
+    return run

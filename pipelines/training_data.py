@@ -1,5 +1,7 @@
 """Finds a run's training and validation records. A test split is never read."""
 
+import hashlib
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,7 +13,8 @@ from typing import Self
 
 from roadmark.core.datasets import Dataset, load_dataset
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.core.files import PathLike, existing_folder
+from roadmark.core.files import PathLike, existing_folder, json_bytes
+from roadmark.core.formats import labelme
 from roadmark.core.layout import TRAINING_SPLIT, VALIDATION_SPLIT
 from roadmark.ipt.camera import Camera, read_cameras
 from roadmark.pipelines.model_info import ModelInfo
@@ -19,9 +22,12 @@ from roadmark.pipelines.models.builder import options_of
 from roadmark.pipelines.schema.pipeline_pb2 import InputReader, Pipeline
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
 from roadmark.tfrecord_tools.reading import Record, find_shards, read_records, shards_by_split
-from roadmark.tfrecord_tools.splitting import choose_validation
+from roadmark.tfrecord_tools.splitting import choose_validation, scene_of
 from roadmark.tfrecord_tools.writing import write_records
 
+log = logging.getLogger(__name__)
+
+SAMPLE_SIZE = 200
 RECORDS_FOLDER = "records"  # in a model folder, when training was given a dataset
 
 
@@ -29,6 +35,11 @@ RECORDS_FOLDER = "records"  # in a model folder, when training was given a datas
 class TrainingData:
     training: list[Record]
     validation: list[Record]
+
+    def validation_fingerprint(self) -> str:
+        """Scores can be compared only between runs that have the same one."""
+        documents = [labelme.document_of(record.frame_annotation) for record in self.validation]
+        return hashlib.sha256(json_bytes(documents)).hexdigest()[:16]
 
     def views(self) -> tuple[Camera, ...]:
         """The bird's-eye views of the records; none if they are raw."""
@@ -77,6 +88,17 @@ class DataSource:
     def is_dataset(self) -> bool:
         return self._dataset is not None
 
+    def can_give(self, views: Sequence[Camera]) -> bool:
+        """False when a dataset is to be written in other views than these. Records show theirs only when read."""
+        if self._dataset is None:
+            return True
+        path = self.config.train_input_reader.camera_path
+        return (self._view() == "ipt") == bool(views) and (not path or set(views) <= set(read_cameras(path)))
+
+    def _view(self) -> str:
+        reader = self.config.train_input_reader
+        return "ipt" if reader.view == reader.IPT or (reader.camera_path and not reader.HasField("view")) else "raw"
+
     def write_missing_records(self, folder: Path, cameras: Sequence[Camera] = (), at_most: int | None = None) -> None:
         """Makes a dataset into records. `cameras` spare the calibration where the views are known."""
         if self._dataset is None:
@@ -87,12 +109,9 @@ class DataSource:
             for name, samples in self._dataset.splits.items()
             if name in (TRAINING_SPLIT, VALIDATION_SPLIT)
         }
+        view, cameras = self._view(), read_cameras(reader.camera_path) if reader.camera_path else cameras
         summary = write_records(
-            replace(self._dataset, splits=splits),
-            folder,
-            view=InputReader.View.Name(reader.view).lower() if reader.HasField("view") else None,
-            cameras=read_cameras(reader.camera_path) if reader.camera_path else cameras if reader.view else (),
-            mirror=reader.mirrored_copies,
+            replace(self._dataset, splits=splits), folder, view=view, cameras=cameras, mirror=reader.mirrored_copies
         )
         if summary.problems:
             raise RoadmarkError("\n  ".join(["mend or remove these files first:", *summary.problems]))
@@ -126,11 +145,15 @@ class DataSource:
         records = self._records_of(reader, needs_outlines)[:: max(1, reader.sample_1_of_n_examples)]
         if self._has_validation_records:
             return TrainingData(records, self.read_validation(needs_outlines))
-        held = choose_validation([record.annotation for record in records], self.config.eval_config.validation_share)
-        return TrainingData(
-            [record for index, record in enumerate(records) if index not in held],
-            self._for_validation([records[index] for index in sorted(held)]),
+        originals = [record for record in records if not record.is_mirrored_copy]
+        chosen = choose_validation(
+            [record.annotation for record in originals], self.config.eval_config.validation_share
         )
+        held = [originals[index] for index in sorted(chosen)]
+        scenes = {scene_of(record.annotation.image_path) for record in held}
+        training = [record for index, record in enumerate(originals) if index not in chosen]
+        training += [r for r in records if r.is_mirrored_copy and scene_of(r.annotation.image_path) not in scenes]
+        return TrainingData(training, self._for_validation(held))
 
     def read_validation(self, needs_outlines: bool) -> list[Record]:
         if not self._has_validation_records:
@@ -162,9 +185,30 @@ class DataSource:
         if TRAINING_SPLIT not in shards:
             raise RoadmarkError(f"{folder}: has no training records, only {', '.join(shards)}")
         label_map = self.config.train_input_reader.label_map_path
-        if (folder / LABEL_MAP_FILE).exists() or not label_map:
+        if not Path(label_map).is_file():
             label_map = str(folder / LABEL_MAP_FILE)
+        if self._has_validation_records and VALIDATION_SPLIT not in shards:
+            log.warning("--data replaces the config's eval_input_reader; it has no val split, so scenes are set aside")
         readers = {TRAINING_SPLIT: self.config.train_input_reader, VALIDATION_SPLIT: self.config.eval_input_reader}
         for split, reader in readers.items():
             reader.tf_record_input_reader.input_path[:] = [escape(str(path)) for path in shards.get(split, [])]
             reader.label_map_path = label_map
+
+
+def apply_data_options(config: Pipeline, label_map: PathLike | None, view: str | None, camera: PathLike | None) -> None:
+    """Puts the options that describe the data into the config."""
+    reader = config.train_input_reader
+    if label_map is not None:
+        read_label_map(label_map)  # a config's may be missing, but this one may not
+        reader.label_map_path = config.eval_input_reader.label_map_path = str(label_map)
+    if view is not None or camera is not None:
+        reader.view, reader.camera_path = reader.RAW if view == "raw" else reader.IPT, str(camera or "")
+
+
+def views_of_records(config: Pipeline, data: PathLike | None) -> tuple[Camera, ...]:
+    """The bird's-eye views of the training records; none if they are raw, gone, or not records at all."""
+    try:
+        source = DataSource(config, data if data and shards_by_split(existing_folder(data)) else None)
+        return TrainingData(source.sample(SAMPLE_SIZE), []).views()
+    except RoadmarkError:
+        return ()

@@ -13,11 +13,12 @@ from roadmark.core.tensorflow import keras
 from roadmark.nets.layers import bfloat16_is_faster
 from roadmark.nets.learner import Learner
 from roadmark.nets.training_loop import Position
-from roadmark.nets.weights import Arrays
+from roadmark.nets.weights import Arrays, assign
 from roadmark.pipelines.batches import Batches
 from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.config import config_text
 from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.models.builder import build_model
 from roadmark.pipelines.optimizers import build_update_rule
 from roadmark.pipelines.restoring import load_starting_weights
@@ -38,13 +39,14 @@ class TrainingRun:
         options = config.train_config
         self._folder, self._config, self._data = folder, config, data
         self._info = replace(info, threshold=last.info.threshold) if last else info
-        self._best_f1: float = Checkpoint.read(folder / BEST).progress["f1"] if (folder / BEST).exists() else -1.0
+        self._validation_set = data.validation_fingerprint()
         _describe_data(data, info)
         bfloat16 = options.use_bfloat16 if options.HasField("use_bfloat16") else bfloat16_is_faster()
         keras.utils.set_random_seed(options.seed)
         model = build_model(config.model, info, bfloat16)
         self._network = as_network(model, info)
         self._batches = Batches(data.training, info, model.targets, options)
+        self._best_f1 = self._score_earlier_best(model) if (folder / BEST).exists() else -1.0
         if last is None:
             load_starting_weights(model, options)
         self.learner = Learner(model.network, model.losses, build_update_rule(config), self._batches.shapes())
@@ -66,12 +68,27 @@ class TrainingRun:
         self._info = replace(self._info, threshold=result.threshold)
         if is_best := (f1 := result.scores()["f1"]) >= self._best_f1:
             self._best_f1 = f1
-            self._write(BEST, asdict(position) | result.scores())
+            self._write(BEST, asdict(position) | result.scores() | {"validation_set": self._validation_set})
         log.info("Step %d: %s%s", position.step, result.text(), " (best so far)" if is_best else "")
         return result.scalars()
 
     def save(self, position: Position) -> None:
         self._write(LAST, asdict(position))
+
+    def _score_earlier_best(self, model: DetectionModel) -> float:
+        """The score to beat. It is measured again if the validation data has changed since."""
+        best = Checkpoint.read(self._folder / BEST)
+        if best.progress.get("validation_set") == self._validation_set:
+            return float(best.progress["f1"])
+        if not self._data.validation:
+            raise RoadmarkError(f"{self._folder}: was validated before, but this data leaves no validation images")
+        assign(model.network.weights, best.weights)
+        result = validate(self._network, self._info, self._data.validation, self._config.eval_config)
+        log.info("The validation data has changed. The best checkpoint so far now has %s", result.text())
+        progress = best.progress | result.scores() | {"validation_set": self._validation_set}
+        best = replace(best, info=replace(best.info, threshold=result.threshold), progress=progress)
+        write_atomically(self._folder / BEST, best.encode())
+        return result.scores()["f1"]
 
     def _write(self, name: str, progress: dict[str, Any]) -> None:
         weights, state = self.learner.state()

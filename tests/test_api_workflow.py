@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import iou, marking, read_json, rectangle, write_image, write_sample
+from helpers import iou, marking, read_json, rectangle, shape, write_image, write_sample
 from reduced import write_reduced_config
 
 import roadmark
@@ -58,7 +58,8 @@ def api_weights(ssd_config):
 
 
 def test_an_api_checkpoint_exports_without_records_or_label_map(cli, ssd_config, api_weights, tmp_path):
-    write_api_checkpoint(tmp_path / "model.ckpt-90", {"stale": np.zeros(1)})
+    for stale in ("model.ckpt", "model.ckpt-90"):
+        write_api_checkpoint(tmp_path / stale, {"stale": np.zeros(1)})
     write_api_checkpoint(tmp_path / "model.ckpt-100", api_weights | {"global_step": np.int64(100)})
     override = "train_input_reader { label_map_path: 'gs://bucket/map.pbtxt' }"
     error, printed = cli(
@@ -93,6 +94,15 @@ def test_a_birds_eye_model_takes_each_images_view_from_its_annotation(ssd_config
     assert [read_json(tmp_path / f"out/{name}.json")["shapes"][0]["points"][0] for name in "12"] == [[16, 6], [16, 30]]
     (found,) = Detector.load(export, camera_id="2").detect_file(tmp_path / "in/untagged.jpg")
     assert iou(found.polygon, rectangle(16, 30, 48, 42)) > 0.99
+
+
+def test_an_api_checkpoint_takes_its_view_and_classes_from_its_records(ssd_config, api_weights, tmp_path):
+    write_sample(tmp_path / "data", "a", shape("cat", 20, 33, 40, 42), shape("dog", 20, 33, 40, 42))
+    roadmark.write_records(roadmark.load_dataset(tmp_path / "data"), tmp_path / "records", cameras=[Camera(SQUARE)])
+    prefix = write_api_checkpoint(tmp_path / "model.ckpt", api_weights)
+    detector = Detector.load(roadmark.export(ssd_config, prefix, tmp_path / "export", data=tmp_path / "records").folder)
+    assert (detector.classes, detector.cameras) == (("cat", "dog"), (Camera(SQUARE),))
+    assert "view: IPT" in (tmp_path / "export/pipeline.config").read_text()
 
 
 def test_serving_resizes_by_tensorflow_ones_rule(ssd_config, monkeypatch):

@@ -125,3 +125,42 @@ def test_converting_into_the_dataset_overwrites_nothing(cli, roads, tmp_path):
     error, _ = cli("convert", tmp_path, "--from", "voc", "--to", "labelme", "--out", tmp_path)
     assert "Nothing was overwritten" in error
     assert read_json(copy / "polygon_annotations/1.json") == before
+
+
+def test_results_written_into_a_dataset_are_not_its_truth(cli, split):
+    before = labels_of(load_dataset(split))
+    assert cli("detect", split / "images", "--out", split / "found", "--overlay")[0] is None
+    assert cli("convert", split, "--to", "voc", "--out", split / "voc")[0] is None
+    dataset = load_dataset(split)
+    assert (labels_of(dataset), dataset.problems, dataset.unlabelled_images) == (before, [], [])
+
+
+def test_formats_can_be_added_to_one_folder_and_none_replaces_its_own_input(cli, split, tmp_path):
+    out = tmp_path / "out"
+    for source, to in [(split, "labelme"), (out, "voc"), (split, "mask"), (split, "labelme")]:
+        assert cli("convert", source, "--to", to, "--out", out)[0] is None
+    assert len(visible_files(out)) == 4 * 11 + 1
+    assert "replace the files that it reads" in cli("convert", out, "--to", "labelme", "--out", out)[0]
+
+
+def test_the_voc_kit_layout_with_a_stray_file_of_another_format(split):
+    for old, new in [
+        ("images", "JPEGImages"),
+        ("bbox_annotations", "Annotations"),
+        ("mask_annotations", "SegmentationObject"),
+    ]:
+        (split / old).rename(split / new)
+    for path in sorted((split / "polygon_annotations").iterdir())[1:]:
+        path.unlink()
+    (split / "ImageSets/Main").mkdir(parents=True)
+    (split / "ImageSets/Main/test.txt").write_text("2\r\n3\r\n")
+    (split / "C0001M01.XML").write_text("<NonRealTimeMeta/>")
+    dataset = load_dataset(split)
+    assert (counts(dataset), dataset.problems) == ({"train": 9, "test": 2}, [])
+
+
+def test_a_missing_image_is_not_borrowed_from_another_drive(tmp_path):
+    write_sample(tmp_path / "friday", "2")
+    write_image(tmp_path / "monday/1.jpg")
+    write_json(tmp_path / "friday/1.json", {"shapes": [], "imagePath": "1.jpg"})
+    assert "1.json: its image was not found" in load_dataset(tmp_path).problems[0]

@@ -13,7 +13,9 @@ STORED_FOR_ORIENTATION = {
     1: None,
     2: "FLIP_LEFT_RIGHT",
     3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
     5: "TRANSPOSE",
+    7: "TRANSVERSE",
     6: "ROTATE_90",
     8: "ROTATE_270",
 }
@@ -77,3 +79,12 @@ def test_a_huge_image_is_refused_from_its_header(tmp_path):
 def test_remote_paths_are_refused(path):
     with pytest.raises(RoadmarkError, match="copy it to a local disk or mount it"):
         read_image(path)
+
+
+def test_a_jpeg_without_its_middle_is_damaged_but_one_with_stray_bytes_is_not():
+    file = io.BytesIO()
+    Image.fromarray(np.random.default_rng(0).integers(255, size=(99, 99, 3), dtype=np.uint8)).save(file, "JPEG")
+    whole = file.getvalue()
+    assert decode_frame(whole[:-2] + bytes(40) + whole[-2:]).size == (99, 99)
+    with pytest.raises(ValueError, match="damaged"):
+        decode_frame(whole[:2000] + whole[4000:])

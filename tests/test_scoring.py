@@ -136,6 +136,8 @@ def test_bad_predictions_are_named(folders, tmp_path, content, cause):
         evaluate(tmp_path / "gt", tmp_path / "pred")
 
 
-def test_scores_never_overwrite_what_is_scored(cli, folders, tmp_path):
+def test_scores_overwrite_only_earlier_scores(cli, folders, tmp_path):
+    assert [cli(*folders, "--json", tmp_path / "scores.json")[0] for _ in range(2)] == [None, None]
+    assert "not an earlier result" in cli(*folders, "--report", tmp_path / "scores.json")[0]
     error, _ = cli(*folders, "--json", tmp_path / "gt/1.json")
     assert "among the files that are scored" in error and "shapes" in read_json(tmp_path / "gt/1.json")

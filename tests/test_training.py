@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +15,10 @@ from roadmark import RoadmarkError
 from roadmark.nets.learner import Learner
 from roadmark.nets.training_loop import Plan, Position
 from roadmark.pipelines.checkpoints import Checkpoint
+from roadmark.pipelines.config import load_config
 from roadmark.pipelines.restoring import find_checkpoint
+from roadmark.pipelines.training_data import DataSource
+from roadmark.tfrecord_tools.splitting import scene_of
 
 AVERAGED = "train_config { optimizer { moving_average_decay: 0.5 } } eval_config { use_moving_averages: true }"
 
@@ -87,7 +91,7 @@ def test_a_finished_run_and_another_model_say_so(cli, trained, tiny_config, reco
 
 def test_a_checkpoint_can_be_scored_apart_from_training(cli, tuned, tmp_path):
     error, printed = cli(
-        *("train", "--pipeline_config_path", "paint_net_finetune", "--checkpoint_dir", tuned, "--run_once"),
+        *("train", "--pipeline_config_path", "paint_net_finetune", "--checkpoint_dir", tuned, "--run_once=True"),
         *("--model_dir", tmp_path, "--config_override", "eval_config { metrics_set: 'coco_mask_metrics' }"),
     )
     events = EventAccumulator(str(tmp_path / "tensorboard/eval")).Reload()
@@ -155,3 +159,31 @@ def test_a_time_limit_compresses_the_schedule():
     plan = Plan(steps=1000, learning_rate=lambda step: step, minutes=1)
     assert plan.rate_at(Position(step=10, seconds=30)) == 500
     assert plan.share_done(Position(step=10, seconds=61)) == plan.share_done(Position(step=1000, seconds=1)) == 1
+
+
+def test_a_refused_resume_leaves_the_runs_records(tiny_config, roads, tmp_path):
+    roadmark.train(tiny_config, tmp_path, roads, steps=1, view="ipt")
+    shard = tmp_path / "records/train.record-00000-of-00001"
+    before = shard.read_bytes()
+    with pytest.raises(RoadmarkError, match="trained in another view"):
+        roadmark.train(tiny_config, tmp_path, roads)
+    assert shard.read_bytes() == before
+    assert len(last(tmp_path).info.birds_eye) == 1 and "view: IPT" in (tmp_path / "pipeline.config").read_text()
+
+
+def test_the_best_checkpoint_is_scored_again_when_validation_data_changes(trained, tiny_config, records, tmp_path):
+    path = shutil.copytree(trained, tmp_path / "model") / "best.safetensors"
+    best = Checkpoint.read(path)
+    path.write_bytes(replace(best, progress=best.progress | {"f1": 0.99}).encode())
+    override = "eval_input_reader { sample_1_of_n_examples: 2 }"
+    assert roadmark.train(tiny_config, path.parent, records, steps=7, override=override).f1 < 0.5
+
+
+def test_mirrored_copies_change_no_validation_scene_and_never_leak_one(tiny_config, roads, records, tmp_path):
+    roadmark.write_records(roadmark.load_dataset(roads), tmp_path, mirror=True)
+    plain, mirrored = (DataSource(load_config(tiny_config), folder).read(True) for folder in (records, tmp_path))
+    assert plain.validation_fingerprint() == mirrored.validation_fingerprint()
+    trained_on, held = (
+        {scene_of(r.annotation.image_path) for r in side} for side in (mirrored.training, mirrored.validation)
+    )
+    assert len(mirrored.training) > len(plain.training) and not trained_on & held

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from roadmark.cli import options
+
 
 def _parse_points(_context: click.Context, _option: click.Parameter, text: str | None) -> list[list[float]] | None:
     if text is None:
@@ -29,12 +31,14 @@ def _parse_corners(_context: click.Context, _option: click.Parameter, text: str)
 @click.option("--points", metavar='"X,Y ..."', callback=_parse_points, help="Four corners of the view, in pixels.")
 @click.option("--chessboards", metavar="DIR", help="Shots of a chessboard, to undo lens distortion.")
 @click.option("--corners", default="9x6", show_default=True, callback=_parse_corners, help="The board's inner corners.")
-def calibrate(source: str, out: str, **known: Any) -> None:
+@options.label_map
+@options.renames
+def calibrate(source: str, out: str, label_map: str | None, **known: Any) -> None:
     """Find a camera's bird's-eye view from a labelled dataset, frames or video."""
     from roadmark.ipt.calibration import calibrate
     from roadmark.reports.camera_picture import save_calibration
 
-    calibrations = calibrate(source, **known)
+    calibrations = calibrate(source, classes=options.read_classes(label_map), **known)
     picture = save_calibration(calibrations, out)
     click.echo("\n".join(result.text() for result in calibrations))
     click.echo(f"Wrote {out}. In {picture}, lane lines should run straight up.")

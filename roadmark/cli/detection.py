@@ -59,7 +59,7 @@ def evaluate(
     label_map: str | None,
 ) -> None:
     """Score predictions by CeyMo's rule, and print the official tables."""
-    from roadmark.core.files import json_bytes, local_path, write_atomically
+    from roadmark.core.files import json_bytes, local_path, replace_own_file
     from roadmark.eval.folders import evaluate
     from roadmark.eval.tables import official_text
 
@@ -70,7 +70,7 @@ def evaluate(
             raise RoadmarkError(f"{path}: lies among the files that are scored; write it somewhere else")
     click.echo(official_text(evaluation))
     if json_file:
-        write_atomically(local_path(json_file), json_bytes(evaluation.to_json(), indent=1))
+        replace_own_file(json_file, json_bytes(evaluation.to_json(), indent=1), b'"iou_threshold"')
     if report:
         from roadmark.reports.evaluation_report import write_report
 

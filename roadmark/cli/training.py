@@ -20,7 +20,15 @@ from roadmark.cli import options
 )
 @click.option("--checkpoint_every_n", "checkpoint_every", type=options.POSITIVE, help="Also save every so many steps.")
 @click.option("--checkpoint_dir", metavar="DIR", help="Do not train: score the checkpoints in DIR as they come.")
-@click.option("--run_once", is_flag=True, help="With --checkpoint_dir, score only the latest.")
+@click.option(
+    "--run_once",
+    type=bool,
+    is_flag=False,
+    flag_value=True,
+    default=False,
+    metavar="",
+    help="With --checkpoint_dir, score only the latest.",
+)
 @click.option("--eval_timeout", default=3600.0, show_default=True, help="Seconds to wait for a new checkpoint.")
 @click.option("--sample_1_of_n_eval_examples", "thinning", type=options.POSITIVE, help="Validate on every nth image.")
 @click.option("--num_workers", type=options.POSITIVE, default=1, help="Only 1 is implemented.")
@@ -46,7 +54,9 @@ def train(
     if checkpoint_dir is not None:
         from roadmark.pipelines.evaluating import evaluate_checkpoints
 
-        names = ("config", "model_dir", "data", "override")
+        names = ("config", "model_dir", "data", "label_map", "camera", "renames", "override")
+        if arguments["view"]:
+            raise click.UsageError("a checkpoint is scored in its own view; --view is for training")
         timeout = None if run_once else eval_timeout
         scores = evaluate_checkpoints(
             checkpoint_dir=checkpoint_dir, timeout=timeout, **{n: arguments[n] for n in names}

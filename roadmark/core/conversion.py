@@ -4,11 +4,12 @@ import logging
 import posixpath
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from roadmark.core.classes import class_colours
 from roadmark.core.datasets import Dataset, Sample
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.files import PathLike, json_bytes, local_path
+from roadmark.core.files import PathLike, json_bytes, local_path, read_bytes
 from roadmark.core.formats import coco, colour_mask, labelme, voc
 from roadmark.core.images import decode_frame, encode_png
 from roadmark.core.markings import Annotation, Size
@@ -34,9 +35,14 @@ def convert_dataset(dataset: Dataset, to: str, out: PathLike) -> list[str]:
         raise RoadmarkError(f"unknown format {to!r}; the known ones are {', '.join(_FILES)}")
     problems = list(dataset.problems)
     names = {_FILES[to].format(split=split, name=s.name) for split, samples in dataset.splits.items() for s in samples}
-    with OutputFolder(local_path(out), "convert").replacing(sorted(names)) as output:
+    output = OutputFolder(local_path(out), f"convert-{to}")
+    with output.replacing(sorted(names)):
+        earlier = {(output.folder / name).resolve() for name in output.earlier_results()}
+        inputs = {path.resolve() for s in dataset.samples() for path in (s.image_file, s.annotation_file) if path}
+        if earlier & inputs:
+            raise RoadmarkError(f"{output.folder}: this would replace the files that it reads; choose another folder")
         for split, samples in dataset.splits.items():
-            convert = partial(_convert_sample, output, dataset, split, to)
+            convert = partial(_convert_sample, output, earlier, dataset, split, to)
             annotations = list(map_collecting(convert, samples, f"Converting {split}", problems))
             if to == "coco":
                 output.write(_FILES[to].format(split=split), json_bytes(coco.document_of(annotations, dataset.classes)))
@@ -48,7 +54,9 @@ def convert_dataset(dataset: Dataset, to: str, out: PathLike) -> list[str]:
     return problems
 
 
-def _convert_sample(output: OutputFolder, dataset: Dataset, split: str, to: str, sample: Sample) -> Annotation:
+def _convert_sample(
+    output: OutputFolder, earlier: set[Path], dataset: Dataset, split: str, to: str, sample: Sample
+) -> Annotation:
     image, frame = sample.read_image(at_least=(1, 1))
     if sample.image_file:
         suffix = sample.image_file.suffix
@@ -69,7 +77,9 @@ def _convert_sample(output: OutputFolder, dataset: Dataset, split: str, to: str,
     if to != "coco":
         with naming(sample.annotation_file):
             output.write(name, _encode(annotation, frame.size, to, dataset))
-    output.write(image_name, image)
+    # Another format's run may have put the same image here already.
+    if (path := (output.folder / image_name).resolve()) in earlier or not path.is_file() or read_bytes(path) != image:
+        output.write(image_name, image)
     return annotation
 
 

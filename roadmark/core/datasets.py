@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -66,7 +66,7 @@ def load_dataset(
     Args:
         classes: The class list. By default it is inferred from the labels.
         renames: Old label to new label; an empty new one drops those markings.
-        annotation_format: `labelme`, `coco`, `mask` or `voc`. By default, the first of these that a split has.
+        annotation_format: `labelme`, `coco`, `mask` or `voc`. By default, the first that labels most images.
     """
     dataset = Dataset(existing_folder(path))
     splits = find_splits(dataset.root)
@@ -89,31 +89,41 @@ def load_dataset(
 
 
 class _Reader:
-    """Gathers samples by split, in the first format that each split has."""
+    """Gathers samples by split, in one format for each."""
 
     def __init__(self, splits: Mapping[str, SplitFiles], annotation_format: str | None, problems: list[str]) -> None:
         self.samples: dict[str, list[Sample]] = defaultdict(list)
         self._images = {split: ImageIndex(files.images) for split, files in splits.items()}
-        self._all_images = ImageIndex(image for files in splits.values() for image in files.images)
+        self._unsorted = ImageIndex(
+            image for files in splits.values() for image in files.images if image in files.unsorted
+        )
         self._format = annotation_format
         self._problems = problems
 
     def read_split(self, split: str, files: SplitFiles) -> None:
         images = self._images[split]
         annotations, coco_files = self._read_json_files(files.json, images)
-        if self._format in (None, "labelme") and annotations:
-            found = annotations
-        elif self._format in (None, "coco") and coco_files:
+        counts = {
+            "labelme": len(annotations),
+            "coco": sum(map(len, coco_files.values())),
+            "mask": len(files.masks),
+            "voc": len(files.xml),
+        }
+        chosen = self._format or _fullest_format(counts, split)
+        if chosen == "coco":
             for path, entries in coco_files.items():
-                self._add_coco(split_named_within(path.stem) or split, path, entries)
+                self._add_coco((path in files.unsorted and split_named_within(path.stem)) or split, path, entries)
             return
-        elif self._format in (None, "mask") and files.masks:
-            read = partial(colour_mask.read, palette=colour_mask.read_palette(files.palette))
-            found = dict(map_collecting(lambda path: (path, read(path)), files.masks, "Reading", self._problems))
-        elif self._format in (None, "voc"):
-            found = dict(map_collecting(lambda path: (path, voc.read(path)), files.xml, "Reading", self._problems))
+        if chosen == "mask":
+            found = self._read_all(
+                files.masks, partial(colour_mask.read, palette=colour_mask.read_palette(files.palette))
+            )
         else:
-            return
+            # Cameras leave XML files of their own beside their clips.
+            xml = [
+                path for path in files.xml if chosen == "voc" and (images.has_stem(path) or voc.looks_like_voc(path))
+            ]
+            found = self._read_all(xml, voc.read) if chosen == "voc" else annotations
         for path, annotation in found.items():
             with self._collecting(path):
                 stated = annotation.image_path
@@ -121,6 +131,9 @@ class _Reader:
                 if image is None and not annotation.embeds_image:
                     raise ValueError("its image was not found, by its stem or by the path that it states")
                 self.samples[split].append(Sample(image, path, annotation))
+
+    def _read_all(self, paths: list[Path], read: Callable[[Path], Annotation]) -> dict[Path, Annotation]:
+        return dict(map_collecting(lambda path: (path, read(path)), paths, "Reading", self._problems))
 
     def _read_json_files(
         self, paths: list[Path], images: ImageIndex
@@ -132,16 +145,16 @@ class _Reader:
                 if coco.is_coco(document):
                     coco_files[path] = coco.parse(document)
                 # Datasets hold other JSON files too; one that is named after an image must be an annotation.
-                elif labelme.is_labelme(document) or images.by_stem(path):
+                elif labelme.is_labelme(document) or images.has_stem(path):
                     annotations[path] = labelme.parse(document)
         return annotations, coco_files
 
     def _add_coco(self, split: str, path: Path, entries: list[Annotation]) -> None:
-        images = self._images.get(split, self._all_images)
+        images = self._images.get(split, self._unsorted)
         for annotation in entries:
             with self._collecting(path):
                 stated = annotation.image_path
-                image = images.by_stated_path(path, stated) or self._all_images.by_stated_path(path, stated)
+                image = images.by_stated_path(path, stated) or self._unsorted.by_stated_path(path, stated)
                 if image is None:
                     raise ValueError(f"its image {stated} was not found")
                 self.samples[split].append(Sample(image, path, annotation))
@@ -153,6 +166,17 @@ class _Reader:
                 yield
         except RoadmarkError as error:
             self._problems.append(str(error))
+
+
+def _fullest_format(counts: dict[str, int], split: str) -> str:
+    """The first format that labels most of the images, so that one stray file cannot hide the rest."""
+    chosen = next(
+        name for name, count in counts.items() if count > max(counts.values()) / 2 or not any(counts.values())
+    )
+    if len(set(counts.values()) - {0}) > 1:
+        found = ", ".join(f"{count} in {name}" for name, count in counts.items() if count)
+        log.warning("The %s split has annotations for %s. Reading %s; --from picks another", split, found, chosen)
+    return chosen
 
 
 def _without_doubles(samples: list[Sample], problems: list[str]) -> list[Sample]:

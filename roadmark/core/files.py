@@ -120,3 +120,10 @@ def write_atomically(path: Path, content: bytes) -> None:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def replace_own_file(path: PathLike, content: bytes, mark: bytes) -> None:
+    """Writes a result over an earlier one, which `mark` near its start shows it to be, and over nothing else."""
+    if (target := local_path(path)).is_file() and (old := read_bytes(target)) and mark not in old[:1000]:
+        raise RoadmarkError(f"{target}: exists, and is not an earlier result of this kind; choose another name")
+    write_atomically(target, content)

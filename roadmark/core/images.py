@@ -1,12 +1,14 @@
 """The one image loader: every command sees the same upright RGB pixels."""
 
 import io
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image
 
 from roadmark.core.errors import naming
@@ -19,11 +21,18 @@ MAX_PIXELS = 80_000_000
 Needed = Size | Callable[[Size], Size] | None  # the smallest size that will do, perhaps by the full size
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
-_JPEG_REDUCTIONS = {
-    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
-    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
-    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+# For each EXIF orientation: whether to transpose, and the steps through rows and columns after that.
+_TO_UPRIGHT = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
 }
+_AS_STORED = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+_DAMAGED = "the image is cut off or damaged"
 
 
 @dataclass(frozen=True)
@@ -47,21 +56,31 @@ def decode_frame(encoded: bytes, at_least: Needed = None) -> Frame:
         orientation = header.getexif().get(ExifTags.Base.Orientation, 1) if "exif" in header.info else 1
     except (OSError, SyntaxError):
         orientation = 1
-    width, height = header.size[::-1] if orientation in (5, 6, 7, 8) else header.size
-    flags = cv2.IMREAD_COLOR_RGB
-    if is_jpeg and at_least:
-        needed = at_least((width, height)) if callable(at_least) else at_least
-        spare = min(width / needed[0], height / needed[1])
-        flags |= next((flag for factor, flag in _JPEG_REDUCTIONS.items() if factor <= spare), 0)
-    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
-    if pixels is None:
-        raise ValueError("the image is cut off or damaged")
-    portable = header.format in ("JPEG", "PNG") and header.mode in ("RGB", "L") and orientation == 1
-    return Frame(
-        pixels,
-        (width, height) if is_jpeg else size_of(pixels),
-        str(header.format).lower() if portable else None,
-    )
+    portable = header.format in ("JPEG", "PNG") and header.mode in ("RGB", "L") and orientation not in _TO_UPRIGHT
+    portable_format = str(header.format).lower() if portable else None
+    if not is_jpeg:
+        if (pixels := cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
+            raise ValueError(_DAMAGED)
+        return Frame(pixels, size_of(pixels), portable_format)
+    transposed, row_step, column_step = _TO_UPRIGHT.get(orientation, (False, 1, 1))
+    size = header.size[::-1] if transposed else header.size
+    needed = (at_least(size) if callable(at_least) else at_least) or size
+    factor = next(n for n in (8, 4, 2, 1) if n == 1 or (size[0] >= n * needed[0] and size[1] >= n * needed[1]))
+    stored = _decode_jpeg(encoded, -(-header.width // factor), -(-header.height // factor))
+    upright = (stored.swapaxes(0, 1) if transposed else stored)[::row_step, ::column_step]
+    return Frame(np.ascontiguousarray(upright), size, portable_format)
+
+
+def _decode_jpeg(encoded: bytes, width: int, height: int) -> Pixels:
+    """Unlike OpenCV, simplejpeg tells when a file has lost data in its middle."""
+    try:
+        return simplejpeg.decode_jpeg(encoded, min_width=width, min_height=height)
+    except ValueError as error:
+        # Many cameras write stray bytes or odd headers around pictures that are whole.
+        lost_data = re.search("premature|bad (huffman|arithmetic)|instead of RST", str(error), re.IGNORECASE)
+        if lost_data or (pixels := cv2.imdecode(np.frombuffer(encoded, np.uint8), _AS_STORED)) is None:
+            raise ValueError(_DAMAGED) from error
+        return pixels
 
 
 def _read_header(encoded: bytes) -> Image.Image:

@@ -1,5 +1,6 @@
 """Recognises a dataset's folders: which files belong to which split, and which image to which annotation."""
 
+import logging
 import os
 import re
 from collections import defaultdict
@@ -10,9 +11,12 @@ from pathlib import Path, PureWindowsPath
 
 from roadmark.core.classes import tidy
 from roadmark.core.errors import first_few
-from roadmark.core.files import list_files
+from roadmark.core.files import list_files, read_text
 from roadmark.core.formats.colour_mask import PALETTE_FILE
 from roadmark.core.images import IMAGE_SUFFIXES
+from roadmark.core.outputs import listed_results
+
+log = logging.getLogger(__name__)
 
 TRAINING_SPLIT = "train"
 VALIDATION_SPLIT = "val"
@@ -22,6 +26,7 @@ _SPLIT_NAMES = {
     **dict.fromkeys(["test", "testing"], "test"),
 }
 _MASK_FOLDERS = {"mask_annotations", "masks", "segmentationclass"}
+_INSTANCE_MASK_FOLDER = "segmentationobject"
 _KIND_FOLDERS = {"images", "jpegimages", "annotations", "labels", "polygon_annotations", "bbox_annotations"}
 
 
@@ -32,11 +37,12 @@ class SplitFiles:
     xml: list[Path] = field(default_factory=list)
     masks: list[Path] = field(default_factory=list)
     palette: Path | None = None
+    unsorted: set[Path] = field(default_factory=set)  # files that are here only for lying in no split's folder
 
 
 def split_named(name: str) -> str | None:
-    """`train`, `val` or `test` for names such as `Valid` and `train2017`."""
-    return _SPLIT_NAMES.get(re.sub(r"(?<=[a-z])20\d\d$", "", name.casefold()))
+    """`train`, `val` or `test` for names such as `Valid`, `train2017` and `test_set`."""
+    return _SPLIT_NAMES.get(re.sub(r"(?<=[a-z])[ _-]?(20\d\d|set|data|images|split)$", "", name.casefold()))
 
 
 def split_named_within(name: str) -> str | None:
@@ -46,7 +52,8 @@ def split_named_within(name: str) -> str | None:
 
 def find_splits(root: Path) -> dict[str, SplitFiles]:
     """Sorts every file below `root` into a split. Without split folders, all is one split."""
-    paths = list_files(root)
+    paths = _without_own_results(root, list_files(root))
+    listed = _listed_splits(paths)
     folders = {
         parent: [name.casefold() for name in parent.relative_to(root).parts]
         for parent in {path.parent for path in paths}
@@ -54,18 +61,24 @@ def find_splits(root: Path) -> dict[str, SplitFiles]:
     default = split_named(root.resolve().name) or TRAINING_SPLIT
     has_split_folders = any(names and split_named(names[0]) for names in folders.values())
 
-    def split_of(names: list[str]) -> str:
+    def split_of(names: list[str]) -> str | None:
         if named := next(filter(None, map(split_named, names)), None):
             return named
         # A folder such as `night/` beside `train/` is a split of its own.
         if has_split_folders and names and names[0] not in _KIND_FOLDERS | _MASK_FOLDERS:
             return names[0]
-        return default
+        return None
 
     splits_by_folder = {parent: split_of(names) for parent, names in folders.items()}
+    palettes: dict[str | None, Path] = {}
     splits: dict[str, SplitFiles] = defaultdict(SplitFiles)
     for path in paths:
-        files, suffix = splits[splits_by_folder[path.parent]], path.suffix.lower()
+        split = splits_by_folder[path.parent] or listed.get(path.stem)
+        files, suffix = splits[split or default], path.suffix.lower()
+        if split is None:
+            files.unsorted.add(path)
+        if _INSTANCE_MASK_FOLDER in folders[path.parent]:
+            continue
         if suffix == ".png" and _MASK_FOLDERS.intersection(folders[path.parent]):
             files.masks.append(path)
         elif suffix in IMAGE_SUFFIXES:
@@ -75,8 +88,34 @@ def find_splits(root: Path) -> dict[str, SplitFiles]:
         elif suffix == ".xml":
             files.xml.append(path)
         elif path.name == PALETTE_FILE:
-            files.palette = path
+            palettes[split] = path
+    for name, files in splits.items():
+        files.palette = palettes.get(name, palettes.get(None))
     return dict(splits)
+
+
+def _without_own_results(root: Path, paths: list[Path]) -> list[Path]:
+    """Predictions, overlays and converted copies that were written into a dataset are no part of it."""
+    folders = {
+        up for parent in {path.parent for path in paths} for up in (parent, *parent.parents) if root in up.parents
+    }
+    results = {path for folder in folders for path in listed_results(folder, "*") - listed_results(folder, "render")}
+    copies = {path for folder in folders for path in listed_results(folder, "convert-*")}
+    if not any(path.suffix.lower() in IMAGE_SUFFIXES for path in set(paths) - results):
+        results -= copies  # a converted copy is all that there is
+    if passed_over := [path for path in paths if path in results]:
+        log.info("Passed over, as roadmark's own results: %s", first_few(passed_over))
+    return [path for path in paths if path not in results]
+
+
+def _listed_splits(paths: list[Path]) -> dict[str, str]:
+    """Each stem's split, from Pascal VOC's `ImageSets/Main/train.txt` and the like."""
+    return {
+        line.strip(): split
+        for path in paths
+        if path.suffix == ".txt" and path.parent.parent.name == "ImageSets" and (split := split_named(path.stem))
+        for line in read_text(path).splitlines()
+    }
 
 
 class ImageIndex:
@@ -84,9 +123,14 @@ class ImageIndex:
 
     def __init__(self, images: Iterable[Path]) -> None:
         self._by_name: dict[str, list[Path]] = defaultdict(list)
+        self._folders: set[Path] = set()
         for image in images:
+            self._folders.add(image.parent)
             self._by_name[_key(image.stem)].append(image)
             self._by_name[_key(image.name)].append(image)
+
+    def has_stem(self, file: Path) -> bool:
+        return _key(file.stem) in self._by_name
 
     def by_stem(self, annotation_file: Path, stated_path: str = "") -> Path | None:
         """The image with the annotation file's stem. The stated path only settles a tie."""
@@ -111,6 +155,10 @@ class ImageIndex:
             )
 
         candidates = self._by_name.get(_key(name), [])
+        if (
+            annotation_file.parent in self._folders
+        ):  # images lie beside their annotations, so not in another drive's folder
+            candidates = [image for image in candidates if image.is_relative_to(annotation_file.parent)]
         if len(candidates) > 1:
             best = max(map(nearness, candidates))
             candidates = [image for image in candidates if nearness(image) == best]

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.files import json_bytes, read_json, write_atomically, writing
 
+_LOCK, _STAGING = ".roadmark-lock", ".roadmark-partial"
 _FINGERPRINTED_BYTES = 1 << 22
 
 
@@ -20,11 +21,17 @@ def exclusive_use(folder: Path) -> Iterator[None]:
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(folder / ".roadmark-lock").acquire(timeout=0)
+            lock = FileLock(folder / _LOCK).acquire(timeout=0)
         except Timeout as error:
             raise RoadmarkError(f"{folder}: another roadmark command is writing here") from error
     with lock:
         yield
+
+
+def listed_results(folder: Path, command: str) -> set[Path]:
+    """The files that the commands matching a pattern wrote into `folder`."""
+    lists = (path for path in folder.glob(f".roadmark-{command}") if path.name not in (_LOCK, _STAGING))
+    return {folder / name for path in lists for name, _ in read_json(path)}
 
 
 class OutputFolder:
@@ -37,7 +44,7 @@ class OutputFolder:
     def __init__(self, folder: Path, command: str) -> None:
         self.folder = folder
         self._list = folder / f".roadmark-{command}"
-        self._staging = folder / ".roadmark-partial"
+        self._staging = folder / _STAGING
 
     def earlier_results(self) -> dict[str, str]:
         """The last run's files that are still as it wrote them, by name, with their fingerprints."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from roadmark.core.classes import class_colours, distinct_classes
 from roadmark.core.drawing import contact_sheet, draw_markings, draw_tag
+from roadmark.core.errors import RoadmarkError
 from roadmark.core.files import PathLike, local_path
 from roadmark.core.images import Frame, encode_png
 from roadmark.core.markings import Marking, Pixels
@@ -25,6 +26,8 @@ _GUIDE = (0, 255, 120)
 def save_calibration(calibrations: Sequence[Calibration], out: PathLike) -> Path:
     """Writes the camera file `out`, and returns the path of the picture beside it."""
     path = local_path(out)
+    if path.is_dir():
+        raise RoadmarkError(f"{path}: is a folder; name the camera file, as in camera.json")
     picture_name = f"{path.stem}-view.png"
     rows = [_row(result.camera, *example) for result in calibrations for example in result.examples]
     with OutputFolder(path.parent, f"calibrate-{path.name}").replacing([path.name, picture_name]) as output:

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from roadmark.core.classes import CEYMO
 from roadmark.core.drawing import shrink
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.files import PathLike, existing_folder, list_files, local_path, write_atomically
+from roadmark.core.files import PathLike, existing_folder, list_files, replace_own_file
 from roadmark.core.formats import labelme
 from roadmark.core.images import IMAGE_SUFFIXES, Frame, decode_frame, encode_jpeg, read_frame
 from roadmark.core.layout import ImageIndex
@@ -55,7 +55,7 @@ def write_report(evaluation: Evaluation, path: PathLike, images: PathLike | None
         images_with_errors=len(worst),
         pictures=[_picture(image, matches, _find_frame(image, index)) for image, matches in shown],
     )
-    write_atomically(local_path(path), page.encode(errors="replace"))
+    replace_own_file(path, page.encode(errors="replace"), b"<title>Road marking evaluation</title>")
 
 
 def _index_images(pairs: list[ImagePair], folder: PathLike | None) -> ImageIndex:

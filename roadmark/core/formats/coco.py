@@ -29,7 +29,7 @@ def is_coco(document: Any) -> bool:
 def parse(document: dict[str, Any]) -> list[Annotation]:
     """One annotation for each image that the file lists."""
     try:
-        names = {str(category["id"]): str(category["name"]) for category in document["categories"]}
+        names = {str(category["id"]): str(category["name"] or "").strip() for category in document["categories"]}
         images = {
             str(image["id"]): Annotation(
                 [],
@@ -57,6 +57,8 @@ def _add_entry(entry: dict[str, Any], number: int, images: dict[str, Annotation]
     for key, known in (("image_id", images), ("category_id", names)):
         if str(entry[key]) not in known:
             raise ValueError(f"its {key} {entry[key]!r} is not listed in the file")
+    if not names[str(entry["category_id"])]:
+        raise ValueError(f"its category {entry['category_id']} has no name")
     polygons = _outlines(entry)
     label, group = names[str(entry["category_id"])], number if len(polygons) > 1 else None
     score = None if entry.get("score") is None else float(entry["score"])

@@ -6,11 +6,15 @@ import numpy as np
 from lxml import etree
 
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.files import read_text
+from roadmark.core.files import read_bytes, read_text
 from roadmark.core.formats.labelme import parse_tags, tags_of
 from roadmark.core.markings import Annotation, Marking, as_points, as_size, box_around, group_objects
 
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
+
+
+def looks_like_voc(path: Path) -> bool:
+    return b"<annotation" in read_bytes(path)
 
 
 def read(path: Path) -> Annotation:
