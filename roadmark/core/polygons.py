@@ -11,7 +11,8 @@ from roadmark.core.markings import Marking, Points, Size
 
 def area(polygon: Points) -> float:
     x, y = polygon.T
-    return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
+    before = np.arange(-1, len(polygon) - 1)
+    return abs(float(x @ y[before] - y @ x[before])) / 2
 
 
 def outlines_of(geometry: shapely.Geometry) -> list[Points]:
