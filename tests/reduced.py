@@ -5,7 +5,7 @@ from roadmark.pipelines.config import config_text, load_config, parse_config
 TRAINING = """
 train_config {
   batch_size: 4
-  optimizer { adam_optimizer { learning_rate { cosine_decay_learning_rate { learning_rate_base: %g } } } }
+  optimizer { adam_optimizer { learning_rate { cosine_decay_learning_rate { learning_rate_base: 0.003 } } } }
   gradient_clipping_by_norm: 10
 }
 eval_config { num_validations: 1 }
@@ -20,12 +20,14 @@ model { ssd {
 RCNN = """
 model { faster_rcnn {
   image_resizer { fixed_shape_resizer { height: 128 width: 128 } }
-  feature_extractor { batch_norm_trainable: true batch_norm_decay: 0.9 first_stage_features_stride: 16 %s }
+  feature_extractor { batch_norm_trainable: true batch_norm_decay: 0.9 depth_multiplier: 0.125 }
+  feature_extractor { first_stage_features_stride: 16 }
   first_stage_anchor_generator { grid_anchor_generator { height_stride: 16 width_stride: 16 } }
   first_stage_atrous_rate: 1
   first_stage_box_predictor_depth: 64
-  first_stage_max_proposals: 12
-  second_stage_batch_size: 12
+  first_stage_max_proposals: 30
+  first_stage_minibatch_size: 32
+  second_stage_batch_size: 8
   second_stage_balance_fraction: 0.5
   clip_anchors_to_image: true
   initial_crop_size: 6
@@ -37,10 +39,8 @@ model { faster_rcnn {
 
 
 def write_reduced_config(name, path, override=""):
-    config = load_config(
-        name, SSD if name.startswith("ssd") else RCNN % ("depth_multiplier: 0.25" * ("inception" in name))
-    )
+    config = load_config(name, SSD if name.startswith("ssd") else RCNN)
     config.ClearField("train_config")
-    config.MergeFrom(parse_config(TRAINING % (0.0005 if "resnet" in name else 0.003) + override, name))
+    config.MergeFrom(parse_config(TRAINING + override, name))
     path.write_text(config_text(config))
     return path

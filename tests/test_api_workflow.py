@@ -186,7 +186,7 @@ def test_ssd_mobilenet_learns(tmp_path):
     [
         ("ssd_inception_v2", 400, ""),
         ("mask_rcnn_inception_v2", 400, ""),
-        ("mask_rcnn_resnet50", 300, ""),
+        ("mask_rcnn_resnet50", 400, ""),
         (
             "mask_rcnn_inception_v2",
             400,

@@ -136,3 +136,11 @@ def test_timm_names_become_slims():
         "resnet_v1_50/block2/unit_1/bottleneck_v1/shortcut/weights": (1, 1, 4, 8),
         "resnet_v1_50/block4/unit_3/bottleneck_v1/conv3/BatchNorm/moving_variance": (8,),
     }
+
+
+def test_a_strided_convolution_of_one_pixel_has_the_right_gradient_in_bfloat16():
+    variables, pixel = Variables(), tf.ones([4, 1, 1, 64], tf.bfloat16)
+    with tf.GradientTape() as tape:
+        outputs = Layers(variables, Style(None), training=True).conv(pixel, "a", 128, 3, stride=2)
+    gradient = tape.gradient(outputs, variables.weights[0]).numpy()
+    assert gradient[:, :, 0, 0].tolist() == [[0, 0, 0], [0, 4, 0], [0, 0, 0]] and gradient.sum() == 4 * 64 * 128

@@ -1,6 +1,7 @@
 """ResNet-50 (He et al., 2016) as TF-Slim builds it: each block's stride is in its last unit."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,16 +16,18 @@ _PIXEL_DEVIATIONS = np.array([58.395, 57.12, 57.375], np.float32)  # timm divide
 _UNITS = {1: 3, 2: 4, 3: 6, 4: 3}
 
 
-def resnet_trunk(layers: Layers, images: tf.Tensor, stride: int) -> tf.Tensor:
+def resnet_trunk(layers: Layers, images: tf.Tensor, width: Callable[[int], int], stride: int) -> tf.Tensor:
     """Blocks 1 to 3, at a `stride` of 16, or of 8 by dilation, for RGB less its means."""
-    features = tf.nn.max_pool2d(_centred_conv(layers, images, "conv1", 64, 7, 2), 3, 2, "SAME")
-    features = resnet_block(layers, features, 1, stride=2)
-    features = resnet_block(layers, features, 2, stride=stride // 8)
-    return resnet_block(layers, features, 3, rate=16 // stride)
+    features = tf.nn.max_pool2d(_centred_conv(layers, images, "conv1", width(64), 7, 2), 3, 2, "SAME")
+    features = resnet_block(layers, features, 1, width, stride=2)
+    features = resnet_block(layers, features, 2, width, stride=stride // 8)
+    return resnet_block(layers, features, 3, width, rate=16 // stride)
 
 
-def resnet_block(layers: Layers, features: tf.Tensor, number: int, stride: int = 1, rate: int = 1) -> tf.Tensor:
-    channels = 32 << number
+def resnet_block(
+    layers: Layers, features: tf.Tensor, number: int, width: Callable[[int], int], stride: int = 1, rate: int = 1
+) -> tf.Tensor:
+    channels = width(32 << number)
     for unit in range(1, _UNITS[number] + 1):
         own, step = layers.within(f"block{number}/unit_{unit}/bottleneck_v1"), stride if unit == _UNITS[number] else 1
         shortcut = own.linear(normed=True).conv(features, "shortcut", 4 * channels) if unit == 1 else features

@@ -91,11 +91,13 @@ class Layers:
         """`options` are `padding`, and the `bias` to start from."""
         weights = self._kernel(f"{name}/weights", [kernel, kernel, x.shape[-1], channels])
         padding = options.get("padding", "SAME")
+        # Over one pixel a stride changes nothing, but oneDNN's bfloat16 gradient reads beyond the input with it.
+        strides = [1 if length == 1 else stride for length in x.shape[1:3]]
 
         def convolve(weights: tf.Tensor) -> tf.Tensor:
             if rate > 1 and self.training:  # not every CPU build has a gradient for dilated convolutions
                 return tf.nn.atrous_conv2d(x, weights, rate, padding)
-            return tf.nn.conv2d(x, weights, stride, padding, dilations=rate)
+            return tf.nn.conv2d(x, weights, strides, padding, dilations=rate)
 
         return self._finish(name, convolve, weights, x.dtype, options.get("bias", 0.0))
 

@@ -15,7 +15,8 @@ from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, Proposal
 from roadmark.pipelines.models.faster_rcnn.region_loss import RegionLoss
 from roadmark.pipelines.schema import model_pb2 as schema
 
-_INCEPTION, _RESNET = _BACKBONES = ("faster_rcnn_inception_v2", "faster_rcnn_resnet50")
+_INCEPTION = "faster_rcnn_inception_v2"
+_BACKBONES = (_INCEPTION, "faster_rcnn_resnet50")
 
 
 def describe(config: schema.FasterRcnn, _classes: tuple[str, ...]) -> tuple[str, dict[str, Any]]:
@@ -34,8 +35,6 @@ def describe(config: schema.FasterRcnn, _classes: tuple[str, ...]) -> tuple[str,
         raise ValueError("number_of_stages: 3 needs predict_instance_masks: true")
     if extractor.first_stage_features_stride not in (8, 16):
         raise ValueError("first_stage_features_stride must be 8 or 16")
-    if extractor.type == _RESNET and extractor.depth_multiplier != 1:
-        raise ValueError(f"depth_multiplier is implemented only for {_INCEPTION}")
     if not 0 < config.maxpool_kernel_size <= config.initial_crop_size or not config.maxpool_stride:
         raise ValueError("faster_rcnn needs an initial_crop_size, a maxpool_kernel_size and a maxpool_stride")
     return extractor.type.replace("faster", "mask") if config.number_of_stages == 3 else extractor.type, {}
@@ -84,7 +83,11 @@ def _backbone(config: schema.FasterRcnnFeatureExtractor) -> InceptionBackbone | 
     decay, train = config.batch_norm_decay, config.batch_norm_trainable
     if config.type == _INCEPTION:  # its stride is 16 whatever the config says, as in the API
         return InceptionBackbone(BatchNorm(decay or 0.9997, train=train), config.depth_multiplier)
-    return ResNetBackbone(BatchNorm(decay or 0.997, epsilon=1e-5, train=train), config.first_stage_features_stride)
+    return ResNetBackbone(
+        BatchNorm(decay or 0.997, epsilon=1e-5, train=train),
+        config.depth_multiplier,
+        config.first_stage_features_stride,
+    )
 
 
 def _anchor_grid(config: schema.FasterRcnn) -> AnchorGrid:
