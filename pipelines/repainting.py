@@ -27,7 +27,6 @@ _MIN_AREA = 0.0004  # of the image; smaller markings could not be told apart onc
 _STAMP_FRAME_SIZE = (640, 512)
 _MARGIN = 4  # pixels of road around a marking
 _MIN_CONTRAST = 0.25
-_LANE_SHEAR = 2.0  # a lane and a half, for a dashcam with a 16:9 frame
 _ATTEMPTS = 4
 _MIRROR = np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]])
 
@@ -103,16 +102,11 @@ class Repainter:
 
     def _paste(self, road: "_Road", view: View, rng: Generator) -> Marking | None:
         stamp = self._stamps[np.searchsorted(self._cumulative_odds, rng.random() * self._cumulative_odds[-1])]
-        # It stays near its own distance, where its perspective is right.
+        # It stays near its own place in the frame, where its perspective is right.
         scale, (x, y) = rng.uniform(0.8, 1.2, 2), size_of(stamp.contrast)
         within = np.array([[scale[0], rng.uniform(-0.15, 0.15), 0], [0, scale[1], 0], [0, 0, 1]])
         within[:2, 2] = np.array([x, y]) / 2 - within[:2, :2] @ [x / 2, y / 2]
-        # A move to another lane is a shear about the horizon.
-        shear = rng.uniform(-_LANE_SHEAR, _LANE_SHEAR) * rng.integers(2)
-        horizon = stamp.to_frame[1, 2] - rng.uniform(0.05, 0.12)
-        shift = np.array(
-            [[1, shear, rng.uniform(-0.06, 0.06) - shear * horizon], [0, 1, rng.uniform(-0.05, 0.04)], [0, 0, 1]]
-        )
+        shift = np.array([[1, 0, rng.uniform(-0.06, 0.06)], [0, 1, rng.uniform(-0.05, 0.04)], [0, 0, 1]])
         mirror = rng.random() < 0.5 if stamp.label in self._mirrored else np.linalg.det(view.frame_to_view) < 0
         matrix = (
             scaling(*view.size)
