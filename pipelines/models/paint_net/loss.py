@@ -4,7 +4,7 @@ from roadmark.core.tensorflow import tf
 from roadmark.nets.learner import Tensors
 from roadmark.pipelines.models.paint_net.layout import LAYERS, ClassLayers
 
-_BARE_CELL_WEIGHT = 0.25  # a false marking covers a few cells, and should cost about as much as a missed one
+_BARE_CELL_WEIGHT = 0.6  # a false marking covers only a cell or two, and should cost about as much as a missed one
 _LABEL_SMOOTHING = 0.02
 _SMALLEST_PAINT = 500.0  # keeps batches with little or no paint from dividing by nearly nothing
 
