@@ -96,22 +96,11 @@ class View:
                 width, height = width // 2, height // 2
                 frame = cv2.resize(frame, (width, height))
             return cv2.remap(frame, *_lens_maps(self, (width, height)), cv2.INTER_LINEAR)
-        matrix = scaling(*self.size) @ self.frame_to_view @ scaling(1 / width, 1 / height)
-        frame_size = np.array([width, height])
-        left, top = np.clip(np.floor(self.footprint.min(axis=0) * frame_size), 0, frame_size - 1).astype(int)
-        right, bottom = np.maximum(np.ceil(self.footprint.max(axis=0) * frame_size), [left + 1, top + 1])
-        source = frame[top : int(bottom), left : int(right)]
-        matrix = matrix @ np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
-        # Bilinear sampling skips pixels past a factor of two, so large frames are halved first.
-        spare = frame_size / self.frame_size_needed
-        while (halved := (spare >= 2) & (np.array(source.shape[1::-1]) >= 2)).any():
-            before = np.array(source.shape[1::-1])
-            after = np.where(halved, before // 2, before)
-            source = cv2.resize(source, after.tolist())
-            matrix, spare = matrix @ scaling(*before / after), spare * after / before
-        if np.allclose(matrix, scaling(*np.divide(self.size, source.shape[1::-1])), atol=1e-9):
-            return cv2.resize(source, self.size)  # several times as fast as a warp
-        return warp_pixels(source, matrix, self.size)
+        window, halvings, matrix = _warp_plan(self, (width, height))
+        source = frame[window]
+        for size in halvings:
+            source = cv2.resize(source, size)
+        return cv2.resize(source, self.size) if matrix is None else warp_pixels(source, matrix, self.size)
 
     def warp_markings(self, markings: Iterable[Marking], frame_size: Size) -> tuple[list[Marking], int]:
         """The markings in the view's pixels, and the number that lie wholly outside it."""
@@ -148,6 +137,27 @@ class View:
     def from_json(cls, document: dict[str, Any]) -> "View":
         width, height = document["size"]
         return cls(np.array(document["frame_to_view"], dtype=np.float64).reshape(3, 3), (int(width), int(height)))
+
+
+@lru_cache(maxsize=8)
+def _warp_plan(view: View, size: Size) -> tuple[tuple[slice, slice], list[Size], Matrix | None]:
+    """The window of a frame that a view needs, the sizes to halve it to, and the warp from there.
+
+    The warp is None where a resize does the same, which is several times as fast.
+    """
+    frame_size = np.array(size)
+    start = np.clip(np.floor(view.footprint.min(axis=0) * frame_size), 0, frame_size - 1).astype(int)
+    end = np.clip(np.ceil(view.footprint.max(axis=0) * frame_size), start + 1, frame_size).astype(int)
+    shift = np.array([[1, 0, start[0]], [0, 1, start[1]], [0, 0, 1]])
+    matrix = scaling(*view.size) @ view.frame_to_view @ scaling(*1 / frame_size) @ shift
+    # Bilinear sampling skips pixels past a factor of two, so large frames are halved first.
+    current, spare, halvings = end - start, frame_size / view.frame_size_needed, []
+    while (halved := (spare >= 2) & (current >= 2)).any():
+        smaller = np.where(halved, current // 2, current)
+        matrix, spare, current = matrix @ scaling(*current / smaller), spare * smaller / current, smaller
+        halvings.append((int(current[0]), int(current[1])))
+    is_resize = np.allclose(matrix, scaling(*view.size / current), atol=1e-9)
+    return (slice(start[1], end[1]), slice(start[0], end[0])), halvings, None if is_resize else matrix
 
 
 @lru_cache(maxsize=8)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from roadmark.core.classes import class_colours
@@ -95,6 +96,7 @@ class _Job:
         self._detector = detector
         self._output = output
         self._overlay = overlay
+        self._path_between = cache(_path_between)
         self._colours = class_colours(detector.classes)
 
     def run(self, images: list[tuple[Path, str]], videos: list[tuple[Path, str]]) -> None:
@@ -116,7 +118,8 @@ class _Job:
             camera = self._detector.camera_for(*(_camera_tags(path) if len(self._detector.cameras) > 1 else ()))
             frame = self._detector.read_frame(path, camera)
             markings = self._detector.detect_frame(frame, camera)
-        annotation = Annotation(markings, frame.size, _path_from((self._output.folder / name).parent, path))
+        folder = self._path_between(self._output.folder, name.rpartition("/")[0], path.parent)
+        annotation = Annotation(markings, frame.size, f"{folder}/{path.name}")
         self._output.write(f"{name}.json", json_bytes(labelme.document_of(annotation)))
         if self._overlay:
             # Decoded again where it was reduced, so that drawing never changes what is detected.
@@ -167,9 +170,9 @@ def _camera_tags(image: Path) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _path_from(folder: Path, image: Path) -> str:
+def _path_between(out: Path, subfolder: str, images: Path) -> str:
     """Lets labelme open a result on its image."""
     try:
-        return Path(os.path.relpath(image, folder)).as_posix()
+        return Path(os.path.relpath(images, out / subfolder)).as_posix()
     except ValueError:  # another drive, on Windows
-        return image.absolute().as_posix()
+        return images.absolute().as_posix()

@@ -72,9 +72,10 @@ def unique_names(paths: Sequence[Path]) -> list[str]:
 
 def read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise RoadmarkError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
-        return path.read_bytes()
+        with path.open("rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                raise RoadmarkError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+            return file.readall()
     except OSError as error:
         raise RoadmarkError(f"{path}: {error.strerror}") from error
 

@@ -39,12 +39,18 @@ def coverage(polygons: Sequence[Points], size: Size) -> tuple[Window, Pixels]:
     return window, shares.astype(np.float32) / 255
 
 
-def trace(mask: Pixels, tolerance: float = 0.7) -> list[Points]:
-    """The outline of each connected piece of a mask, true to within `tolerance` pixels."""
+def trace(mask: Pixels, tolerance: float = 0.7, oversampled: bool = False) -> list[Points]:
+    """The outline of each connected piece of a mask, true to within `tolerance` pixels.
+
+    In an `oversampled` mask half a pixel does not matter, which saves most of the time.
+    """
     contours, _ = cv2.findContours((mask > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     outlines = []
     for contour in reversed(contours):
         centres = cv2.approxPolyDP(contour, tolerance, closed=True)[:, 0] + 0.5
+        if oversampled and len(centres) >= 3 and shapely.is_valid(shapely.polygons(centres)):
+            outlines.append(centres)
+            continue
         # Contours run through the centres of the edge pixels; the mask ends half a pixel further out.
         if len(centres) < 3:
             grown = shapely.linestrings([centres[0], centres[-1]]).buffer(0.5, cap_style="square")

@@ -71,4 +71,4 @@ def _fine_outline(logits: Pixels, contour: Pixels) -> Points:
     # The polygon through the cells' centres holds thin shafts and the gaps in areas together.
     core = cv2.fillPoly(np.zeros(fine.shape, np.uint8), [(contour - corner) * _FINENESS + _FINENESS // 2], (1,))
     mask = (core > 0) | ((cv2.dilate(core, _ONE_CELL_AROUND) > 0) & (fine > _PAINT_LOGIT))
-    return max(trace(mask, tolerance=1.2), key=area) / _FINENESS + corner
+    return max(trace(mask, tolerance=1.2, oversampled=True), key=area) / _FINENESS + corner
