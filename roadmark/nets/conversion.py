@@ -28,7 +28,7 @@ def convert_to_litert(
     size: Size,
     calibration: Sequence[Pixels] = (),
 ) -> bytes:
-    """With `calibration` images, an int8 model that takes uint8; without, a float32 one."""
+    """With `calibration` images, an int8 model that takes pixels less 128; without, a float32 one."""
     spec = tf.TensorSpec([1, size[1], size[0], 3], tf.float32, name="input_tensor")
     function = tf.function(lambda input_tensor: predict(input_tensor), input_signature=[spec], autograph=False)
 
@@ -38,7 +38,7 @@ def convert_to_litert(
             pixels[0, 0, :2] = [
                 [0],
                 [255],
-            ]  # pins the input's scale at 1, so that uint8 pixels go in as they are
+            ]  # pins the input's scale at 1, so that pixels need only a shift
             yield [pixels]
 
     with (
@@ -52,6 +52,6 @@ def convert_to_litert(
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
             converter.representative_dataset = examples
             converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-            converter.inference_input_type = tf.uint8
+            converter.inference_input_type = tf.int8  # LiteRT's own conversion from uint8 takes a tenth of a run
         with contextlib.redirect_stdout(io.StringIO()):
             return bytes(converter.convert())

@@ -37,6 +37,8 @@ class LiteRtModel:
             interpreter = self._idle.get_nowait()
         except Empty:
             interpreter = self._new_interpreter()
+        if self._input["dtype"] == np.int8:
+            example = (example ^ np.uint8(128)).view(np.int8)  # uint8 pixels less 128
         interpreter.set_tensor(self._input["index"], example[None].astype(self._input["dtype"], copy=False))
         interpreter.invoke()
         outputs = {name: interpreter.get_tensor(details["index"])[0] for name, details in self._outputs.items()}
