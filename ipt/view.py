@@ -17,6 +17,7 @@ from roadmark.ipt.lens import Lens
 Matrix = NDArray[np.floating[Any]]  # (3, 3)
 
 BIRDS_EYE_SIZE = (640, 640)  # in records
+MIRROR = np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]])  # left to right, from 0 to 1
 UNIT_SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 # OpenCV puts whole coordinates at the centres of pixels, and roadmark at their corners.
 _CENTRES_TO_CORNERS = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])

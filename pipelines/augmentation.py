@@ -12,7 +12,7 @@ from numpy.random import Generator
 from roadmark.core.classes import CEYMO, ClassNames
 from roadmark.core.images import size_of
 from roadmark.core.markings import Marking, Pixels, Size, box_around, group_objects
-from roadmark.ipt.view import Matrix, View
+from roadmark.ipt.view import MIRROR, Matrix, View
 from roadmark.pipelines.repainting import Repainter
 from roadmark.pipelines.schema import pipeline_pb2 as schema
 from roadmark.tfrecord_tools.reading import Record
@@ -20,7 +20,7 @@ from roadmark.tfrecord_tools.reading import Record
 log = logging.getLogger(__name__)
 
 _MIRRORS = {
-    "random_horizontal_flip": np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]]),
+    "random_horizontal_flip": MIRROR,
     "random_vertical_flip": np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]]),
 }
 _QUARTER_TURN = np.array([[0.0, 1, 0], [-1, 0, 1], [0, 0, 1]])

@@ -17,7 +17,7 @@ from roadmark.core.masks import Window, coverage
 from roadmark.core.polygons import area
 from roadmark.core.progress import parallel_map
 from roadmark.ipt.ground import Mounting
-from roadmark.ipt.view import Matrix, View, scaling, transform_points, warp_pixels
+from roadmark.ipt.view import MIRROR, Matrix, View, scaling, transform_points, warp_pixels
 from roadmark.pipelines.schema.pipeline_pb2 import RandomRepaint
 from roadmark.tfrecord_tools.reading import Record
 
@@ -28,7 +28,6 @@ _STAMP_FRAME_SIZE = (640, 512)
 _MARGIN = 4  # pixels of road around a marking
 _MIN_CONTRAST = 0.25
 _ATTEMPTS = 4
-_MIRROR = np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]])
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ class Repainter:
         matrix = (
             scaling(*view.size)
             @ view.frame_to_view
-            @ (_MIRROR if mirror else np.eye(3))
+            @ (MIRROR if mirror else np.eye(3))
             @ shift
             @ stamp.to_frame
             @ within
