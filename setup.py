@@ -15,7 +15,7 @@ for folder in MAPPED_FOLDERS:
 setup(
     name="roadmark",
     version="0.1.0",
-    description="Road-marking detection in dashcam images and video",
+    description="Road-marking detection in dashcam images and video, and retroreflection from a luminance camera",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
@@ -25,6 +25,7 @@ setup(
     package_data={
         "": ["py.typed", "*.proto", "*.pyi"],
         "roadmark.pipelines": ["configs/*.config", "bundled/*.*", "bundled/checkpoint/*"],
+        "roadmark.retroreflection": ["pretrained/*.*"],
         "roadmark.reports": ["templates/*"],
     },
     install_requires=[
@@ -32,13 +33,16 @@ setup(
         "click>=8.2",
         "filelock>=3.13",
         "huggingface_hub>=0.30",
+        "imagesize>=1.4",
         "jinja2>=3.1",
         "lxml>=5",
+        "matplotlib>=3.8",
         "natsort>=8",
         "numpy>=2",
         "opencv-python-headless>=4.12",
         "pillow>=11",
         "protobuf>=5.28.1",
+        "pyarrow>=16",
         "pycocotools>=2.0.8",
         "safetensors>=0.4",
         "scipy>=1.15",

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from roadmark.core.errors import RoadmarkError, WriteError
+from roadmark.core.errors import RoadmarkError
 from roadmark.core.markings import Pixels
 from roadmark.core.quiet import native_logs_hidden, quiet_at_first
 from roadmark.core.tensorflow import tf
-from roadmark.nets.conversion import module_holding
+from roadmark.nets.conversion import module_holding, save_module
 from roadmark.nets.learner import Tensors
 from roadmark.nets.weights import Arrays
 from roadmark.pipelines.model_info import ModelInfo, Network
@@ -75,13 +75,7 @@ def write_saved_model(model: DetectionModel, info: ModelInfo, input_type: str, f
 
     module = module_holding(model.network)
     module.__call__ = serve
-    try:
-        with native_logs_hidden():
-            tf.saved_model.save(
-                module, str(folder.absolute()), {"serving_default": serve, "predict": predict_function(model, info)}
-            )
-    except tf.errors.OpError as error:
-        raise WriteError(f"{folder}: cannot be written ({error.message.rpartition('; ')[2]})") from error
+    save_module(module, folder, {"serving_default": serve, "predict": predict_function(model, info)})
 
 
 def load_saved_model(folder: Path) -> Network:

@@ -1,1 +1,1 @@
-"""The home of retroreflection estimation, which this release does not include."""
+"""Retroreflection of lane lines from a luminance camera, after Chun et al. (2020)."""

@@ -1,4 +1,4 @@
-"""Road-marking detection in dashcam images and video.
+"""Road-marking detection in dashcam images and video, and retroreflection from a luminance camera.
 
 Each name is imported when it is first used, so that detecting and scoring never load TensorFlow.
 """
@@ -23,24 +23,44 @@ if TYPE_CHECKING:
     from roadmark.reports.camera_picture import save_calibration as save_calibration
     from roadmark.reports.dataset_check import check_dataset as check_dataset
     from roadmark.reports.evaluation_report import write_report as write_report
+    from roadmark.retroreflection.calibration import calibrate_rl as calibrate_rl
+    from roadmark.retroreflection.calibration import read_fit as read_fit
+    from roadmark.retroreflection.drives import simulate_drives as simulate_drives
+    from roadmark.retroreflection.estimation import estimate_files as estimate_files
+    from roadmark.retroreflection.estimator import Estimator as Estimator
+    from roadmark.retroreflection.luminance import read_luminance as read_luminance
+    from roadmark.retroreflection.measurement import Reading as Reading
+    from roadmark.retroreflection.previews import write_previews as write_previews
+    from roadmark.retroreflection.scoring import evaluate_estimator as evaluate_estimator
+    from roadmark.retroreflection.training import train_estimator as train_estimator
     from roadmark.tfrecord_tools.writing import write_records as write_records
 
 _MODULES = {
     "Detector": "pipelines.detector",
+    "Estimator": "retroreflection.estimator",
     "Marking": "core.markings",
+    "Reading": "retroreflection.measurement",
     "RoadmarkError": "core.errors",
     "calibrate": "ipt.calibration",
+    "calibrate_rl": "retroreflection.calibration",
     "check_dataset": "reports.dataset_check",
     "convert_dataset": "core.conversion",
     "detect_files": "pipelines.detection_jobs",
+    "estimate_files": "retroreflection.estimation",
     "evaluate": "eval.folders",
+    "evaluate_estimator": "retroreflection.scoring",
     "export": "pipelines.exporting",
     "load_dataset": "core.datasets",
     "official_text": "eval.tables",
     "read_cameras": "ipt.camera",
+    "read_fit": "retroreflection.calibration",
     "read_image": "core.images",
+    "read_luminance": "retroreflection.luminance",
     "save_calibration": "reports.camera_picture",
+    "simulate_drives": "retroreflection.drives",
     "train": "pipelines.training",
+    "train_estimator": "retroreflection.training",
+    "write_previews": "retroreflection.previews",
     "write_records": "tfrecord_tools.writing",
     "write_report": "reports.evaluation_report",
 }

@@ -6,14 +6,14 @@ import warnings
 
 import click
 
-from roadmark.cli import cameras, data, demo, detection, training
+from roadmark.cli import cameras, data, demo, detection, retro, training
 from roadmark.core.errors import RoadmarkError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="roadmark")
 def cli() -> None:
-    """Find road markings in dashcam images and video, and train detectors for them."""
+    """Find road markings in dashcam images and video, and measure how well lane lines reflect."""
 
 
 for _command in (
@@ -26,6 +26,7 @@ for _command in (
     training.train,
     training.export,
     training.configs,
+    retro.retro,
     demo.demo,
 ):
     cli.add_command(_command)

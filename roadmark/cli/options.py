@@ -9,6 +9,7 @@ from roadmark.core.errors import RoadmarkError
 
 if TYPE_CHECKING:
     from roadmark.core.datasets import Dataset
+    from roadmark.retroreflection.calibration import Fit
 
 Command = Callable[..., Any]
 FORMATS = click.Choice(["labelme", "voc", "mask", "coco"], case_sensitive=False)
@@ -55,6 +56,21 @@ def dataset(command: Command) -> Command:
         "--from", "annotation_format", type=FORMATS, help="The format to read, if there are several."
     )
     return click.argument("dataset")(label_map(renames(source_format(command))))
+
+
+def calibration(command: Command) -> Command:
+    """The options that `read_fit` takes."""
+    file = click.option("--calibration", metavar="FILE", help="From `roadmark retro calibrate`, to give RL.")
+    colour = click.option("--colour", "--color", help="The paint's colour, if the calibration has several.")
+    return file(colour(click.option("--plate", help="The plate, if the calibration has several.")(command)))
+
+
+def read_fit(calibration: str | None, colour: str | None, plate: str | None) -> "Fit | None":
+    from roadmark.retroreflection.calibration import read_fit
+
+    if calibration is None and (colour or plate):
+        raise click.UsageError("--colour and --plate choose a fit from --calibration, which is missing")
+    return None if calibration is None else read_fit(calibration, colour, plate)
 
 
 def read_classes(label_map: str | None) -> list[str] | None:

@@ -60,7 +60,7 @@ class OutputFolder:
     def replacing(self, names: Iterable[str]) -> Iterator["OutputFolder"]:
         """Stages a run. `names` are checked before any work; the files appear only if the run ends well."""
         with exclusive_use(self.folder):
-            self._refuse_users_files(names, self.earlier_results())
+            self.refuse_users_files(names)
             shutil.rmtree(self._staging, ignore_errors=True)
             try:
                 self._staging.mkdir()
@@ -80,7 +80,10 @@ class OutputFolder:
         with writing(self.folder / name):
             self.staged_path(name).write_bytes(content)
 
-    def _refuse_users_files(self, names: Iterable[str], earlier: dict[str, str]) -> None:
+    def refuse_users_files(self, names: Iterable[str]) -> None:
+        self._refuse_others(names, self.earlier_results())
+
+    def _refuse_others(self, names: Iterable[str], earlier: dict[str, str]) -> None:
         if taken := [name for name in names if name not in earlier and (self.folder / name).exists()]:
             raise RoadmarkError(
                 f"{self.folder}: holds {first_few(taken)}, which this command did not write or which "
@@ -94,7 +97,7 @@ class OutputFolder:
             if path.is_file()
         }
         earlier = self.earlier_results()
-        self._refuse_users_files(staged, earlier)
+        self._refuse_others(staged, earlier)
         # Both sets are listed during the swap, so a rerun after a kill knows every file as its own.
         write_atomically(self._list, json_bytes([*earlier.items(), *staged.items()]))
         for name in earlier:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.depthwise import DepthwiseConv
@@ -12,7 +13,7 @@ BATCH_NORM_MOMENTUM = 0.97
 
 
 def conv_norm(
-    features: tf.Tensor, name: str, channels: int | None, kernel: int = 1, stride: int = 1, relu: bool = True
+    features: tf.Tensor, name: str, channels: int | None, kernel: Any = 1, stride: int = 1, relu: bool = True
 ) -> tf.Tensor:
     """Convolution, batch norm and ReLU. Without `channels` the convolution is depthwise."""
     if channels is None:

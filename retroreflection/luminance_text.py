@@ -1,0 +1,135 @@
+"""Parses a frame saved as text: a grid of numbers, perhaps with titles, a header row and an index column."""
+
+import csv
+import re
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv as arrow_csv
+
+_MAX_TITLE_ROWS = 100
+_ONE_COLUMN = {
+    "read_options": arrow_csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=1 << 26),
+    "parse_options": arrow_csv.ParseOptions(delimiter="\x01", ignore_empty_lines=False, quote_char=False),
+    "convert_options": arrow_csv.ConvertOptions(column_types={"cell": pa.float32()}),
+}
+
+
+def parse_grid(text: str, max_cells: int) -> NDArray[np.float32]:
+    """An empty cell is NaN. Raises `ValueError` where the text could be read in two ways."""
+    lines = [line for line in text.split("\n" if "\n" in text else "\r") if line.strip(" \t\r;,")]
+    if not lines:
+        raise ValueError("the file is empty")
+    lines, delimiter = _with_plain_cells(lines)
+    middle = _cells(lines[len(lines) // 2], delimiter)
+    if len(lines) * len(middle) > 1.01 * max_cells:
+        raise ValueError(f"it has more than the limit of {max_cells // 10**6} megapixels")
+    first = _first_numeric_row(lines, delimiter, len(middle))
+    header = _cells(lines[first], delimiter)
+    has_header = _counts_up(header[1:]) and not _counts_up(_cells(lines[min(first + 1, len(lines) - 1)], delimiter)[1:])
+    body = lines[first + has_header :]
+    _refuse_thousands_marks(body, delimiter)
+    if has_labels := bool(middle[0]) and not _is_number(middle[0]):
+        body = [line.partition(delimiter)[2] for line in body]
+    grid = _parse_cells(body, delimiter)
+    steps = np.diff(grid[:, :2], axis=0)
+    counted_rows = grid.shape[1] > 1 and (steps[:, 0] == 1).all() and not (steps[:, 1] == 1).all()
+    if not has_labels and (counted_rows or (has_header and not header[0])):
+        grid = grid[:, 1:]
+    if lines[0].strip() == "float":
+        _require_stated_size(lines[1], grid)
+    return grid
+
+
+def _with_plain_cells(lines: list[str]) -> tuple[list[str], str]:
+    """Lines with one character between cells and no quotes, and that character."""
+    sample = lines[len(lines) // 2].strip(" \r")
+    spaced = re.search(r"\d +[-\d]", sample)  # so any commas are decimal
+    delimiter = next((mark for mark in ";\t," if mark in sample and not (spaced and mark == ",")), " ")
+    if delimiter == " ":
+        return ["\t".join(line.split()) for line in lines], "\t"
+    if '"' in sample or '"' in lines[0]:
+        try:
+            return ["\t".join(cells) for cells in csv.reader(lines, delimiter=delimiter)], "\t"
+        except csv.Error as error:
+            raise ValueError(f"not valid CSV ({error})") from error
+    return lines, delimiter
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in line.rstrip(" \r" + delimiter).split(delimiter)]
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        float(cell.replace(",", "."))
+    except ValueError:
+        return False
+    return True
+
+
+def _first_numeric_row(lines: list[str], delimiter: str, width: int) -> int:
+    for index, line in enumerate(lines[:_MAX_TITLE_ROWS]):
+        if sum(map(_is_number, _cells(line, delimiter))) > width / 2:
+            return index
+    raise ValueError("it is not a grid of numbers")
+
+
+def _counts_up(cells: list[str]) -> bool:
+    if len(cells) < 2 or not all(map(_is_number, cells[:2])):
+        return False
+    start = float(cells[0].replace(",", "."))
+    return all(_is_number(cell) and float(cell.replace(",", ".")) == start + n for n, cell in enumerate(cells))
+
+
+def _refuse_thousands_marks(body: list[str], delimiter: str) -> None:
+    """Beside 987, the cell 1,234 may be a thousand times what it seems."""
+    grouped = re.compile(r"\s*-?\d{1,3}([.,]\d{3})?\s*")
+    rows = [line.rstrip("\r" + delimiter).split(delimiter)[1:] for line in body[:: -(-len(body) // 8) or 1]]
+    if all(grouped.fullmatch(cell) for row in rows for cell in row):
+        marked = [bool(re.search("[.,]", cell)) for row in rows for cell in row]
+        if any(marked) and not all(marked):
+            raise ValueError("its commas or points may separate thousands; save it without digit grouping")
+
+
+def _parse_cells(body: list[str], delimiter: str) -> NDArray[np.float32]:
+    if not body:
+        raise ValueError("it has a header but no values")
+    # As one long column, Arrow parses the cells several times as fast as it or NumPy does a wide table.
+    content = "\n".join([*body, ""]).encode()
+    marks = np.frombuffer(content, np.uint8) == ord(delimiter)
+    ends = np.cumsum([len(line.encode()) + 1 for line in body])
+    counts = np.array([np.count_nonzero(marks[start:end]) + 1 for start, end in zip([0, *ends], ends, strict=False)])
+    if (odd := np.flatnonzero(counts != (usual := int(np.median(counts))))).size:
+        cause = "is it cut off?" if odd[0] == len(body) - 1 else "is a comma both separator and decimal mark?"
+        raise ValueError(f"row {odd[0] + 1} of its values has {counts[odd[0]]} cells, and others have {usual}; {cause}")
+    swaps = (b",", b"\n") if delimiter == "," else (delimiter.encode() + b",", b"\n.")
+    column = content.translate(bytes.maketrans(*swaps), b"\r")
+    try:
+        cells = arrow_csv.read_csv(pa.py_buffer(column), **_ONE_COLUMN).column(0)
+    except pa.ArrowInvalid as error:
+        raise ValueError(f"a cell is not a number ({str(error).rpartition(': ')[2]})") from error
+    grid: NDArray[np.float32] = np.asarray(cells.to_numpy(), np.float32).reshape(len(body), usual)
+    filled = np.flatnonzero(~np.isnan(grid).all(axis=0))  # a separator may end or begin each line
+    grid = grid[:, filled[0] : filled[-1] + 1] if len(filled) else grid
+    if delimiter == "," and b"." not in content:
+        _refuse_split_decimals(grid)
+    return grid
+
+
+def _refuse_split_decimals(grid: NDArray[np.float32]) -> None:
+    """With a comma as both marks, every second cell holds only decimals, and is unlike its neighbours."""
+    values = grid[:, 2:]
+    if values.shape[1] > 2:
+        next_cell, next_but_one = (np.nanmean(np.abs(values[:, n:] - values[:, :-n])) for n in (1, 2))
+        if next_cell > 1.3 * next_but_one:
+            raise ValueError("a comma seems to be both separator and decimal mark; save it with semicolons")
+
+
+def _require_stated_size(line: str, grid: NDArray[np.float32]) -> None:
+    """TechnoTeam's second line gives the first and last row and column."""
+    if len(bounds := [int(number) for number in re.findall(r"\d+", line)]) == 4:
+        rows, columns = bounds[1] - bounds[0] + 1, bounds[3] - bounds[2] + 1
+        if grid.shape != (rows, columns):
+            raise ValueError(f"it states {columns}x{rows} values, but holds {grid.shape[1]}x{grid.shape[0]}")
