@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from roadmark.core.layout import TRAINING_SPLIT
 from roadmark.core.markings import Marking, Points, Size, as_points
 from roadmark.core.polygons import clip_markings, frame_region
 from roadmark.core.progress import map_collecting, parallel_map
+from roadmark.core.sampling import even_sample
 from roadmark.core.video import VIDEO_SUFFIXES, Video
 from roadmark.ipt.camera import Camera, ordered_corners
 from roadmark.ipt.fitting import BoxFit, fit_road, measure_box_fit
@@ -29,7 +29,6 @@ from roadmark.ipt.view import View
 
 log = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
 _MAX_FRAMES = 60
 _MIN_MARKINGS = 30  # with fewer, a fit would hug the few that there are
 _PICTURES = 3
@@ -110,7 +109,7 @@ def calibrate(
             pass
     frames = _sample_frames(path)
     with naming(path):
-        return [Calibration(_camera_for(frames, [], known), [(frame, []) for frame in _spread(frames, _PICTURES)])]
+        return [Calibration(_camera_for(frames, [], known), [(frame, []) for frame in even_sample(frames, _PICTURES)])]
 
 
 def estimate_camera(frames: Sequence[Frame], known: Known | None = None) -> Camera | None:
@@ -186,7 +185,7 @@ def _calibrate_samples(samples: list[Sample], known: Known) -> Calibration:
         return [(marking, size) for marking in clip_markings(sample.annotation.markings, frame_region(size))[0]]
 
     problems: list[str] = []
-    examples = list(map_collecting(read, _spread(samples, _MAX_FRAMES), "Reading", problems))
+    examples = list(map_collecting(read, even_sample(samples, _MAX_FRAMES), "Reading", problems))
     if not examples:
         raise RoadmarkError(problems[0])
     labelled = [pair for pairs in map_collecting(usable_markings, samples, "Measuring", []) for pair in pairs]
@@ -210,7 +209,7 @@ def _sample_frames(source: Path) -> list[Frame]:
     if not source.exists():
         raise RoadmarkError(f"{source}: no such file or folder")
     media = [path for path in list_files(source) if path.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES]
-    if not (paths := _spread(media if source.is_dir() else [source], _MAX_FRAMES)):
+    if not (paths := even_sample(media if source.is_dir() else [source], _MAX_FRAMES)):
         raise RoadmarkError(f"{source}: holds no images or videos")
 
     def read(path: Path) -> list[Frame]:
@@ -226,7 +225,3 @@ def _sample_frames(source: Path) -> list[Frame]:
     for problem in problems:
         log.warning("Left out: %s", problem)
     return frames
-
-
-def _spread(items: list[Item], at_most: int) -> list[Item]:
-    return items[:: math.ceil(len(items) / at_most) or 1]

@@ -11,6 +11,7 @@ import shapely
 
 from roadmark.core.markings import Marking, Points, Size, box_around
 from roadmark.core.polygons import area, subdivided
+from roadmark.core.sampling import even_sample
 from roadmark.ipt.view import View
 
 _CEYMO_IOU = 0.3
@@ -31,9 +32,8 @@ def measure_box_fit(view: View, labelled: Sequence[tuple[Marking, Size]]) -> Box
     for marking, size in labelled:
         if parts := view.warp_markings([marking], size)[0]:
             box = box_around(np.concatenate([part.polygon for part in parts]))
-            found, true = (
-                shapely.polygons(ring).buffer(0) for ring in (view.unwarp_points(box, size), marking.polygon)
-            )
+            detection = view.unwarp_markings([Marking(marking.label, box)], size)[0]
+            found, true = (shapely.polygons(each.polygon).buffer(0) for each in (detection, marking))
             kept += 1
             boxable += found.intersection(true).area > _CEYMO_IOU * found.union(true).area
     return BoxFit(kept / len(labelled), boxable / len(labelled))
@@ -43,7 +43,7 @@ def fit_road(polygons: Sequence[Points]) -> Points:
     """The corners of the best view for polygons with coordinates from 0 to 1."""
     from scipy.optimize import differential_evolution
 
-    objective = _Objective(polygons[:: -(-len(polygons) // _MAX_POLYGONS)])
+    objective = _Objective(even_sample(polygons, _MAX_POLYGONS))
     top, bottom = objective.y.min(), objective.y.max()
     depth = max(bottom - top, 0.05)
     # The far edge, the depth, where the sides meet (x, and height above the far edge), and each side's reach.

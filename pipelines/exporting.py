@@ -1,7 +1,6 @@
 """Exports a checkpoint as a SavedModel and as LiteRT models, and checks them against each other."""
 
 import logging
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -10,6 +9,7 @@ from pathlib import Path
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.files import PathLike, json_bytes, local_path
 from roadmark.core.outputs import OutputFolder
+from roadmark.core.sampling import even_sample
 from roadmark.core.tensorflow import tf
 from roadmark.eval.scores import Evaluation
 from roadmark.ipt.calibration import estimate_camera
@@ -104,7 +104,7 @@ def export(
         weights = halved(values_of(model.network.weights))
         model.freeze()
         write_saved_model(model, info, input_type, output.staged_path(layout.SAVED_MODEL))
-        calibration = records[:: math.ceil(len(records) / _CALIBRATION_SIZE) or 1]
+        calibration = even_sample(records, _CALIBRATION_SIZE)
         check = _write_litert(model, info, calibration, records, output) if model.runs_on_litert else None
         if records and not info.birds_eye:
             info = replace(

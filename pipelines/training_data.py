@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.files import PathLike, existing_folder, json_bytes
 from roadmark.core.formats import labelme
 from roadmark.core.layout import TRAINING_SPLIT, VALIDATION_SPLIT
+from roadmark.core.sampling import even_sample
 from roadmark.ipt.camera import Camera, read_cameras
 from roadmark.pipelines.model_info import ModelInfo
 from roadmark.pipelines.models.builder import options_of
@@ -61,6 +61,7 @@ class DataSource:
         """Finds the classes and writes nothing."""
         self.config = Pipeline()  # a copy that comes to name the records in use
         self.config.CopyFrom(config)
+        self._replaced_validation = False
         reader = self.config.train_input_reader
         if data is None or isinstance(data, Dataset):
             self._dataset = data
@@ -105,7 +106,7 @@ class DataSource:
             return
         reader = self.config.train_input_reader
         splits = {
-            name: samples[:: math.ceil(len(samples) / (at_most or len(samples)))]
+            name: even_sample(samples, at_most)
             for name, samples in self._dataset.splits.items()
             if name in (TRAINING_SPLIT, VALIDATION_SPLIT)
         }
@@ -145,6 +146,8 @@ class DataSource:
         records = self._records_of(reader, needs_outlines)[:: max(1, reader.sample_1_of_n_examples)]
         if self._has_validation_records:
             return TrainingData(records, self.read_validation(needs_outlines))
+        if self._replaced_validation:
+            log.warning("--data replaces the config's eval_input_reader; it has no val split, so scenes are set aside")
         originals = [record for record in records if not record.is_mirrored_copy]
         chosen = choose_validation(
             [record.annotation for record in originals], self.config.eval_config.validation_share
@@ -187,8 +190,7 @@ class DataSource:
         label_map = self.config.train_input_reader.label_map_path
         if not Path(label_map).is_file():
             label_map = str(folder / LABEL_MAP_FILE)
-        if self._has_validation_records and VALIDATION_SPLIT not in shards:
-            log.warning("--data replaces the config's eval_input_reader; it has no val split, so scenes are set aside")
+        self._replaced_validation = self._has_validation_records and VALIDATION_SPLIT not in shards
         readers = {TRAINING_SPLIT: self.config.train_input_reader, VALIDATION_SPLIT: self.config.eval_input_reader}
         for split, reader in readers.items():
             reader.tf_record_input_reader.input_path[:] = [escape(str(path)) for path in shards.get(split, [])]

@@ -8,6 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
+from roadmark.core.sampling import even_sample
+
 _MAX_TITLE_ROWS = 100
 _ONE_COLUMN = {
     "read_options": arrow_csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=1 << 26),
@@ -86,7 +88,7 @@ def _counts_up(cells: list[str]) -> bool:
 def _refuse_thousands_marks(body: list[str], delimiter: str) -> None:
     """Beside 987, the cell 1,234 may be a thousand times what it seems."""
     grouped = re.compile(r"\s*-?\d{1,3}([.,]\d{3})?\s*")
-    rows = [line.rstrip("\r" + delimiter).split(delimiter)[1:] for line in body[:: -(-len(body) // 8) or 1]]
+    rows = [line.rstrip("\r" + delimiter).split(delimiter)[1:] for line in even_sample(body, 8)]
     if all(grouped.fullmatch(cell) for row in rows for cell in row):
         marked = [bool(re.search("[.,]", cell)) for row in rows for cell in row]
         if any(marked) and not all(marked):

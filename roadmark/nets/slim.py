@@ -36,7 +36,7 @@ class Variables:
     def get(
         self, name: str, shape: Sequence[int], initializer: Initializer, l2: float = 0, trainable: bool = True
     ) -> Any:
-        with tf.init_scope():
+        with tf.init_scope(), tf.name_scope(""):  # or a branch of a graph would add its own name
             if name not in self._by_name:
                 self._by_name[name] = tf.Variable(initializer(list(shape)), trainable=trainable, name=name)
                 self._decays[name] = l2

@@ -7,6 +7,7 @@ from roadmark.core.tensorflow import tf
 from roadmark.nets.slim import Layers, Style, Variables
 
 SCOPE = "SecondStageBoxPredictor/"
+_REGIONS_AT_ONCE = 10
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,14 @@ class RegionPooling:
         """The features inside `boxes` (from 0 to 1), each taken from the image that `images` gives."""
         crops = tf.image.crop_and_resize(tf.cast(features, tf.float32), boxes, images, [self.crop_size] * 2)
         return tf.nn.max_pool2d(tf.cast(crops, features.dtype), self.kernel, self.stride, "VALID")
+
+    def from_one_image(self, features: tf.Tensor, boxes: tf.Tensor) -> tf.Tensor:
+        """In parts: all crops at once are too large for the cache, and for the allocator to reuse."""
+        count = tf.shape(boxes)[0]
+        parts = tf.reshape(tf.pad(boxes, [[0, -count % _REGIONS_AT_ONCE], [0, 0]]), [-1, _REGIONS_AT_ONCE, 4])
+        images = tf.zeros([_REGIONS_AT_ONCE], tf.int32)
+        pooled = tf.map_fn(lambda part: self(features, part, images), parts, features.dtype, parallel_iterations=1)
+        return tf.reshape(pooled, [-1, *pooled.shape[2:]])[:count]
 
 
 @dataclass(frozen=True)

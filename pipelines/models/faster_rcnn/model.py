@@ -50,11 +50,13 @@ class FasterRcnn(BoxModel):
         encodings, logits = (values[: tf.shape(proposals)[0]] for values in (encodings, logits))
         boxes = box_ops.decode_boxes(encodings, proposals[:, None], list(ASSIGNER.box_scales))
         detections = suppress(boxes, class_scores(logits, stages.suppression), stages.suppression, min_score)
-        if stages.mask_head:  # only for the detections that are kept
-            regions = self._region_features(features, detections["detection_boxes"])
-            classes = tf.cast(_at_least_one(detections["detection_classes"]), tf.int32)
-            masks = tf.sigmoid(stages.mask_head(self.network, regions, classes, training=False))
-            detections["detection_masks"] = masks[: tf.size(detections["detection_classes"])]
+        if head := stages.mask_head:  # only for the detections that are kept
+            kept, classes = detections["detection_boxes"], tf.cast(detections["detection_classes"], tf.int32)
+            detections["detection_masks"] = tf.cond(
+                tf.size(classes) > 0,
+                lambda: tf.sigmoid(head(self.network, self._region_features(features, kept), classes, training=False)),
+                lambda: tf.zeros([0, *head.shape]),
+            )
         return detections
 
     def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
@@ -107,8 +109,7 @@ class FasterRcnn(BoxModel):
         return weight_name.startswith(tuple(f"{SCOPE}{layer}/" for layer in outputs))
 
     def _region_features(self, features: tf.Tensor, boxes: tf.Tensor) -> tf.Tensor:
-        boxes = _at_least_one(boxes)
-        pooled = self._stages.pool(features, boxes, tf.zeros(tf.shape(boxes)[:1], tf.int32))
+        pooled = self._stages.pool.from_one_image(features, _at_least_one(boxes))
         return self._stages.backbone.tail(self.network, pooled, training=False)
 
 
