@@ -131,7 +131,9 @@ class _Job:
         with writing(self._output.folder / f"{name}.jsonl"), ExitStack() as files:
             lines = files.enter_context(self._output.staged_path(f"{name}.jsonl").open("wb"))
             if self._overlay:
-                movie = files.enter_context(VideoWriter(self._output.staged_path(f"{_OVERLAYS}/{name}.mp4"), video))
+                movie = files.enter_context(
+                    VideoWriter(self._output.staged_path(f"{_OVERLAYS}/{name}.mp4"), video.size, video.frame_rate)
+                )
             for frame, markings, picture in self._detect_in(video):
                 width, height = video.size
                 line = {

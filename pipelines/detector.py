@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 
@@ -25,9 +26,15 @@ class Detector:
     """Finds markings in frames of any size. Several threads may share one."""
 
     def __init__(
-        self, network: Network, info: ModelInfo, cameras: Sequence[Camera] = (), outlines: bool = False
+        self,
+        network: Network,
+        info: ModelInfo,
+        cameras: Sequence[Camera] = (),
+        outlines: bool = False,
+        identity: str | None = None,
     ) -> None:
         self.info = info
+        self.identity = identity or uuid4().hex  # the same for two detectors only if their weights are
         self.cameras = tuple(cameras) or info.birds_eye  # the views that frames may come from
         self._network = network
         self._outlines = outlines
@@ -70,8 +77,10 @@ class Detector:
         if camera_id is not None or vehicle_id is not None:
             with naming(camera or path):
                 cameras = (named_camera(cameras or info.birds_eye, camera_id, vehicle_id),)
+        info = info if threshold is None else replace(info, threshold=threshold)
+        status = (path if path.is_file() else path / "saved_model.pb").stat()
         return cls(
-            load_network(path), info if threshold is None else replace(info, threshold=threshold), cameras, outlines
+            load_network(path), info, cameras, outlines, f"{path.resolve()} {status.st_mtime_ns} {status.st_size}"
         )
 
     @property

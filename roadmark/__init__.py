@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from roadmark.reports.camera_picture import save_calibration as save_calibration
     from roadmark.reports.dataset_check import check_dataset as check_dataset
     from roadmark.reports.evaluation_report import write_report as write_report
+    from roadmark.reports.survey_files import write_survey as write_survey
     from roadmark.retroreflection.calibration import calibrate_rl as calibrate_rl
     from roadmark.retroreflection.calibration import read_fit as read_fit
     from roadmark.retroreflection.drives import simulate_drives as simulate_drives
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from roadmark.retroreflection.previews import write_previews as write_previews
     from roadmark.retroreflection.scoring import evaluate_estimator as evaluate_estimator
     from roadmark.retroreflection.training import train_estimator as train_estimator
+    from roadmark.survey.drive import survey_drive as survey_drive
     from roadmark.tfrecord_tools.writing import write_records as write_records
 
 _MODULES = {
@@ -58,11 +60,13 @@ _MODULES = {
     "read_luminance": "retroreflection.luminance",
     "save_calibration": "reports.camera_picture",
     "simulate_drives": "retroreflection.drives",
+    "survey_drive": "survey.drive",
     "train": "pipelines.training",
     "train_estimator": "retroreflection.training",
     "write_previews": "retroreflection.previews",
     "write_records": "tfrecord_tools.writing",
     "write_report": "reports.evaluation_report",
+    "write_survey": "reports.survey_files",
 }
 __all__ = list(_MODULES)
 

@@ -6,7 +6,7 @@ import warnings
 
 import click
 
-from roadmark.cli import cameras, data, demo, detection, retro, training
+from roadmark.cli import cameras, data, demo, detection, retro, surveys, training
 from roadmark.core.errors import RoadmarkError
 
 
@@ -27,6 +27,7 @@ for _command in (
     training.export,
     training.configs,
     retro.retro,
+    surveys.survey,
     demo.demo,
 ):
     cli.add_command(_command)

@@ -1,7 +1,7 @@
 """Reads and writes video."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,7 +10,7 @@ import cv2
 
 from roadmark.core.errors import RoadmarkError, WriteError
 from roadmark.core.images import size_of
-from roadmark.core.markings import Pixels
+from roadmark.core.markings import Pixels, Size
 from roadmark.core.quiet import native_logs_hidden
 
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".ts", ".mts", ".mpg", ".mpeg", ".wmv"})
@@ -18,6 +18,7 @@ VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".t
 _FFMPEG_QUIET = "-8"
 # Some containers state only a duration, which includes a sound track that may run on a little.
 _SLACK_SECONDS = 0.5
+_SEEK_MARGIN = 3.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -41,19 +42,26 @@ class Video:
         self.path = path
         self._capture = _open(path)
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        self._next = self._read(0)
-        if self._next is None:
+        if (first := self._read(0)) is None:
             raise RoadmarkError(f"{path}: not a video, or damaged, or cut off before its index was written")
-        self._last = self._next
-        self.size = size_of(self._next.pixels)
+        self._first, self._count, self._last_seconds = first, 1, first.seconds
+        self.size = size_of(first.pixels)
         self.frame_rate = self._capture.get(cv2.CAP_PROP_FPS) or 30.0
         self.stated_frames = max(0, round(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)))
 
-    def frames(self) -> Iterator[VideoFrame]:
-        while self._next is not None:
-            self._last = self._next
-            yield self._last
-            self._next = self._read(self._last.index + 1)
+    def frames(self, wanted: Callable[[float], bool] | None = None, skip: float = 0.0) -> Iterator[VideoFrame]:
+        """Those whose time is `wanted`; the others cost only their decoding. It may skip the first seconds unread."""
+        if wanted is None or wanted(self._first.seconds):
+            yield self._first
+        if skip > _SEEK_MARGIN:
+            self._capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * (skip - _SEEK_MARGIN))
+            if self._seconds() > skip:  # OpenCV seeks by the mean frame rate, so it can overshoot
+                self._capture.set(cv2.CAP_PROP_POS_FRAMES, 0)
+            self._count = round(self._capture.get(cv2.CAP_PROP_POS_FRAMES))
+        while self._capture.grab():
+            self._count, self._last_seconds = self._count + 1, self._seconds()
+            if (wanted is None or wanted(self._last_seconds)) and (frame := self._retrieve(self._count - 1)):
+                yield frame
         self._capture.release()
 
     def sample(self, count: int) -> Iterator[Pixels]:
@@ -65,29 +73,32 @@ class Video:
 
     def require_whole(self) -> None:
         """After reading: reports a file that ended before its stated length."""
-        read, stated_seconds = self._last.index + 1, self.stated_frames / self.frame_rate
-        if read < self.stated_frames and self._last.seconds + 1 / self.frame_rate < stated_seconds - _SLACK_SECONDS:
+        read, stated_seconds = self._count, self.stated_frames / self.frame_rate
+        if read < self.stated_frames and self._last_seconds + 1 / self.frame_rate < stated_seconds - _SLACK_SECONDS:
             raise RoadmarkError(
                 f"{self.path}: cut off or damaged after {read} of {self.stated_frames} frames; those were kept"
             )
 
     def _read(self, index: int) -> VideoFrame | None:
-        found, pixels = self._capture.read()
+        return self._retrieve(index) if self._capture.grab() else None
+
+    def _seconds(self) -> float:
+        return self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+
+    def _retrieve(self, index: int) -> VideoFrame | None:
+        found, pixels = self._capture.retrieve()
         if not found:
             return None
-        seconds = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        return VideoFrame(index, seconds, cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels))
+        return VideoFrame(index, self._seconds(), cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels))
 
 
 class VideoWriter:
-    """Writes an MP4 with the size and mean frame rate of another video."""
+    """Writes an MP4."""
 
-    def __init__(self, path: Path, like: Video) -> None:
+    def __init__(self, path: Path, size: Size, frame_rate: float) -> None:
         self._path = path
         self._count = 0
-        self._writer = cv2.VideoWriter(
-            str(path.absolute()), cv2.VideoWriter.fourcc(*"mp4v"), like.frame_rate, like.size
-        )
+        self._writer = cv2.VideoWriter(str(path.absolute()), cv2.VideoWriter.fourcc(*"mp4v"), frame_rate, size)
 
     def add(self, pixels: Pixels) -> None:
         self._writer.write(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))

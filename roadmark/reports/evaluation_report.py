@@ -4,8 +4,6 @@ import base64
 from dataclasses import dataclass
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from roadmark.core.classes import CEYMO
 from roadmark.core.drawing import shrink
 from roadmark.core.errors import RoadmarkError
@@ -16,6 +14,7 @@ from roadmark.core.layout import ImageIndex
 from roadmark.core.markings import Marking, Size
 from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
+from roadmark.reports.pages import render_page
 
 _WORST_COUNT = 12
 _PICTURE_WIDTH = 960
@@ -47,15 +46,15 @@ def write_report(evaluation: Evaluation, path: PathLike, images: PathLike | None
     worst = sorted((index for index, count in enumerate(errors) if count), key=lambda index: -errors[index])
     shown = [(evaluation.images[index], evaluation.matches[index]) for index in worst[:_WORST_COUNT]]
     index = _index_images([image for image, _ in shown], images)
-    templates = Environment(loader=PackageLoader("roadmark.reports"), autoescape=True, undefined=StrictUndefined)
-    page = templates.get_template("evaluation.html").render(
+    page = render_page(
+        "evaluation.html",
         evaluation=evaluation,
         class_names={code: entry.name for code, entry in CEYMO.items()},
         confusion=evaluation.confusion(),
         images_with_errors=len(worst),
         pictures=[_picture(image, matches, _find_frame(image, index)) for image, matches in shown],
     )
-    replace_own_file(path, page.encode(errors="replace"), b"<title>Road marking evaluation</title>")
+    replace_own_file(path, page, b"<title>Road marking evaluation</title>")
 
 
 def _index_images(pairs: list[ImagePair], folder: PathLike | None) -> ImageIndex:

@@ -12,28 +12,29 @@ from roadmark.core.classes import Colour
 from roadmark.core.markings import Annotation, Marking, Pixels, Points, Size
 from roadmark.core.polygons import clip_markings, frame_region, outlines_of
 from roadmark.ipt.ground import Mounting
-from roadmark.ipt.view import Matrix, scaling, transform_points
+from roadmark.ipt.view import scaling, transform_points
 from roadmark.simulation.paint import stencil
 
-_LANE_WIDTH = 3.3
-_ROAD_EDGE = 1.5 * _LANE_WIDTH
+LANE_WIDTH = 3.3
+_ROAD_EDGE = 1.5 * LANE_WIDTH
 _NEAR, _FAR = 2.0, 400.0
 _WHITE, _YELLOW = (232, 232, 226), (222, 186, 70)
-_SPANS_THE_ROAD = ("PC", "JB")
+SPANS_THE_ROAD = ("PC", "JB")
 
 
-class _Canvas:
+class Canvas:
     """A frame, painted in ground coordinates."""
 
-    def __init__(self, size: Size, to_pixels: Matrix) -> None:
+    def __init__(self, size: Size, mounting: Mounting, sideways: float) -> None:
+        """`sideways` is how far to the right the road's middle lies."""
         self.pixels = np.zeros((size[1], size[0], 3), np.uint8)
-        self._to_pixels = to_pixels
+        self._to_pixels = scaling(*size) @ mounting.ground_to_frame() @ [[1, 0, sideways], [0, 1, 0], [0, 0, 1]]
 
     def project(self, ground: Points) -> Points:
         return transform_points(self._to_pixels, ground)
 
     def paint(self, geometry: shapely.Geometry, colour: Colour | Pixels) -> None:
-        for polygon in shapely.get_parts(geometry):
+        for polygon in filter(lambda part: part.area, shapely.get_parts(geometry)):
             rings = [self.project(shapely.get_coordinates(ring)) for ring in shapely.get_rings(polygon)]
             fixed_point = [((ring - 0.5) * 16).round().astype(np.int32) for ring in rings]
             cv2.fillPoly(self.pixels, fixed_point, np.asarray(colour).tolist(), cv2.LINE_AA, shift=4)
@@ -50,46 +51,53 @@ class _Canvas:
 def render_scene(labels: Sequence[str], scenario: str, size: Size, rng: Generator) -> tuple[Pixels, Annotation]:
     """A frame with up to three of CeyMo's classes side by side, or one that spans the road."""
     mounting = Mounting(rng.uniform(-6, -4), rng.uniform(-2, 2), size[0] / size[1], rng.uniform(1.3, 1.5), 78)
-    sideways = np.array([[1, 0, rng.uniform(-0.4, 0.4)], [0, 1, 0], [0, 0, 1]])
-    canvas = _Canvas(size, scaling(*size) @ mounting.ground_to_frame() @ sideways)
+    canvas = Canvas(size, mounting, rng.uniform(-0.4, 0.4))
     asphalt = rng.uniform(70, 115) + rng.uniform(-4, 4, 3)
-    _paint_street(canvas, asphalt, rng)
+    paint_street(canvas, asphalt, rng)
     markings = []
-    spanning = [label for label in labels if label in _SPANS_THE_ROAD]
+    spanning = [label for label in labels if label in SPANS_THE_ROAD]
     for label, lane in zip(spanning[:1] or labels, rng.permutation([-1, 0, 1]), strict=False):
-        offset = (0 if spanning else lane * _LANE_WIDTH), rng.uniform(5.8, 8.5)
-        freshness, shape = rng.uniform(0.65, 1), stencil(label)
-        colour = freshness * np.array(_YELLOW if label == "JB" else _WHITE) + (1 - freshness) * asphalt
-        canvas.paint(affinity.translate(shape.paint, *offset), colour)
-        markings += [Marking(label, canvas.project(outline + offset)) for outline in outlines_of(shape.outline)]
+        offset = (0 if spanning else lane * LANE_WIDTH), rng.uniform(5.8, 8.5)
+        paint_marking(canvas, label, offset, rng.uniform(0.65, 1), asphalt)
+        markings += [
+            Marking(label, canvas.project(outline + offset)) for outline in outlines_of(stencil(label).outline)
+        ]
     _park_vehicles(canvas, 5 if scenario == "crowded" else int(rng.integers(2)), rng)
     annotation = Annotation(
         clip_markings(markings, frame_region(size))[0], size, scenario=scenario, camera="1", vehicle="1"
     )
-    return _expose(canvas.pixels, scenario, rng), annotation
+    return expose(canvas.pixels, scenario, rng), annotation
 
 
-def _paint_street(canvas: _Canvas, asphalt: Pixels, rng: Generator) -> None:
+def paint_marking(canvas: Canvas, label: str, offset: tuple[float, float], freshness: float, asphalt: Pixels) -> None:
+    colour = freshness * np.array(_YELLOW if label == "JB" else _WHITE) + (1 - freshness) * asphalt
+    paint = affinity.translate(stencil(label).paint, *offset)
+    canvas.paint(paint if offset[1] > _NEAR else paint & shapely.box(-_FAR, _NEAR, _FAR, _FAR), colour)
+
+
+def paint_street(canvas: Canvas, asphalt: Pixels, rng: Generator, travelled: float = 0.0) -> None:
     height = len(canvas.pixels)
     canvas.pixels[:] = np.linspace((110, 155, 215), (300, 290, 275), height).clip(0, 255)[:, None]
     canvas.paint(shapely.box(-600, _NEAR + 30, 600, _FAR), verge := rng.uniform(70, 120) * np.array([1, 1.1, 0.75]))
     canvas.pixels[round(canvas.project(np.array([[0, _NEAR + 31]]))[0, 1]) :] = verge
     canvas.paint(shapely.box(-_ROAD_EDGE - 2, _NEAR, _ROAD_EDGE + 2, _FAR), asphalt + 45)
     canvas.paint(shapely.box(-_ROAD_EDGE - 0.4, _NEAR, _ROAD_EDGE + 0.4, _FAR), asphalt)
-    first_dash = rng.uniform(_NEAR, 8)
+    first_dash = _NEAR + (rng.uniform(_NEAR, 8) - _NEAR - travelled) % 7
     for side in (-1, 1):
         canvas.paint(shapely.box(side * _ROAD_EDGE - 0.05, _NEAR, side * _ROAD_EDGE + 0.05, _FAR), _WHITE)
-        middle = side * _LANE_WIDTH / 2
+        middle = side * LANE_WIDTH / 2
         for start in np.arange(first_dash, 70, 7):
             canvas.paint(shapely.box(middle - 0.05, start, middle + 0.05, start + 2.5), _WHITE)
-        for distance in np.sort(rng.uniform(14, 120, 14))[::-1]:
-            near, wall = _ROAD_EDGE + rng.uniform(2.5, 5), rng.uniform(90, 190) + rng.uniform(-20, 20, 3)
-            canvas.stand_box(side * near, side * (near + 9), distance, (0, rng.uniform(3, 12)), wall)
+        houses = rng.uniform([0, 2.5, 3, 90, -20, -20, -20], [106, 5, 12, 190, 20, 20, 20], (14, 7))
+        houses[:, 0] = 14 + (houses[:, 0] - travelled) % 106
+        for distance, setback, tall, grey, *tint in houses[np.argsort(-houses[:, 0])]:
+            near = _ROAD_EDGE + setback
+            canvas.stand_box(side * near, side * (near + 9), distance, (0, tall), grey + np.array(tint))
 
 
-def _park_vehicles(canvas: _Canvas, count: int, rng: Generator) -> None:
+def _park_vehicles(canvas: Canvas, count: int, rng: Generator) -> None:
     for distance in np.sort(rng.uniform(15, 40, count))[::-1]:  # beyond the markings, which stay in full view
-        middle, body = rng.integers(-1, 2) * _LANE_WIDTH, rng.uniform(30, 230, 3)
+        middle, body = rng.integers(-1, 2) * LANE_WIDTH, rng.uniform(30, 230, 3)
         for half_width, heights, colour in [
             (0.8, (0, 0.3), np.full(3, 20.0)),
             (0.9, (0.3, 0.95), body),
@@ -99,7 +107,7 @@ def _park_vehicles(canvas: _Canvas, count: int, rng: Generator) -> None:
             canvas.stand_box(middle - half_width, middle + half_width, distance, heights, colour)
 
 
-def _expose(pixels: Pixels, scenario: str, rng: Generator) -> Pixels:
+def expose(pixels: Pixels, scenario: str, rng: Generator) -> Pixels:
     """Adds the scenario's light and weather, and the grain of asphalt and sensor."""
     height, width = pixels.shape[:2]
     y, x = np.mgrid[0:1:36j, 0:1:64j]

@@ -1,0 +1,52 @@
+"""The command that surveys a drive."""
+
+from typing import Any
+
+import click
+
+from roadmark.cli import options
+
+_ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
+
+
+@click.command()
+@click.option("--gps", required=True, metavar="TRACK", help="A GPX, NMEA or CSV track with times.")
+@options.out
+@click.option("--video", metavar="FILE_OR_FOLDER", help="Dashcam video, for an inventory of markings.")
+@click.option("--start", metavar="TIME", help="Of the first frame, in ISO 8601. Default: from the file's name.")
+@click.option("--model", metavar="EXPORT", help="The detector. Default: the bundled model.")
+@click.option("--camera", metavar="FILE", help="From `roadmark calibrate`; it makes positions more accurate.")
+@click.option("--readings", multiple=True, metavar="FILE", help="From `roadmark retro estimate`. May be repeated.")
+@click.option(
+    "--side", "sides", multiple=True, type=click.Choice(["left", "right"]), help="The line in each --readings."
+)
+@click.option("--interval", default="100", show_default=True, metavar="METRES", help="Segment length; or as in 0.1mi.")
+@click.option("--chainage", default="0", metavar="METRES", help="At the track's start; or as in 12.4km or 7.5mi.")
+@click.option("--decreasing", is_flag=True, help="Chainage falls along the drive.")
+@click.option("--min_ratio", type=_ABOVE_ZERO, help="Judge segments by this ratio.")
+@click.option("--min_rl", type=_ABOVE_ZERO, help="Judge segments by this RL, in mcd/m²/lx.")
+@options.calibration
+@click.option("--uncertainty", type=options.SHARE, help="As a share. Default: 0.02; 0.15 for RL without --calibration.")
+@click.option("--min_readings", type=options.POSITIVE, default=3, show_default=True, help="Fewer mean no data.")
+@click.option("--timezone", metavar="ZONE", help="Of times that name none, as in +02:00 or Europe/Berlin.")
+@click.option("--offset", type=click.FloatRange(-1e9, 1e9), metavar="SECONDS", help="Added to the recordings' times.")
+@click.option("--max_gap", type=_ABOVE_ZERO, default=15.0, show_default=True, help="Seconds without a fix to bridge.")
+def survey(
+    out: str,
+    model: str | None,
+    camera: str | None,
+    calibration: str | None,
+    colour: str | None,
+    plate: str | None,
+    **choices: Any,
+) -> None:
+    """Map a drive's markings, and the stretches of line to repaint. The same command resumes."""
+    from roadmark.pipelines.detector import Detector
+    from roadmark.reports.survey_files import survey_summary, write_survey
+    from roadmark.survey.drive import survey_drive
+
+    detector = Detector.load(model, camera=camera) if choices["video"] else None
+    result = survey_drive(out=out, detector=detector, fit=options.read_fit(calibration, colour, plate), **choices)
+    report = write_survey(result, out)
+    click.echo(f"{survey_summary(result)}\nOpen {report}")
+    options.fail_on(result.problems)

@@ -1,0 +1,113 @@
+"""A simulated drive along a winding road: its speeds and stops, its markings, and what camera and GPS make of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pyproj import Geod
+
+from roadmark.core.classes import CEYMO_CLASSES
+from roadmark.core.markings import Pixels, Points, Size
+from roadmark.ipt.ground import Mounting
+from roadmark.simulation.paint import stencil
+from roadmark.simulation.road_scene import LANE_WIDTH, SPANS_THE_ROAD, Canvas, expose, paint_marking, paint_street
+
+_TICK = 0.1  # seconds
+_SPEEDS = (30 / 3.6, 70 / 3.6)
+_ACCELERATION = 2.0
+_STOP_SECONDS = 8.0
+_ORIGIN = (13.72, 45.27)
+_GPS_NOISE, _GPS_DRIFT = 0.5, 1.5  # metres in each direction: from fix to fix, and over a minute
+_DRAWN = (2.2, 60.0)  # metres ahead
+
+
+@dataclass(frozen=True)
+class PaintedMarking:
+    label: str
+    distance: float  # of its middle, along the road
+    offset: float  # to the right of the vehicle's path
+
+
+class Drive:
+    """The vehicle stops before every second crossing. The camera sees the road as straight."""
+
+    def __init__(self, length: float, worn: tuple[float, float], seed: int = 0) -> None:
+        self.length, self.worn, self.seed = length, worn, seed
+        rng = np.random.default_rng(seed)
+        self.markings = _lay_markings(length, rng)
+        stops = [marking.distance - 9 for marking in self.markings if marking.label == "PC"][::2]
+        self._distances = _travel(length, stops, rng)
+        self._pitch, self._yaw, self._height = rng.uniform([-6, -2, 1.3], [-4, 2, 1.5]).tolist()
+        metres = np.arange(length + 100)
+        self._headings = 1.2 + 0.6 * np.sin(metres / 170 + rng.uniform(0, 6)) + 0.5 * np.sin(metres / 2900)
+        self._path = np.cumsum(np.exp(1j * self._headings))  # north, and east as the imaginary part
+
+    @property
+    def seconds(self) -> float:
+        return (len(self._distances) - 1) * _TICK
+
+    def distance_at(self, seconds: float) -> float:
+        tick = min(int(seconds / _TICK), len(self._distances) - 2)
+        return float(np.interp(seconds / _TICK - tick, [0, 1], self._distances[tick : tick + 2]))
+
+    def place_of(self, marking: PaintedMarking) -> list[float]:
+        """Longitude and latitude."""
+        sideways = 1j * marking.offset * np.exp(1j * self._headings[int(marking.distance)])
+        return _on_earth(self._on_path(np.array([marking.distance])) + sideways)[0].tolist()
+
+    def gps_fixes(self) -> Points:
+        """Longitude and latitude, once a second."""
+        rng = np.random.default_rng([self.seed, 1])
+        true = self._on_path(np.array([self.distance_at(second) for second in range(int(self.seconds) + 2)]))
+        jitter, drift = (rng.normal(size=(count, 2)) @ [1, 1j] for count in (len(true), len(true) // 60 + 2))
+        slow = np.interp(np.arange(len(true)) / 60, np.arange(len(drift)), drift)
+        return _on_earth(true + _GPS_NOISE * jitter + _GPS_DRIFT * slow)
+
+    def render(self, seconds: float, size: Size) -> Pixels:
+        travelled, street = self.distance_at(seconds), np.random.default_rng([self.seed, 2])
+        bounce, weave = 0.15 * np.sin(travelled / 2.3), 0.3 * np.sin(travelled / 31)
+        canvas = Canvas(size, Mounting(self._pitch + bounce, self._yaw, size[0] / size[1], self._height, 78), weave)
+        asphalt = street.uniform(70, 115) + street.uniform(-4, 4, 3)
+        paint_street(canvas, asphalt, street, travelled)
+        for marking in self.markings:
+            if (ahead := marking.distance - travelled) < _DRAWN[1] and ahead > -_DRAWN[0]:
+                near = ahead - stencil(marking.label).paint.bounds[3] / 2
+                paint_marking(canvas, marking.label, (marking.offset, near), 0.9, asphalt)
+        return expose(canvas.pixels, "normal", np.random.default_rng([self.seed, 3, round(1000 * seconds)]))
+
+    def _on_path(self, distances: Points) -> Points:
+        return np.interp(distances, np.arange(len(self._path)), self._path)
+
+
+def _on_earth(points: Points) -> Points:
+    longitudes, latitudes = (np.full(len(points), value) for value in _ORIGIN)
+    return np.column_stack(
+        Geod(ellps="WGS84").fwd(longitudes, latitudes, np.angle(points, deg=True), np.abs(points))[:2]
+    )
+
+
+def _lay_markings(length: float, rng: np.random.Generator) -> list[PaintedMarking]:
+    markings: list[PaintedMarking] = []
+    symbols, distance = [label for label in CEYMO_CLASSES if label not in SPANS_THE_ROAD], 40.0
+    while distance < length - 10:
+        if len(markings) % 7 == 3:
+            markings.append(PaintedMarking("JB" if len(markings) % 21 == 10 else "PC", distance, 0.0))
+        else:
+            lanes = rng.permutation([-1, 0, 1])[: rng.integers(1, 3)]
+            markings += [PaintedMarking(str(rng.choice(symbols)), distance, float(lane * LANE_WIDTH)) for lane in lanes]
+        distance = round(distance + rng.uniform(18, 55), 1)
+    return markings
+
+
+def _travel(length: float, stops: list[float], rng: np.random.Generator) -> Points:
+    """The distance at each tick."""
+    distances, speed, cruise = [0.0], _SPEEDS[0], rng.uniform(*_SPEEDS)
+    while (here := distances[-1]) < length:
+        if stops and here >= stops[0] - 0.05:
+            distances += [here] * round(_STOP_SECONDS / _TICK)
+            stops, speed = stops[1:], 0.0
+        if rng.random() < _TICK / 10:
+            cruise = rng.uniform(*_SPEEDS)
+        braking = np.sqrt(2 * _ACCELERATION * (stops[0] - here)) if stops else np.inf
+        speed = min(braking, speed + np.clip(cruise - speed, -_ACCELERATION * _TICK, _ACCELERATION * _TICK))
+        distances.append(here + speed * _TICK)
+    return np.array(distances)

@@ -1,0 +1,1 @@
+"""Road surveys: from a drive to an inventory of markings and the stretches of line to repaint."""

@@ -1,0 +1,176 @@
+"""Surveys one drive."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.files import PathLike, local_path
+from roadmark.core.outputs import exclusive_use
+from roadmark.core.timestamps import parse_time
+from roadmark.pipelines.detector import Detector
+from roadmark.retroreflection.calibration import Fit
+from roadmark.survey.chainage import Chainage, parse_length
+from roadmark.survey.clips import find_clips
+from roadmark.survey.clocks import Clock
+from roadmark.survey.inventory import SurveyedMarking, take_inventory
+from roadmark.survey.readings import read_readings
+from roadmark.survey.route import USUAL_MAX_GAP, Route
+from roadmark.survey.segments import (
+    Criteria,
+    PlacedReadings,
+    Segment,
+    Stretch,
+    segment_readings,
+    stretches_to_repaint,
+    suggest_interval,
+)
+from roadmark.survey.tracks import read_track
+
+log = logging.getLogger(__name__)
+
+_JOURNAL = ".roadmark-journal"
+
+
+@dataclass
+class Survey:
+    route: Route
+    chainage: Chainage
+    criteria: Criteria
+    sources: dict[str, list[str]]  # the names of the track, video and readings
+    segments: list[Segment] = field(default_factory=list)  # by side, then along the route
+    repaint: list[Stretch] = field(default_factory=list)
+    markings: list[SurveyedMarking] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what the reader of the results should know
+    problems: list[str] = field(default_factory=list)  # clips that could not be read, with the cause
+
+
+def survey_drive(
+    gps: PathLike,
+    out: PathLike,
+    *,
+    video: PathLike | None = None,
+    start: datetime | str | None = None,
+    detector: Detector | None = None,
+    readings: PathLike | Sequence[PathLike] = (),
+    sides: Sequence[str] = (),
+    interval: str | float = 100,
+    chainage: str | float = 0,
+    decreasing: bool = False,
+    min_ratio: float | None = None,
+    min_rl: float | None = None,
+    fit: Fit | None = None,
+    uncertainty: float | None = None,
+    min_readings: int = 3,
+    timezone: str | None = None,
+    offset: float | None = None,
+    max_gap: float = USUAL_MAX_GAP,
+) -> Survey:
+    """Places a drive's markings and readings on its GPS track. `write_survey` then writes the results.
+
+    Args:
+        out: The results' folder. What was seen in the video is kept in it, so that the same call resumes.
+        start: The time of the video's first frame. By default, the time in the first clip's name.
+        sides: `left` or `right` for each file of `readings`.
+        interval: The segments' length, in metres or as in `0.1mi`.
+        chainage: At the track's first point; it falls from there if `decreasing`.
+        min_ratio: The minimum to judge segments by, or `min_rl`, which needs a `fit` or readings with RL.
+        uncertainty: Of the measurement, as a share, beside the scatter of a segment's readings.
+        min_readings: The places with a reading that a segment needs.
+        timezone: Of times that name none.
+        offset: Seconds to add to the recordings' times, to match the track's.
+        max_gap: The most seconds between two fixes that are bridged.
+    """
+    track, clock = local_path(gps), Clock.parse(timezone, offset)
+    tables = [local_path(path) for path in ([readings] if isinstance(readings, str | os.PathLike) else readings)]
+    (step, step_in_miles), (first, first_in_miles) = parse_length(interval), parse_length(chainage)
+    numbering = Chainage(first, decreasing, step, step_in_miles or first_in_miles)
+    placer = _Placer(track, clock, max_gap)
+    sources = {"track": [track], "video": [local_path(video)] if video else [], "readings": tables}
+    survey = Survey(
+        placer.route,
+        numbering,
+        Criteria(min_ratio, min_rl, fit, uncertainty, min_readings),
+        {kind: [path.absolute().name for path in paths] for kind, paths in sources.items()},
+    )
+    if gaps := int(placer.route.gaps.sum()):
+        unknown = placer.route.length - sum(end - start for start, end in placer.route.known_stretches)
+        survey.notes.append(
+            f"The track has {gaps} gap{'s' * (gaps > 1)} of over {max_gap:g} s. Nothing is placed in a gap, and "
+            f"chainage counts its straight length ({numbering.text(unknown)} in all)."
+        )
+    _add_segments(survey, placer.place_readings(tables, sides, survey.notes))
+    if video is not None:
+        with naming("--start"):
+            begins = parse_time(start) if isinstance(start, str) else start
+        clips = find_clips(local_path(video), begins, survey.problems)
+        moments = [clip.start + (clip.end - clip.start) * share for clip in clips for share in np.linspace(0, 1, 50)]
+        starts = placer.on_track(moments, local_path(video))[::50].tolist()
+        with exclusive_use(folder := local_path(out)):
+            timed = list(zip(clips, starts, strict=True))
+            survey.markings = take_inventory(
+                timed, survey.route, detector or Detector.load(), folder / _JOURNAL, survey.problems
+            )
+    return survey
+
+
+class _Placer:
+    """A track, and the clock that ties recordings to it."""
+
+    def __init__(self, track: Path, clock: Clock, max_gap: float) -> None:
+        self._track, self._clock = track, clock
+        fixes = read_track(track)
+        times = [fix.time for fix in fixes if fix.time]
+        self._names_zone = times[0].tzinfo is not None
+        longitudes, latitudes = np.array([(fix.longitude, fix.latitude) for fix in fixes]).T
+        with naming(track):
+            self.route = Route.from_fixes(clock.unix_seconds(times), longitudes, latitudes, max_gap)
+
+    def on_track(self, times: Sequence[datetime], source: Path) -> np.ndarray:
+        seconds = self._clock.on_track(times)
+        same_clock = all((time.tzinfo is not None) == self._names_zone for time in times)
+        self._clock.require_overlap(seconds, same_clock, source, self.route, self._track)
+        return seconds
+
+    def place_readings(self, tables: Sequence[Path], sides: Sequence[str], notes: list[str]) -> list[PlacedReadings]:
+        if sides and len(sides) != len(tables):
+            raise RoadmarkError("give one --side for each --readings")
+        by_side: dict[str, list[tuple[float, float, float]]] = {}
+        for table, side in zip(tables, sides or [""] * len(tables), strict=True):
+            readings = read_readings(table, side)
+            if len(tables) > 1 and not all(reading.side for reading in readings):
+                raise RoadmarkError(
+                    f"{table}: with several files of readings, each needs its --side, so that lines do not mix"
+                )
+            distances = self.route.distance_at(self.on_track([reading.time for reading in readings], table))
+            if unplaced := int(np.isnan(distances).sum()):
+                notes.append(
+                    f"{unplaced:,} of the {len(readings):,} frames in {table.name} lie outside the track or in a gap."
+                )
+            for reading, distance in zip(readings, distances.tolist(), strict=True):
+                by_side.setdefault(reading.side, []).append((distance, reading.ratio, reading.rl))
+        lines = []
+        for side, rows in sorted(by_side.items()):
+            placed = np.array(rows)
+            placed = placed[np.isfinite(placed[:, 0])]
+            lines.append(PlacedReadings(side, *placed[np.argsort(placed[:, 0], kind="stable")].T))
+        return lines
+
+
+def _add_segments(survey: Survey, lines: list[PlacedReadings]) -> None:
+    criteria, chainage = survey.criteria, survey.chainage
+    if criteria.uses_rl_column and not any(np.isfinite(line.rls).any() for line in lines):
+        raise RoadmarkError("the readings have no RL, so --min_rl needs a --calibration; or judge by --min_ratio")
+    for line in lines or [PlacedReadings("", *np.empty((3, 0)))]:
+        survey.segments += segment_readings(line, survey.route, chainage, criteria)
+    survey.repaint = stretches_to_repaint(survey.segments)
+    if longer := suggest_interval(lines, chainage, criteria.min_readings):
+        option = chainage.text(longer).replace(" ", "").replace(",", "").removesuffix("m")
+        survey.notes.append(
+            f"Readings are too sparse for segments of {chainage.text(chainage.interval)}. Try --interval {option}."
+        )

@@ -1,0 +1,48 @@
+"""Reads `readings.csv`, or any table with its columns."""
+
+import logging
+import math
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from roadmark.core.errors import RoadmarkError
+from roadmark.core.side_view import Status
+from roadmark.core.tables import read_table
+
+log = logging.getLogger(__name__)
+
+SIDES = ("left", "right")
+
+
+@dataclass(frozen=True, slots=True)
+class TimedReading:
+    """A frame. Its numbers are NaN if it gave no reading."""
+
+    time: datetime
+    side: str  # empty if it is not stated
+    ratio: float
+    rl: float
+
+
+def read_readings(path: Path, side: str = "") -> list[TimedReading]:
+    """A `side` column in the table goes before `side`."""
+    readings, untimed = [], 0
+    for row in read_table(path, ["time", "ratio"]):
+        if (time := row.time("time")) is None:
+            untimed += 1
+            continue
+        is_usable = row.text("status").lower() == Status.OK or "status" not in row.cells
+        ratio, rl = (row.number("ratio"), row.number("rl")) if is_usable else (None, None)
+        if ratio is not None and (ratio <= 0 or (rl or 0) < 0):
+            raise row.error("a ratio must be above 0, and RL cannot be negative. Leave the cell empty for no reading")
+        stated = row.text("side").lower() or side
+        if (own_side := next((name for name in SIDES if stated in (name, name[0])), "")) == "" and stated:
+            raise row.error(f"the side is {stated!r}, and must be left or right")
+        readings.append(TimedReading(time, own_side, ratio or math.nan, math.nan if rl is None or not ratio else rl))
+    if not readings:
+        advice = ". Run `roadmark retro estimate` with --times, or with --start and --rate" if untimed else ""
+        raise RoadmarkError(f"{path}: has no rows with a time, so nothing can be placed on the track{advice}")
+    if untimed:
+        log.warning("%s: left out %d rows without a time", path, untimed)
+    return readings

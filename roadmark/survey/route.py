@@ -1,0 +1,142 @@
+"""Where the vehicle was at each moment, and how far it had come."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pyproj import Geod
+from scipy.optimize import isotonic_regression
+
+Values = NDArray[Any]
+Numbers = Any  # one, or an array
+
+USUAL_MAX_GAP = 15.0  # seconds; loggers that thin out their points on a straight road leave up to about this
+MAX_LENGTH = 20_000_000
+_EARTH = Geod(ellps="WGS84")
+_STEP = 12.0  # metres between the route's corners: more than a standing receiver wanders
+_LONGEST_STOP = 900.0  # seconds without a fix, after which the vehicle may have gone and come back
+_TOP_SPEED = 70.0
+_TURN_REACH = 40.0
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """Distances are metres along the route from its first fix. A gap counts as its straight length."""
+
+    times: Values  # of the fixes, in Unix seconds
+    distances: Values
+    gaps: Values  # for each fix, whether the way to the next is unknown
+    corner_distances: Values
+    corners: Values  # (n, 2) longitude and latitude; longitudes run on past 180
+
+    @classmethod
+    def from_fixes(
+        cls, times: Values, longitudes: Values, latitudes: Values, max_gap: float = USUAL_MAX_GAP
+    ) -> "Route":
+        times, first = np.unique(times, return_index=True)
+        places = np.column_stack([np.unwrap(longitudes[first], period=360), latitudes[first]])
+        too_fast = _too_fast(times, places)
+        sound = ~(np.append(too_fast, True) & np.insert(too_fast, 0, True))  # a spike: a leap there, and one back
+        if len(times := times[sound]) < 2:
+            raise ValueError("its times do not advance, or its points lie too far apart for them")
+        places = places[sound]
+        azimuths, lengths = _between(places[:-1], places[1:])
+        pauses = np.diff(times)
+        gaps = ((pauses > max_gap) & ((lengths > _STEP) | (pauses > _LONGEST_STOP))) | _too_fast(times, places)
+        # As complex numbers on a plane, which is true over the few metres that each use spans.
+        plane = np.cumsum(np.append(0, lengths * np.exp(1j * np.radians(azimuths))))
+        corners = _corner_indices(plane, gaps)
+        chords = np.diff(plane[corners])
+        corner_distances = np.cumsum(np.append(0, np.abs(chords)))
+        if corner_distances[-1] > MAX_LENGTH:
+            raise ValueError(f"it is longer than the limit of {MAX_LENGTH // 1000:,} km")
+        # Each fix is projected onto its chord, so that wandering at a stop adds no distance.
+        chord = (np.searchsorted(corners, np.arange(len(plane)), "right") - 1).clip(0, len(chords) - 1)
+        along = ((plane - plane[corners[chord]]) * np.conj(chords[chord])).real / np.abs(chords[chord]).clip(1e-9)
+        distances = isotonic_regression(corner_distances[chord] + along.clip(0, np.abs(chords[chord]))).x
+        return cls(times, distances, np.append(gaps, False), corner_distances, places[corners])
+
+    @property
+    def length(self) -> float:
+        return float(self.corner_distances[-1])
+
+    def distance_at(self, times: Numbers) -> Values:
+        """NaN before the first fix, after the last and in a gap."""
+        fix = self._fix_before(times)
+        unknown = self.gaps[fix] & (times != self.times[fix])
+        return np.where(unknown, np.nan, np.interp(times, self.times, self.distances, np.nan, np.nan))
+
+    def fix_spacing_at(self, time: float) -> float:
+        """The metres between the fixes before and after."""
+        fix = min(int(self._fix_before(time)), len(self.times) - 2)
+        return float(self.distances[fix + 1] - self.distances[fix])
+
+    def place_at(self, distances: Numbers) -> Values:
+        """Longitude and latitude, in the last axis."""
+        longitudes, latitudes = (np.interp(distances, self.corner_distances, values) for values in self.corners.T)
+        return np.stack([(longitudes + 180) % 360 - 180, latitudes], axis=-1)
+
+    def heading_between(self, start: Numbers, end: Numbers) -> Values:
+        """In degrees clockwise from north."""
+        return _between(self.place_at(start), self.place_at(end))[0] % 360
+
+    def place_seen_from(self, distance: float, right: float, ahead: float) -> tuple[float, float]:
+        """The longitude and latitude of a point so many metres from the vehicle."""
+        start, end = next(((a, b) for a, b in self.known_stretches if a <= distance <= b), (0, self.length))
+        heading = self.heading_between(max(start, distance - _STEP), min(end, distance + _STEP))
+        bearing = heading + np.degrees(np.arctan2(right, ahead))
+        here = self.place_at(distance)
+        longitude, latitude, _ = _EARTH.fwd(here[0], here[1], bearing, np.hypot(right, ahead))
+        return float(longitude), float(latitude)
+
+    @cached_property
+    def known_stretches(self) -> list[tuple[float, float]]:
+        """From gap to gap."""
+        before = np.flatnonzero(self.gaps)
+        starts, ends = [0, *self.distances[before + 1]], [*self.distances[before], self.length]
+        return [(float(start), float(end)) for start, end in zip(starts, ends, strict=True) if end > start]
+
+    def lines_between(self, start: float, end: float) -> list[Values]:
+        """The route's course, in a piece for each stretch that is known."""
+        lines = []
+        for known_start, known_end in self.known_stretches:
+            if (low := max(start, known_start)) < (high := min(end, known_end)):
+                inner = slice(
+                    np.searchsorted(self.corner_distances, low, "right"), np.searchsorted(self.corner_distances, high)
+                )
+                lines.append(self.place_at([low, *self.corner_distances[inner], high]))
+        return lines
+
+    @cached_property
+    def turnarounds(self) -> list[float]:
+        """Where the vehicle turned to drive back."""
+        middles = self.corner_distances[(self.corner_distances > _TURN_REACH)]
+        middles = middles[middles < self.length - _TURN_REACH]
+        spans = _between(self.place_at(middles - _TURN_REACH), self.place_at(middles + _TURN_REACH))[1]
+        turns: list[float] = []
+        for index in sorted(np.flatnonzero(spans < 0.6 * _TURN_REACH), key=lambda index: spans[index]):
+            if all(abs(middles[index] - turn) > 2 * _TURN_REACH for turn in turns):
+                turns.append(float(middles[index]))
+        return sorted(turns)
+
+    def _fix_before(self, times: Numbers) -> Values:
+        return np.clip(np.searchsorted(self.times, np.asarray(times), "right") - 1, 0, None)
+
+
+def _between(starts: Values, ends: Values) -> tuple[Values, Values]:
+    azimuths, _, lengths = _EARTH.inv(starts[..., 0], starts[..., 1], ends[..., 0], ends[..., 1])
+    return np.asarray(azimuths), np.asarray(lengths)
+
+
+def _too_fast(times: Values, places: Values) -> Values:
+    return _between(places[:-1], places[1:])[1] > _TOP_SPEED * np.diff(times) + _STEP
+
+
+def _corner_indices(plane: Values, gaps: Values) -> Values:
+    points, at_gap, corners = plane.tolist(), (np.append(gaps, True) | np.append(False, gaps)).tolist(), [0]
+    for index in range(1, len(points)):
+        if at_gap[index] or abs(points[index] - points[corners[-1]]) >= _STEP:
+            corners.append(index)
+    return np.array(corners)
