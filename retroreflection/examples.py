@@ -159,7 +159,7 @@ def _with_harmless_clutter(example: Example, rng: Generator) -> Example:
     view = example.view
     if rng.random() < 0.2:
         view = drop_object(view, False, rng) or view
-    if rng.random() < 0.3:
+    if rng.random() < 0.4:
         view = cast_shadow(view, False, rng) or view
     return replace(example, view=view)
 

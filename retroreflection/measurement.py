@@ -14,7 +14,8 @@ _RIVAL_SHARE = 0.35  # a second piece of this size cannot be passed over
 _LEVEL_SHARE = 0.6  # of the plate's rows, which the line must reach
 _BULGE = 1.6  # how much wider than usual a line may get. An arrow's head or a crossing bar is wider
 _TWIN_DIFFERENCE = 0.05  # between the two halves of a double line
-_EDGE = 7 / 640  # of the frame's width: how far blur and a mask's error reach in from an edge
+_UNEVEN = 1.25  # a plate whose parts differ by more lies partly in shadow
+_EDGE = 5 / 640  # of the frame's width: how far blur and a mask's error reach in from an edge
 _MIN_PIXELS = 40
 _MAX_NOISE = 0.02  # the standard error of a mean, relative to it
 _FULL_16_BITS = 65535
@@ -45,7 +46,7 @@ def measure(luminance: Plane, plate: Mask, line: Mask, crop: slice, saturation: 
         plate = _single_plate(plate)
         lines = _lines_beside(line[crop], plate[crop])
         clipping = _Clipping(luminance, saturation)
-        on_plate = _inner_values(luminance, plate, clipping)
+        on_plate = _inner_values(luminance, plate, clipping, must_be_even=True)
         on_lines = [_inner_values(luminance[crop], piece, clipping) for piece in lines]
         if np.ptp(means := [_mean(values) for values in on_lines]) > _TWIN_DIFFERENCE * max(means):
             raise _Refusal(Status.TWO_LINES)
@@ -112,7 +113,7 @@ class _Clipping:
         return self._peak == _FULL_16_BITS or bool(at_peak > 4 + 2 * next_below)
 
 
-def _inner_values(luminance: Plane, mask: Mask, clipping: _Clipping) -> Plane:
+def _inner_values(luminance: Plane, mask: Mask, clipping: _Clipping, must_be_even: bool = False) -> Plane:
     left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
     window = np.s_[max(0, top - 3) : top + height + 3, max(0, left - 3) : left + width + 3]
     values, inside = luminance[window], mask[window].astype(np.uint8)
@@ -123,10 +124,14 @@ def _inner_values(luminance: Plane, mask: Mask, clipping: _Clipping) -> Plane:
     if clipping.affects(around):
         raise _Refusal(Status.SATURATED)
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
-    inner = values[depth > max(2, min(0.55 * depth.max(), _EDGE * luminance.shape[1]))]
-    if len(inner) < _MIN_PIXELS:
+    inner = depth > max(2, min(0.5 * depth.max(), _EDGE * luminance.shape[1]))
+    if np.count_nonzero(inner) < _MIN_PIXELS:
         raise _Refusal(Status.TOO_FEW_PIXELS)
-    return inner
+    if must_be_even:
+        darker, lighter = np.percentile(cv2.blur(np.nan_to_num(values, posinf=0, neginf=0), (5, 5))[inner], [10, 90])
+        if lighter > _UNEVEN * darker > 0:
+            raise _Refusal(Status.SHADOW)
+    return values[inner]
 
 
 def _mean(values: Plane) -> float:

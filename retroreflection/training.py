@@ -30,7 +30,7 @@ from roadmark.simulation.luminance.textures import load_textures
 log = logging.getLogger(__name__)
 
 _DEFAULT_MINUTES = 5.0
-_OPTIMIZER = "optimizer/"
+_CHECKPOINTS, _OPTIMIZER = "checkpoints", "optimizer/"
 _FEW_FRAMES = 15
 
 
@@ -99,12 +99,14 @@ def _train(
     start: PathLike | None,
 ) -> Path:
     refuse_users_files(folder, info)
+    if others := [path for path in folder.glob(f"{_CHECKPOINTS}/*.safetensors") if path.stem not in info.input_sizes]:
+        raise RoadmarkError(f"{others[0]}: is of another model. Choose another --model_dir")
     stages, weights, positions = stages_of(info), Arrays(), {}
     with exclusive_use(folder):
         for stage in stages:
             lesson = lessons[stage.name]
             plan = _plan(lesson.learning_rate, steps or lesson.steps, minutes and minutes / len(stages))
-            run = _StageRun(folder / "checkpoints" / f"{stage.name}.safetensors", info, stage, lesson, start)
+            run = _StageRun(folder / _CHECKPOINTS / f"{stage.name}.safetensors", info, stage, lesson, start)
             if plan.share_done(run.position) == 1:
                 log.info("%s: %s is already trained. To go on, raise --minutes", folder, stage.name)
             else:
@@ -164,7 +166,8 @@ class _StageRun:
 
     def _resume(self, arrays: Arrays, header: dict[str, Any]) -> None:
         stored = ModelInfo.from_json(header, self.checkpoint)
-        if (stored.backbone, stored.preset) != (self.info.backbone, self.info.preset):
+        # The U-Net is the same beside every gate, so its checkpoint may be copied to another gate's folder.
+        if stored.preset != self.info.preset or (self.stage.name == GATE and stored.backbone != self.info.backbone):
             difference = f"is of another model ({stored.backbone}, {stored.preset} preset)"
         elif stored.training != self.info.training:
             difference = "was trained on other frames or labels"

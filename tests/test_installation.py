@@ -44,5 +44,7 @@ def test_demo_and_detect_run_from_an_installation(source, tmp_path):
     printed = run(command, "demo", "--out", "demo", "--minutes", 0.4)
     assert float(printed.split("Overall F1-Score  : ")[1].split()[0]) > 0.6
     assert "Road marking evaluation" in (tmp_path / "demo/report/report.html").read_text()
+    (worn,) = read_json(tmp_path / "demo/survey/repaint.geojson")["features"]
+    assert [worn["properties"][end] for end in ("start_m", "end_m")] == pytest.approx([200, 400], abs=100)
     run(command, "detect", "demo/data/test/images", "--out", "found")
     assert any(read_json(path)["shapes"] for path in (tmp_path / "found").glob("*.json"))

@@ -50,7 +50,40 @@ def _judge(features: tf.Tensor, cells: tf.Tensor, contrast: tf.Tensor) -> tf.Ten
     features = conv_norm(features, "judge/c", 80, 3, 2)
     features += conv_norm(features, "judge/d", 80, (3, 7))
     pooled = layers.Concatenate()([layers.GlobalMaxPooling2D()(features), layers.GlobalAveragePooling2D()(features)])
-    return layers.Dense(len(SCENE_KINDS), name="judge/kind")(layers.Dense(64, "relu", name="judge/hidden")(pooled))
+    light = layers.Dense(64, "relu", name="judge/light")(_light_around(cells, contrast))
+    hidden = layers.Dense(64, name="judge/hidden")(pooled) + layers.Dense(64, name="judge/with_light")(light)
+    return layers.Dense(len(SCENE_KINDS), name="judge/kind")(layers.ReLU()(hidden))
+
+
+def _light_around(cells: tf.Tensor, contrast: tf.Tensor) -> tf.Tensor:
+    """The mean and spread of brightness on the plate, on the line beside it, and on the road around each.
+
+    The road looks alike in both places if they are in the same light. Convolutions are slow to learn to compare them.
+    """
+
+    def grown(masks: tf.Tensor, rows: int, columns: int) -> tf.Tensor:
+        return tf.nn.max_pool2d(masks, (rows, columns), 1, "SAME")
+
+    found, brightness = (
+        tf.cast(cells[..., :2], tf.float32),
+        tf.nn.avg_pool2d(tf.cast(contrast, tf.float32), 4, 4, "VALID"),
+    )
+    beside = grown(tf.reduce_max(found[..., :1], axis=2, keepdims=True), 11, 1)
+    near = grown(found, 3, 3)
+    around = grown(near, 3, 5) * (1 - tf.reduce_max(near, axis=-1, keepdims=True))
+    regions = tf.concat([1 - grown(1 - found, 2, 2), around], axis=-1) ** 2 * beside
+    weights = regions / (tf.reduce_sum(regions, axis=(1, 2), keepdims=True) + 0.1)
+    means = tf.reduce_sum(weights * brightness, axis=(1, 2), keepdims=True)
+    spreads = tf.reduce_sum(weights * tf.abs(brightness - means), axis=(1, 2))
+    on_plate, on_line, by_plate, by_line = (means[:, 0, 0, n : n + 1] for n in range(4))
+    steps = [
+        3 * tf.abs(by_plate - by_line),
+        by_plate - by_line,
+        on_plate - on_line,
+        on_plate - by_plate,
+        on_line - by_line,
+    ]
+    return 2 * tf.concat([*steps, 3 * spreads], axis=1)
 
 
 def line_net_targets(example: Example) -> Arrays:

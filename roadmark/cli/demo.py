@@ -1,58 +1,87 @@
-"""The whole workflow on simulated roads."""
+"""The whole product on simulated roads."""
+
+from pathlib import Path
 
 import click
 
+import roadmark
 from roadmark.cli import options
+
+_RIG = 2
 
 
 @click.command()
 @click.option("--out", default="roadmark-demo", show_default=True, metavar="DIR", help="Where everything goes.")
-@click.option("--minutes", type=options.MINUTES, default=0.75, show_default=True, help="How long to fine-tune.")
+@click.option("--minutes", type=options.MINUTES, default=0.75, show_default=True, help="For fine-tuning both models.")
 def demo(out: str, minutes: float) -> None:
-    """Run the whole workflow on simulated roads, offline, in about two minutes."""
-    import roadmark
+    """Run the whole product on simulated roads, offline, in about two minutes."""
     from roadmark.core.files import local_path
-    from roadmark.simulation.dataset import render_dataset
 
     folder = local_path(out)
+    _detection(folder, 2 * minutes / 3)
+    _retroreflection(folder / "retro", minutes / 3)
+    report = _survey(folder)
+    _announce(f"All of this is simulated. The detector's scores are in {folder / 'report/report.html'}. Open {report}")
+
+
+def _announce(text: str) -> None:
+    click.secho(f"\n{text}", bold=True)
+
+
+def _detection(folder: Path, minutes: float) -> None:
+    from roadmark.simulation.dataset import render_dataset
+
     data, records, model, exported, found = (folder / name for name in ("data", "records", "model", "export", "found"))
-    config, truth, report = (
-        "paint_net_finetune",
-        data / "test/polygon_annotations",
-        folder / "report/report.html",
-    )
-
-    def announce(*words: object) -> None:
-        click.secho("\n" + " ".join(map(str, words)), bold=True)
-
-    announce("Rendering simulated roads into", data)
+    config, truth, report = "paint_net_finetune", data / "test/polygon_annotations", folder / "report/report.html"
+    _announce(f"Rendering simulated roads into {data}")
     render_dataset(data, {"train": 165, "test": 44})
-    announce("roadmark records", data, "--out", records)
+    _announce(f"roadmark records {data} --out {records}")
     roadmark.write_records(roadmark.load_dataset(data), records)
-    announce(
-        "roadmark train --pipeline_config_path",
-        config,
-        "--data",
-        records,
-        "--model_dir",
-        model,
-        "--minutes",
-        minutes,
+    _announce(
+        f"roadmark train --pipeline_config_path {config} --data {records} --model_dir {model} --minutes {minutes:g}"
     )
     roadmark.train(config, model, records, minutes=minutes)
-    announce(
-        "roadmark export --pipeline_config_path",
-        config,
-        "--trained_checkpoint_dir",
-        model,
-        "--output_directory",
-        exported,
+    _announce(
+        f"roadmark export --pipeline_config_path {config} --trained_checkpoint_dir {model} "
+        f"--output_directory {exported}"
     )
     roadmark.export(config, model, exported)
-    announce("roadmark detect", data / "test/images", "--model", exported, "--out", found, "--overlay")
+    _announce(f"roadmark detect {data / 'test/images'} --model {exported} --out {found} --overlay")
     roadmark.detect_files(data / "test/images", found, roadmark.Detector.load(exported), overlay=True)
-    announce("roadmark eval --gt_dir", truth, "--pred_dir", found, "--report", report)
+    _announce(f"roadmark eval --gt_dir {truth} --pred_dir {found} --report {report}")
     evaluation = roadmark.evaluate(truth, found)
     roadmark.write_report(evaluation, report)
     click.echo(roadmark.official_text(evaluation))
-    announce("These scores are on simulated roads. Open", report)
+
+
+def _retroreflection(folder: Path, minutes: float) -> None:
+    data, model = folder / "data", folder / "model"
+    _announce(f"roadmark retro simulate --out {data} --seed {_RIG} --train 60 --val 60 --usable_share 0.5 --format npy")
+    roadmark.simulate_drives(data, {"train": 60, "val": 60}, seed=_RIG, usable_share=0.5, file_format="npy")
+    _announce(f"roadmark retro train {data} --model_dir {model} --minutes {minutes:g}")
+    roadmark.train_estimator(data, model, minutes=minutes)
+    _announce(f"roadmark retro eval {data} --model {model}")
+    click.echo(roadmark.evaluate_estimator(data, roadmark.Estimator.load(model)).text())
+
+
+def _survey(folder: Path) -> Path:
+    from roadmark.reports.survey_files import survey_summary
+    from roadmark.simulation.drive import Drive
+    from roadmark.survey.simulated import write_drive
+
+    model, readings, out = folder / "retro/model", folder / "retro/readings", folder / "survey"
+    truth = Drive(500, worn=(200, 400))
+    _announce(f"Simulating a drive with {len(truth.markings)} markings and a line that is worn from 200 to 400 m")
+    drive = write_drive(folder / "drive", truth, _RIG, (800, 450), 12)
+    _announce(f"roadmark retro estimate {drive.frames} --model {model} --out {readings} --overlay")
+    roadmark.estimate_files(drive.frames, readings, roadmark.Estimator.load(model), overlays=True)
+    _announce(
+        f"roadmark survey --gps {drive.track} --video {drive.video} --model {folder / 'export'} "
+        f"--readings {readings / 'readings.csv'} --min_ratio {drive.min_ratio} --out {out}"
+    )
+    detector, table = roadmark.Detector.load(folder / "export"), readings / "readings.csv"
+    survey = roadmark.survey_drive(
+        drive.track, out, video=drive.video, detector=detector, readings=table, min_ratio=drive.min_ratio
+    )
+    click.echo(survey_summary(survey))
+    return roadmark.write_survey(survey, out)

@@ -29,7 +29,7 @@ class Route:
     distances: Values
     gaps: Values  # for each fix, whether the way to the next is unknown
     corner_distances: Values
-    corners: Values  # (n, 2) longitude and latitude; longitudes run on past 180
+    corners: Values  # (n, 2) longitude and latitude; longitudes run on past 180. By columns, or each lookup copies them
 
     @classmethod
     def from_fixes(
@@ -56,7 +56,7 @@ class Route:
         chord = (np.searchsorted(corners, np.arange(len(plane)), "right") - 1).clip(0, len(chords) - 1)
         along = ((plane - plane[corners[chord]]) * np.conj(chords[chord])).real / np.abs(chords[chord]).clip(1e-9)
         distances = isotonic_regression(corner_distances[chord] + along.clip(0, np.abs(chords[chord]))).x
-        return cls(times, distances, np.append(gaps, False), corner_distances, places[corners])
+        return cls(times, distances, np.append(gaps, False), corner_distances, np.asfortranarray(places[corners]))
 
     @property
     def length(self) -> float:

@@ -19,7 +19,8 @@ from roadmark.pipelines.detector import Detector
 from roadmark.survey.route import Route
 
 _METRES_APART = 1.2  # between the frames that are looked at. So a standing vehicle costs nothing, and adds nothing
-_FURTHEST, _WIDEST = 28.0, 15.0  # metres; beyond them a pixel spans too much road
+_FURTHEST = 28.0  # metres; beyond it a pixel spans too much road
+_WIDEST = 7.5  # two lanes to each side. Further out, paint is seen so flat that a dash looks like an arrow
 _PICTURE_WIDTH = 200
 _BLANK = 48
 
@@ -81,7 +82,7 @@ class Spotter:
         if len(below_horizon) < len(ideal):
             return None
         x, y = transform_points(np.linalg.inv(self.camera.mounting.ground_to_frame()), ideal).T
-        if y.min() > _FURTHEST or np.abs(x).min() > _WIDEST:
+        if y.min() > _FURTHEST or x.min() > _WIDEST or x.max() < -_WIDEST:
             return None
         extent = (round(float(value), 2) for value in (y.min(), min(y.max(), 1.5 * _FURTHEST), x.min(), x.max()))
         is_whole = bool(points.min() > 0.005 and points.max() < 0.995)

@@ -3,7 +3,7 @@ const byId = id => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent), [unit, metresInUnit] = data.unit;
 const place = metres => (metres / metresInUnit).toFixed(3);
 const map = new RouteMap(byId("map"), data, item => item && select(item));
-const ROWS_AT_ONCE = 100;
+const ROWS_AT_ONCE = 25;
 
 function describe(item) {
   if (!item.lines) {

@@ -39,9 +39,10 @@ def cast_shadow(view: SideView, spoiling: bool, rng: Generator) -> SideView | No
         for mask in (view.plate, only_rows(view.line, view.crop))
     )
     places = centre_of(plate), centre_of(line)
+    is_near_miss = not spoiling and rng.random() < 0.55
     for _ in range(_ATTEMPTS):
         depth, softness = rng.uniform(0.3, 0.88), float(np.exp(rng.uniform(np.log(0.003), np.log(0.05))))
-        inside = _shadow_shape(*places, rng) / softness
+        inside = (_near_miss(plate + line, softness, rng) if is_near_miss else _shadow_shape(*places, rng)) / softness
         light = 1 - depth * inside.clip(0, 1)
         on_plate, on_line = (np.log(light[mask > 0.05]) for mask in (plate, line))
         if not len(on_plate) or not len(on_line):
@@ -54,6 +55,20 @@ def cast_shadow(view: SideView, spoiling: bool, rng: Generator) -> SideView | No
             full = cv2.resize(inside, size_of(view.luminance))
             return replace(view, luminance=view.luminance * (1 - depth * full.clip(0, 1)))
     return None
+
+
+def _near_miss(measured: Plane, softness: float, rng: Generator) -> Plane:
+    """A shadow, or a patch of sun, whose edge runs just clear of the plate and the line."""
+    x, y = grid(_TRIAL_SIZE)
+    angle = rng.choice([0, np.pi / 2, np.pi, 1.5 * np.pi]) + rng.normal(0, 0.1)
+    along = x * float(np.cos(angle)) + y * float(np.sin(angle))
+    reached = along[measured > 0.05] if measured.max() > 0.05 else along
+    first, second = rng.uniform(0.012, 0.1, 2) + softness
+    beyond = along - reached.max() - first
+    if rng.random() < 0.4:
+        beyond = np.maximum(beyond, reached.min() - second - along)
+    ragged = rng.choice([0, 0.004]) * smooth_noise((20, 20), _TRIAL_SIZE, rng)
+    return (rng.choice([-1, 1]) * beyond + ragged).astype(np.float32)
 
 
 def _shadow_shape(plate: Points, line: Points, rng: Generator) -> Plane:

@@ -61,7 +61,7 @@ def render_frame(
 
 
 def _disturb(view: SideView, status: Status, rng: Generator) -> SideView | None:
-    for disturb, kind, chance in ((drop_object, Status.HIDDEN_LINE, 0.3), (cast_shadow, Status.SHADOW, 0.4)):
+    for disturb, kind, chance in ((drop_object, Status.HIDDEN_LINE, 0.3), (cast_shadow, Status.SHADOW, 0.45)):
         if status == kind or rng.random() < chance:
             disturbed = disturb(view, status == kind, rng)
             if disturbed is None and status == kind:
@@ -125,6 +125,9 @@ def _road(reflectance: float, textures: Textures, beyond_line: Plane, size: Size
     for _ in range(rng.poisson(0.8)):  # repairs, stains and covers
         patch = polygons([lump(rng.uniform(0, 1, 2), rng.uniform(0.02, 0.2, 2), rng)], size)
         road *= 1 + rng.uniform(-0.5, 0.35) * patch
+    for _ in range(rng.poisson(0.3)):  # trenches and wheel tracks
+        track = stripe(rng.uniform(0, 1) + rng.normal(0, 0.05) * grid(size)[1], rng.uniform(0.03, 0.22), size)
+        road *= 1 + rng.uniform(-0.3, 0.25) * track
     for _ in range(rng.poisson(1)):  # cracks and tar
         walk = rng.uniform(0, 1, 2) + np.cumsum(rng.normal(rng.normal(0, 0.04, 2), 0.02, (16, 2)), axis=0)
         thickness = max(1, round(size[0] / 640 * rng.uniform(1, 6)))
