@@ -1,5 +1,6 @@
 """Fits the camera's ratio to handheld readings of retroreflectivity (RL, in mcd/m²/lx)."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, field
@@ -7,15 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
+from roadmark.core.classes import tidy
 from roadmark.core.errors import RoadmarkError, check_version
 from roadmark.core.files import PathLike, json_bytes, local_path, read_json, replace_own_file
 from roadmark.core.tables import read_table
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 MIN_SITES = 8
 MIN_EXPLAINED, MAX_RELATIVE_ERROR = 0.7, 0.25  # for sites that the fit has not seen
 _MAX_RL = 5000
-_COLUMN_NAMES = {"color": "colour", "paint": "colour", "r_l": "rl", "plate_id": "plate"}
+_COLUMN_NAMES = {
+    **{f"{prefix}{word}": "colour" for prefix in ("", "paint_", "line_", "marking_") for word in ("color", "colour")},
+    "paint": "colour",
+    "r_l": "rl",
+    "plate_id": "plate",
+}
 
 
 @dataclass(frozen=True)
@@ -82,16 +91,21 @@ def read_fit(path: PathLike, colour: str | None = None, plate: str | None = None
         np.isfinite([astuple(fit)[2:] for fit in fits])  # raises unless they are numbers
     except (AttributeError, KeyError, TypeError) as error:
         raise RoadmarkError(f"{path}: not a file from `roadmark retro calibrate`, or damaged") from error
-    chosen = [fit for fit in fits if _key(colour) in ("", fit.colour) and _key(plate) in ("", fit.plate)]
+    chosen = [fit for fit in fits if _matches(colour, fit.colour) and _matches(plate, fit.plate)]
     if len(chosen) != 1:
         raise RoadmarkError(
             f"{path}: has fits for {'; '.join(fit.name for fit in fits)}. Choose with --colour and --plate"
         )
+    log.info("RL is for %s", chosen[0].name)
     return chosen[0]
 
 
+def _matches(wanted: str | None, stated: str) -> bool:
+    return not stated or _key(wanted) in ("", stated)
+
+
 def _key(text: str | None) -> str:
-    return " ".join((text or "").casefold().split())
+    return tidy(text or "").casefold()
 
 
 def _group_name(colour: str, plate: str) -> str:

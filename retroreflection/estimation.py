@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
+from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.files import PathLike, local_path, unique_names, writing
 from roadmark.core.images import encode_jpeg
 from roadmark.core.outputs import OutputFolder
 from roadmark.core.progress import parallel_map, progress
-from roadmark.core.side_view import Status
+from roadmark.core.side_view import Plane, Status
 from roadmark.core.tables import csv_line, significant
 from roadmark.core.timestamps import format_time
 from roadmark.retroreflection.estimator import Estimator
-from roadmark.retroreflection.frames import READINGS_TABLE, frame_names, list_frames
-from roadmark.retroreflection.luminance import read_luminance
+from roadmark.retroreflection.frames import READINGS_TABLE, drive_of, frame_names, list_frames
+from roadmark.retroreflection.luminance import TEXT_SUFFIXES, read_luminance
 from roadmark.retroreflection.measurement import Reading
 from roadmark.retroreflection.pictures import overlay, plot_readings
 from roadmark.retroreflection.times import frame_times
@@ -57,9 +59,13 @@ def estimate_files(
     pictures = [f"overlays/{name}.jpg" for name in unique_names(frames)] if overlays else []
     summary, statuses, ratios = EstimationSummary(timed=any(taken)), [], []
 
+    first_frames, usual_shape = {drive_of(path): path for path in reversed(frames)}, cache(_shape_of)
+
     def read(index: int) -> tuple[Reading, str | None]:
         try:
-            luminance = read_luminance(frames[index])
+            luminance = read_luminance(path := frames[index])
+            if path.suffix.lower() in TEXT_SUFFIXES:
+                _require_all_rows(path, luminance, usual_shape(first_frames[drive_of(path)]))
         except RoadmarkError as error:
             return Reading(Status.UNREADABLE), str(error)
         reading = estimator.read(luminance, found := estimator.segment(luminance))
@@ -88,6 +94,21 @@ def estimate_files(
         output.write(PLOT, plot_readings(*_time_axis(taken), statuses, ratios))
     summary.statuses.update(statuses)
     return summary
+
+
+def _shape_of(path: Path) -> tuple[int, ...]:
+    try:
+        return read_luminance(path).shape
+    except RoadmarkError:
+        return 0, 0
+
+
+def _require_all_rows(path: Path, luminance: Plane, usual: tuple[int, ...]) -> None:
+    """Text that is cut off at the end of a row shows it in no other way."""
+    if luminance.shape[1] == usual[1] and len(luminance) < usual[0]:
+        raise RoadmarkError(
+            f"{path}: has {len(luminance)} rows, but its drive's first frame {usual[0]}; is it cut off?"
+        )
 
 
 def _time_axis(times: Sequence[datetime | None]) -> tuple[list[float], str]:

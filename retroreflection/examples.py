@@ -106,10 +106,14 @@ def _remapped(example: Example, x: Plane, y: Plane) -> Example:
         cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         for plane in (view.luminance, view.plate, view.line, example.line_known)
     )
-    touches_edge = plate[[0, -1]].any() or plate[:, [0, -1]].any() or line[:, [0, -1]].any()
-    if example.plate_known and (touches_edge or plate.max() < 1 or line.max() < 1):
+    newly_cut = _edges_touched(plate, line) & ~_edges_touched(view.plate, view.line)
+    if example.plate_known and (newly_cut.any() or plate.max() < 1 or line.max() < 1):
         return example
     return replace(example, view=SideView(luminance, plate, line), line_known=known // 0.999)
+
+
+def _edges_touched(plate: Plane, line: Plane) -> Plane:
+    return np.array([edge.any() for edge in (plate[0], plate[-1], plate[:, 0], plate[:, -1], line[:, 0], line[:, -1])])
 
 
 def _moved(example: Example, rng: Generator) -> Example:

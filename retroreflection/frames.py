@@ -46,6 +46,9 @@ def list_frames(source: PathLike, besides: Collection[Path] = ()) -> list[Path]:
         best[path.stem] = max(best.get(path.stem, 0), _likeness_to_data(path))
     if not (frames := [path for path in files if _likeness_to_data(path) == best[path.stem] or _is_deep_png(path)]):
         raise RoadmarkError(f"{root}: holds no luminance frames ({', '.join(sorted(LUMINANCE_SUFFIXES))})")
+    # A .txt file beside a frame is a second copy of it, or a note on it.
+    originals = {path.with_suffix("") for path in frames if path.suffix.lower() != ".txt"}
+    frames = [path for path in frames if path.suffix.lower() != ".txt" or path.with_suffix("") not in originals]
     return natsorted(frames, key=lambda path: f"{drive_of(path)}/\0{path.name}")
 
 

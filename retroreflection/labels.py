@@ -121,7 +121,7 @@ def _labelled(path: Path, files: list[Path], kind: Status | None, ratio: float |
         return LabelledFrame(path, kind if kind and kind != Status.OK else Status.UNUSABLE)
     if polygons := next((file for file in files if file.suffix.lower() == ".json"), None):
         with naming(polygons):
-            return LabelledFrame(path, _status_in(polygons), ratio, polygons)
+            return LabelledFrame(path, status, ratio, polygons) if (status := _status_in(polygons)) else None
     if path.parent.name != layout.USABLE:
         return None
     in_folder = {file.parent.name: file for file in files}
@@ -130,8 +130,8 @@ def _labelled(path: Path, files: list[Path], kind: Status | None, ratio: float |
     return LabelledFrame(path, Status.OK, ratio, None, in_folder[layout.MASKS], in_folder.get(layout.CROP_TOPS))
 
 
-def _status_in(path: Path) -> Status:
-    """Usable with both polygons and no flag. A flag may name the kind of an unusable frame."""
+def _status_in(path: Path) -> Status | None:
+    """Usable with both polygons and no flag. None if there were flags to tick, and the frame was passed over."""
     annotation = labelme.parse(document := read_json(path))
     names = {marking.label.strip().lower() for marking in annotation.markings}
     if stray := sorted(names - {PLATE, MARKING}):
@@ -146,6 +146,8 @@ def _status_in(path: Path) -> Status:
         raise ValueError(f"has a {annotation.skipped_shapes[0]}, which covers no area; draw polygons")
     if names == {MARKING}:
         raise ValueError(f"has a {MARKING} but no {PLATE}; outline the plate, or flag the frame as unusable")
+    if flags and not names:
+        return None
     return Status.OK if len(names) == 2 else Status.UNUSABLE
 
 

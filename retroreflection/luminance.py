@@ -48,9 +48,7 @@ def as_luminance(values: NDArray[Any]) -> Plane:
         if not (values[..., :3] == values[..., :1]).all():
             raise ValueError(f"it is a colour or false-colour picture, {_NOT_LINEAR}")
         values = values[..., 0]
-    # An 8-bit picture that was saved with 16 bits has only multiples of 257.
-    widened = values.ndim == 2 and values.dtype == np.uint16 and values.any() and not (values[::7, ::7] % 257).any()
-    if values.itemsize == 1 or (widened and not (values % 257).any() and 0 < np.median(values) < 65535):
+    if values.itemsize == 1 or (values.dtype == np.uint16 and _was_widened(values)):
         raise ValueError(f"it is an 8-bit picture, {_NOT_LINEAR}")
     if values.ndim != 2 or min(values.shape) < MIN_SIDE:
         raise ValueError(
@@ -82,9 +80,20 @@ def _require_size(pixels: int) -> None:
 def _decode_image(content: bytes) -> NDArray[Any]:
     width, height = imagesize.get(io.BytesIO(content))
     _require_size(width * height)
-    if width <= 0 or (values := cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
+    pages = (
+        cv2.imdecodemulti(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED, range=(0, 2))[1] if width > 0 else ()
+    )
+    if not pages:
         raise ValueError("the image is cut off or damaged")
-    return values
+    if len(pages) > 1 and pages[1].shape == pages[0].shape:
+        raise ValueError("it is a stack of frames; save each as a file of its own")
+    return pages[0]
+
+
+def _was_widened(values: NDArray[Any]) -> bool:
+    """An 8-bit picture that was saved with 16 bits has only multiples of 256 or 257."""
+    sample = values.ravel()[::7]
+    return any(not (sample % step).any() for step in (256, 257)) and bool(0 < np.median(sample) < 65535)
 
 
 def _decode_npy(path: Path) -> NDArray[Any]:

@@ -35,8 +35,7 @@ def parse_grid(text: str, max_cells: int) -> NDArray[np.float32]:
     if has_labels := bool(middle[0]) and not _is_number(middle[0]):
         body = [line.partition(delimiter)[2] for line in body]
     grid = _parse_cells(body, delimiter)
-    steps = np.diff(grid[:, :2], axis=0)
-    counted_rows = grid.shape[1] > 1 and (steps[:, 0] == 1).all() and not (steps[:, 1] == 1).all()
+    counted_rows = grid.shape[1] > 1 and _are_consecutive(grid[:, 0]) and not _are_consecutive(grid[:, 1])
     if not has_labels and (counted_rows or (has_header and not header[0])):
         grid = grid[:, 1:]
     if lines[0].strip() == "float":
@@ -79,10 +78,14 @@ def _first_numeric_row(lines: list[str], delimiter: str, width: int) -> int:
 
 
 def _counts_up(cells: list[str]) -> bool:
-    if len(cells) < 2 or not all(map(_is_number, cells[:2])):
-        return False
-    start = float(cells[0].replace(",", "."))
-    return all(_is_number(cell) and float(cell.replace(",", ".")) == start + n for n, cell in enumerate(cells))
+    return _are_consecutive(np.array([float(cell.replace(",", ".")) if _is_number(cell) else np.nan for cell in cells]))
+
+
+def _are_consecutive(numbers: NDArray[np.floating]) -> bool:
+    """In even steps. Nearly all will do, so that one damaged cell does not turn an axis into luminance."""
+    steps = np.diff(numbers[np.isfinite(numbers)])
+    usual = np.median(steps) if len(steps) else 0
+    return bool(usual and np.count_nonzero(np.abs(steps / usual - 1) < 0.01) > 0.8 * len(numbers))
 
 
 def _refuse_thousands_marks(body: list[str], delimiter: str) -> None:
@@ -104,7 +107,11 @@ def _parse_cells(body: list[str], delimiter: str) -> NDArray[np.float32]:
     ends = np.cumsum([len(line.encode()) + 1 for line in body])
     counts = np.array([np.count_nonzero(marks[start:end]) + 1 for start, end in zip([0, *ends], ends, strict=False)])
     if (odd := np.flatnonzero(counts != (usual := int(np.median(counts))))).size:
-        cause = "is it cut off?" if odd[0] == len(body) - 1 else "is a comma both separator and decimal mark?"
+        cause = (
+            "is it cut off, or is that a footer?"
+            if odd[0] >= len(body) - 3
+            else "is a comma both separator and decimal mark?"
+        )
         raise ValueError(f"row {odd[0] + 1} of its values has {counts[odd[0]]} cells, and others have {usual}; {cause}")
     swaps = (b",", b"\n") if delimiter == "," else (delimiter.encode() + b",", b"\n.")
     column = content.translate(bytes.maketrans(*swaps), b"\r")

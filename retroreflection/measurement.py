@@ -14,11 +14,13 @@ _RIVAL_SHARE = 0.35  # a second piece of this size cannot be passed over
 _LEVEL_SHARE = 0.6  # of the plate's rows, which the line must reach
 _BULGE = 1.6  # how much wider than usual a line may get. An arrow's head or a crossing bar is wider
 _TWIN_DIFFERENCE = 0.05  # between the two halves of a double line
-_UNEVEN = 1.25  # a plate whose parts differ by more lies partly in shadow
+_UNEVEN = 1.25  # parts that differ by more are not in the same light
 _EDGE = 5 / 640  # of the frame's width: how far blur and a mask's error reach in from an edge
 _MIN_PIXELS = 40
 _MAX_NOISE = 0.02  # the standard error of a mean, relative to it
 _FULL_16_BITS = 65535
+_HOT_PIXELS, _DEAD_PIXELS = 0.001, 0.005  # the shares that a sound sensor may have
+_BANDS = 6
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,9 @@ def measure(luminance: Plane, plate: Mask, line: Mask, crop: slice, saturation: 
     try:
         plate = _single_plate(plate)
         lines = _lines_beside(line[crop], plate[crop])
-        clipping = _Clipping(luminance, saturation)
-        on_plate = _inner_values(luminance, plate, clipping, must_be_even=True)
-        on_lines = [_inner_values(luminance[crop], piece, clipping) for piece in lines]
+        on_plate = _inner_values(luminance, plate, saturation, must_be_even=True)
+        on_lines = [_inner_values(luminance[crop], piece, saturation) for piece in lines]
+        _require_even_light(luminance[crop], lines[0])
         if np.ptp(means := [_mean(values) for values in on_lines]) > _TWIN_DIFFERENCE * max(means):
             raise _Refusal(Status.TWO_LINES)
         marking_mean, plate_mean = _mean(np.concatenate(on_lines)), _mean(on_plate)
@@ -95,25 +97,42 @@ def _lines_beside(line: Mask, plate: Mask) -> list[Mask]:
     return lines
 
 
-class _Clipping:
-    """Tells whether values reached the top of the camera's range, which float files do not state."""
-
-    def __init__(self, luminance: Plane, level: float | None) -> None:
-        self._level = level
-        self._peak = float(np.fmax.reduce(luminance, axis=None))
-
-    def affects(self, values: Plane) -> bool:
-        if self._level is not None and values.max() >= self._level:
-            return True
-        if values.max() < self._peak:
-            return False
-        # Unclipped values thin out towards their highest; clipped ones pile up on it.
-        at_peak, below = np.count_nonzero(values == self._peak), values[values < self._peak]
-        next_below = np.count_nonzero(below == below.max()) if len(below) else 0
-        return self._peak == _FULL_16_BITS or bool(at_peak > 4 + 2 * next_below)
+def _is_clipped(values: Plane, frame: Plane, level: float | None) -> bool:
+    """Float files do not state the camera's range. But clipped values pile up at the top, where others thin out."""
+    if (peak := values.max()) == _FULL_16_BITS or (level is not None and peak >= level):
+        return True
+    if (at_peak := np.count_nonzero(values == peak)) <= 4:
+        return False
+    below = values[values < peak]
+    next_below = np.count_nonzero(below == below.max()) if len(below) else 0
+    return bool(at_peak > 4 + 2 * next_below and np.mean(frame > peak) < _HOT_PIXELS)
 
 
-def _inner_values(luminance: Plane, mask: Mask, clipping: _Clipping, must_be_even: bool = False) -> Plane:
+def _require_even_light(luminance: Plane, line: Mask) -> None:
+    """Wear darkens part of the line. A shadow darkens the road beside that part too."""
+    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(line).view(np.uint8))
+    reach = max(2, round(_EDGE * line.shape[1]))
+    window = np.s_[top : top + height : 2, max(0, left - 3 * reach) : left + width + 3 * reach]
+    values, inside = luminance[window], line[window]
+    near, far = (cv2.dilate(inside.astype(np.uint8), np.ones((1, 2 * n * reach + 1), np.uint8)) > 0 for n in (1, 3))
+    bands = [
+        [_middle(values[rows][mask[rows]]) for mask in (inside, far & ~near)]
+        for rows in (slice(n * len(values) // _BANDS, (n + 1) * len(values) // _BANDS) for n in range(_BANDS))
+    ]
+    if any(
+        min(lighter[0] - _UNEVEN * darker[0], lighter[1] - _UNEVEN * darker[1]) > 0 < min(darker)
+        for lighter in bands
+        for darker in bands
+    ):
+        raise _Refusal(Status.SHADOW)
+
+
+def _middle(values: Plane) -> float:
+    """Near the median, at a tenth of its cost; 0 for none."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2]) if len(values) else 0.0
+
+
+def _inner_values(luminance: Plane, mask: Mask, saturation: float | None, must_be_even: bool = False) -> Plane:
     left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
     window = np.s_[max(0, top - 3) : top + height + 3, max(0, left - 3) : left + width + 3]
     values, inside = luminance[window], mask[window].astype(np.uint8)
@@ -121,12 +140,18 @@ def _inner_values(luminance: Plane, mask: Mask, clipping: _Clipping, must_be_eve
     around = values[cv2.dilate(inside, np.ones((5, 5), np.uint8)) > 0]
     if not np.isfinite(around).all():
         raise _Refusal(Status.NON_FINITE)
-    if clipping.affects(around):
+    if _is_clipped(around, luminance, saturation):
         raise _Refusal(Status.SATURATED)
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
     inner = depth > max(2, min(0.5 * depth.max(), _EDGE * luminance.shape[1]))
     if np.count_nonzero(inner) < _MIN_PIXELS:
         raise _Refusal(Status.TOO_FEW_PIXELS)
+    # Some cameras write 0 where a pixel overflowed.
+    if (
+        np.mean(values[inner] <= 0) > _DEAD_PIXELS
+        and np.percentile(values[inner], 25) > 0.5 * _middle(values[inner]) > 0
+    ):
+        raise _Refusal(Status.NON_FINITE)
     if must_be_even:
         darker, lighter = np.percentile(cv2.blur(np.nan_to_num(values, posinf=0, neginf=0), (5, 5))[inner], [10, 90])
         if lighter > _UNEVEN * darker > 0:

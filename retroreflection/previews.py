@@ -30,7 +30,7 @@ def write_previews(source: PathLike, out: PathLike, count: int = 120, model: Pat
     Usable frames are rare, so half are those that `model` thinks most likely usable. The rest cover its reasons.
     """
     output, summary = OutputFolder(local_path(out), "retro-previews"), PreviewSummary()
-    if any(output.folder.glob("*.json")):
+    if any(output.folder.rglob("*.json")):
         raise RoadmarkError(f"{output.folder}: holds labels, which belong to the frames in it; choose another folder")
     if output.folder.resolve().is_relative_to(local_path(source).resolve()):
         raise RoadmarkError(f"{output.folder}: lies among the frames, where its copies would be read twice")

@@ -2,6 +2,8 @@
 
 import logging
 import re
+import statistics
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -15,7 +17,8 @@ from roadmark.retroreflection.frames import TIMES_TABLE, drive_of
 log = logging.getLogger(__name__)
 
 _COLUMN_NAMES = {"file": "frame", "filename": "frame", "file_name": "frame", "name": "frame", "timestamp": "time"}
-_FASTEST_CAMERA = timedelta(milliseconds=2)
+_FASTEST_CAMERA = 0.002  # seconds a frame
+_HIGHEST_COUNT = 10**8  # a higher number is a time
 
 
 def frame_times(
@@ -25,7 +28,7 @@ def frame_times(
     if (start is None) != (rate is None) or (table and rate):
         raise RoadmarkError("give the frames' times either with --times, or with both --start and --rate")
     if start is not None and rate is not None:
-        return list(_evenly_spaced(frames, parse_time(start) if isinstance(start, str) else start, rate))
+        return _evenly_spaced(frames, parse_time(start) if isinstance(start, str) else start, rate)
     if table:
         return _from_table(frames, table)
     drives: dict[Path, list[Path]] = {}
@@ -38,17 +41,25 @@ def frame_times(
     return [times[frame] for frame in frames]
 
 
-def _evenly_spaced(frames: Sequence[Path], start: datetime, rate: float) -> list[datetime]:
-    """Numbered frames go by their numbers, so that a dropped frame does not shift all later ones."""
+def _evenly_spaced(frames: Sequence[Path], start: datetime, rate: float) -> list[datetime | None]:
+    """Numbered frames go by their numbers, so that a dropped frame or a stray file does not shift all later ones."""
     if len({drive_of(frame) for frame in frames}) > 1:
         raise RoadmarkError("--start and --rate describe one drive, but these frames lie in several folders")
-    parts = [re.fullmatch(r"(\D*)(\d{1,8})", frame.stem) for frame in frames]
-    numbers = [int(part[2]) for part in parts if part and parts[0] and part[1] == parts[0][1]]
-    if len(numbers) < len(frames):
-        numbers = list(range(len(frames)))
-    elif (missing := numbers[-1] - numbers[0] + 1 - len(numbers)) > 0:
-        log.warning("%d frame numbers are missing. They are taken for dropped frames, so their time passes", missing)
-    return [start + timedelta(seconds=(number - numbers[0]) / rate) for number in numbers]
+    patterns = [re.sub(r"\d+", "0", frame.stem) for frame in frames]
+    usual = Counter(patterns).most_common(1)[0][0]
+    series = [frame for frame, pattern in zip(frames, patterns, strict=True) if pattern == usual]
+    groups = zip(*(map(int, re.findall(r"\d+", frame.stem)) for frame in series), strict=True)
+    counters = [numbers for numbers in groups if len(set(numbers)) > 1]
+    if len(counters) == 1 and 2 * len(series) > len(frames) and max(counters[0]) < _HIGHEST_COUNT:
+        numbers = {frame: number - counters[0][0] for frame, number in zip(series, counters[0], strict=True)}
+        if (missing := max(numbers.values()) + 1 - len(numbers)) > 0:
+            log.warning(
+                "%d frame numbers are missing. They are taken for dropped frames, so their time passes", missing
+            )
+    else:
+        log.warning("The files are not one numbered series, so their times hold only if no frame was dropped")
+        numbers = {frame: index for index, frame in enumerate(frames)}
+    return [start + timedelta(seconds=numbers[frame] / rate) if frame in numbers else None for frame in frames]
 
 
 def _from_table(frames: Sequence[Path], table: Path) -> list[datetime | None]:
@@ -77,6 +88,6 @@ def _from_names(frames: Sequence[Path]) -> list[datetime | None]:
     times = [time_in_name(frame.stem) for frame in frames]
     known = sorted(time.replace(tzinfo=None) for time in times if time)
     # Names such as 20240517_143005_001 may hold the start of the drive and a counter.
-    if len(known) > 2 and all(later - earlier < _FASTEST_CAMERA for earlier, later in pairwise(known)):
+    if len(known) > 2 and statistics.median_low((b - a).total_seconds() for a, b in pairwise(known)) < _FASTEST_CAMERA:
         return [None] * len(frames)
     return times

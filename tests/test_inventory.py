@@ -60,7 +60,9 @@ def film(path, frames):
 
 
 def starts(folder, start=None):
-    return [(clip.start.replace(tzinfo=START.tzinfo) - START).total_seconds() for clip in find_clips(folder, start, [])]
+    return [
+        (clip.start.replace(tzinfo=START.tzinfo) - START).total_seconds() for clip in find_clips(folder, start, [], [])
+    ]
 
 
 def test_clips_follow_each_other_in_natural_order(tmp_path):
@@ -81,6 +83,20 @@ def test_names_show_breaks_between_clips_and_a_second_camera(tmp_path):
     film(tmp_path / "2024_0517_093500_R.mp4", 25)
     with pytest.raises(RoadmarkError, match="cover the same time"):
         starts(tmp_path)
+
+
+def test_a_steady_overlap_is_found_and_a_file_counter_is_not_a_fraction(tmp_path):
+    for second in (0, 3, 6):
+        film(tmp_path / f"240517_09300{second}_98{second}_FH.mp4", 40)
+    assert starts(tmp_path) == [0, 3, 6]
+
+
+@pytest.mark.parametrize("names", [("20240517_093000", "trimmed"), ("GH010123", "GH010124"), ("1F", "1R", "2F")])
+def test_clips_that_are_not_one_series_are_refused(tmp_path, names):
+    for name in names:
+        film(tmp_path / f"{name}.mp4", 5)
+    with pytest.raises(RoadmarkError, match="cannot be put in order"):
+        starts(tmp_path, START)
 
 
 @pytest.fixture(scope="module")

@@ -57,6 +57,7 @@ def test_every_text_layout_gives_the_same_frame(**layout):
         ("bom.csv", "\ufeff" + as_text()),
         ("trailing.csv", as_text(";", header=True, index=True, ending=";\r\n")),
         ("padded.csv", "Camera 1" + ";" * 47 + "\n" + as_text(";") + ";" * 47 + "\n"),
+        ("odd header.csv", as_text(header=True, index=True).replace(",0,", ",n/a,", 1)),
         ("spaces.csv", as_text().replace(",", ", ")),
         ("named.csv", "row," + ",".join(f"c{n}" for n in range(48)) + "\n" + as_text(index=True)),
         ("labels.csv", "".join(f"y{n},{line}\n" for n, line in enumerate(as_text().split()))),
@@ -103,6 +104,7 @@ GREY = (FRAME / 8).astype(np.uint8)
         ("a.png", png(cv2.applyColorMap(GREY, cv2.COLORMAP_JET)), "false-colour"),
         ("a.jpg", cv2.imencode(".jpg", GREY)[1].tobytes(), "8-bit"),
         ("a.png", png(FRAME.astype(np.uint16))[:900], "cut off"),
+        ("a.tif", cv2.imencodemulti(".tif", [FRAME, FRAME])[1].tobytes(), "stack"),
         ("a.tif", b"II*\0\xff\xff\0\0", "damaged"),
         ("a.npy", npy(FRAME)[:-9], "cut off"),
         ("a.npy", npy(np.array([{}])), "not a NumPy array of numbers"),
@@ -143,6 +145,9 @@ def test_frames_come_in_natural_order_without_labels_previews_or_tables(tmp_path
         ("2024-05-17T14-30-05.5Z", datetime(2024, 5, 17, 14, 30, 5, 500_000, UTC)),
         ("20240517143005", datetime(2024, 5, 17, 14, 30, 5)),
         ("lum_1715956205250", datetime(2024, 5, 17, 14, 30, 5, 250_000, UTC)),
+        ("1715956205250000000", datetime(2024, 5, 17, 14, 30, 5, 250_000, UTC)),
+        ("2024-05-17 16-30-05+0200", datetime(2024, 5, 17, 14, 30, 5, 0, UTC)),
+        ("2024-05-17 02-30-05 PM", None),
         ("frame0000000012", None),
         ("20241399_143005", None),
     ],
@@ -152,13 +157,16 @@ def test_times_in_names(stem, expected):
 
 
 def test_a_counter_after_the_start_of_the_drive_is_not_taken_for_milliseconds(tmp_path):
-    frames = [tmp_path / f"20240517_143005_{number:03}.csv" for number in range(5)]
+    frames = [tmp_path / f"20240517_143005_{number:03}.csv" for number in (1, 2, 3, 5, 6)]
     assert frame_times(frames, None, None, None) == [None] * 5
 
 
 def test_times_from_a_rate_pass_over_dropped_frames(tmp_path):
-    times = frame_times([tmp_path / f"f{number}.csv" for number in (7, 8, 11)], None, "2024-05-17 14:30:00", 2)
+    times = frame_times(
+        [tmp_path / f"{stem}.csv" for stem in ("cam1_7", "cam1_8", "cam1_11", "gps")], None, "2024-05-17 14:30:00", 2
+    )
     assert [time.isoformat()[-8:] for time in (times[0], times[2])] == ["14:30:00", "14:30:02"]
+    assert times[3] is None
 
 
 def test_times_from_a_table_as_a_spreadsheet_saves_it(tmp_path):

@@ -49,6 +49,7 @@ def test_masks_that_are_a_little_off_do_not_matter():
         ("luminance", np.s_[240, 180], np.inf, "non_finite"),
         ("luminance", np.s_[240, 410], 65535, "saturated"),
         ("luminance", np.s_[230:236, 180:186], 5000, "saturated"),
+        ("luminance", np.s_[230:250, 170:190], 0, "non_finite"),
         ("luminance", np.s_[200:280, 150:230], 0, "too_dark"),
     ],
 )
@@ -56,6 +57,19 @@ def test_an_unsound_frame_gets_a_reason_and_no_number(target, where, value, stat
     parts = dict(zip(("luminance", "plate", "line"), scene(), strict=True))
     parts[target][where] = value
     assert measure(**parts, crop=CROP) == Reading(status)
+
+
+def test_a_shadow_on_part_of_the_line_or_plate_is_refused_but_wear_is_not():
+    def darkened(where):
+        luminance, plate, line = scene()
+        luminance[where] *= 0.6
+        return measure(luminance, plate, line, CROP).status
+
+    assert [darkened(np.s_[:190]), darkened(np.s_[:, :190]), darkened(np.s_[:190, 400:430])] == [
+        "shadow",
+        "shadow",
+        "ok",
+    ]
 
 
 def test_bad_pixels_elsewhere_do_not_matter():
@@ -66,7 +80,9 @@ def test_bad_pixels_elsewhere_do_not_matter():
 
 def test_clipping_is_found_without_its_level_and_by_it():
     luminance, plate, line = scene()
-    assert measure(luminance.clip(0, 705), plate, line, CROP).status == "saturated"
+    clipped = luminance.clip(0, 705)
+    clipped[200, 5] = 9000  # a hot pixel
+    assert measure(clipped, plate, line, CROP).status == "saturated"
     assert measure(luminance, plate, line, CROP, saturation=705).status == "saturated"
     assert measure(np.round(luminance / 10), plate, line, CROP).status == "ok"  # coarse steps are not clipping
 

@@ -80,7 +80,7 @@ def test_a_segment_cannot_pass_on_the_readings_that_happen_to_have_rl(survey):
 
 
 def test_sparse_readings_get_a_longer_interval_suggested(survey):
-    assert "--interval 250" in survey(lambda metres: 1 if metres % 80 == 5 else None).notes[0]
+    assert "--interval 250" in survey(lambda metres: 1 if metres % 80 == 5 else None).notes[-1]
     assert not survey(lambda _: 1).notes
 
 
@@ -128,4 +128,9 @@ def test_times_without_a_zone_are_utc_only_where_no_other_zone_fits(survey, tmp_
     assert survey(lambda _: 1, time=local(0)).segments[0].readings == 10
     all_day = write_track(tmp_path / "d.gpx", [(s, 10 * s) for s in range(0, 9000, 10)])
     with pytest.raises(RoadmarkError, match="not certain"):
-        survey(lambda _: 1, all_day, time=local(2))
+        survey(lambda _: 1, all_day, time=local(2), offset=0.4)
+
+
+def test_readings_bunched_at_one_end_do_not_judge_a_segment(survey):
+    (segment,) = survey(lambda metres: 1.5 if metres < 50 else None, interval=1000, min_ratio=1).segments
+    assert (segment.result, segment.mean_ratio) == ("inconclusive", 1.5)

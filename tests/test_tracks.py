@@ -119,3 +119,30 @@ def test_a_point_beside_the_vehicle_and_a_turnaround():
     route = route_of(np.arange(41), 200 - np.abs(np.arange(-200, 201, 10)), np.repeat([0, 4], [20, 21]))
     assert route.place_seen_from(100, 3, 10) == pytest.approx(place(110, 3), abs=1e-7)
     assert route.turnarounds == [pytest.approx(200, abs=11)]
+
+
+@pytest.mark.parametrize(("fixes", "metres"), [([20], 30), ([20], 60), ([20, 21], 500), ([0, 1, 2], 5000)])
+def test_wild_fixes_add_no_distance(fixes, metres):
+    east = np.zeros(50)
+    east[fixes] = metres
+    route = route_of(np.arange(50), 10 * np.arange(50), east)
+    assert route.distance_at(49) - route.distance_at(3) == pytest.approx(460, abs=0.1)
+    assert route.length < 491
+
+
+def test_a_logger_that_repeats_its_fix_in_a_tunnel_has_a_gap_there():
+    north = 10 * np.arange(100)
+    north[21:70] = north[20]
+    assert np.isnan(route_of(np.arange(100), north).distance_at(40))
+
+
+def test_turning_back_at_a_roundabout():
+    circle = np.linspace(0.2, 2 * np.pi - 0.2, 18)
+    north = np.concatenate([np.arange(0, 400, 10), 430 - 30 * np.cos(circle), np.arange(390, 0, -10)])
+    east = np.concatenate([np.full(40, 4), 30 * np.sin(circle), np.full(39, -4)])
+    assert route_of(np.arange(len(north)), north, east).turnarounds == [pytest.approx(490, abs=20)]
+
+
+def test_a_title_may_name_the_zone(tmp_path):
+    (tmp_path / "a.csv").write_text("Time (UTC+2),lat,lon\n2024-05-17 11:30:00,1,2\n2024-05-17 11:30:01,1,2")
+    assert read_track(tmp_path / "a.csv")[0].time == START

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.files import read_text
-from roadmark.core.timestamps import parse_time
+from roadmark.core.timestamps import parse_time, parse_zone
 
 _MAX_TITLE_ROWS = 20
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -23,6 +23,7 @@ class Row:
     path: Path
     line: int
     cells: dict[str, str]
+    zone: str | None = None  # of its times, where a title names one, as "Time (UTC)" does
 
     def error(self, cause: str) -> RoadmarkError:
         return RoadmarkError(f"{self.path}, line {self.line}: {cause}")
@@ -36,7 +37,7 @@ class Row:
         if (cell := self.text(column)).lower() in ("", "nan", "na", "n/a", "#n/a"):
             return None
         try:
-            if math.isfinite(value := float(cell.replace(",", "."))):
+            if math.isfinite(value := float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))):
                 return value
         except ValueError:
             pass
@@ -44,7 +45,8 @@ class Row:
 
     def time(self, column: str) -> datetime | None:
         try:
-            return parse_time(cell) if (cell := self.text(column)) else None
+            time = parse_time(cell) if (cell := self.text(column)) else None
+            return time.replace(tzinfo=time.tzinfo or parse_zone(self.zone)) if time and self.zone else time
         except ValueError as error:
             raise self.error(str(error)) from error
 
@@ -60,17 +62,19 @@ def read_table(path: Path, required: Sequence[str], other_names: Mapping[str, st
     try:
         for skipped, line in enumerate(islice(file, _MAX_TITLE_ROWS), 1):  # noqa: B007 - it is used below
             delimiter = max(",;\t", key=line.count)
-            columns = [column_of(title) for title in next(csv.reader([line], delimiter=delimiter), [])]
+            columns = list(map(column_of, titles := next(csv.reader([line], delimiter=delimiter), [])))
             if set(required) <= set(columns):
                 break
         else:
             raise RoadmarkError(f"{path}: has no header row with the columns {', '.join(required)}")
         if twice := [name for name in required if columns.count(name) > 1]:
             raise RoadmarkError(f"{path}: more than one column could be {twice[0]}; keep one")
+        time_title = titles[columns.index("time")].upper().replace(" ", "") if "time" in columns else ""
+        zone = re.search(r"(UTC|GMT)([+-][\d:]+)?", time_title)
         named = max(index for index, name in enumerate(columns, 1) if name)
         for cells in (reader := csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)):
             cells = [cell.strip() for cell in cells]
-            row = Row(path, skipped + reader.line_num, dict(zip(columns, cells, strict=False)))
+            row = Row(path, skipped + reader.line_num, dict(zip(columns, cells, strict=False)), zone and zone[0])
             if any(cells[named:]):
                 raise row.error("it has more cells than the header; is a comma both separator and decimal mark?")
             if any(cells):

@@ -1,25 +1,35 @@
 """Times as tables and file names hold them."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
 
 _EPOCH_RANGE = (1e9, 4.1e9)  # the years 2001 to 2099
 _DATE_AND_TIME = re.compile(
     r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]?(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)"
-    r"(?:[.,](\d{1,6})|[-_]?(\d{3}|\d{6}))?(?!\d)(Z)?"
+    r"(?:[.,](\d{1,6})|[-_]?(\d{3}|\d{6}))?(?!\d)(Z|\+\d{4}(?!\d))?(?! ?[AP]M)"
 )
 
 
 def parse_time(text: str) -> datetime:
-    """ISO 8601, or Unix time in seconds or milliseconds."""
+    """ISO 8601, or Unix time in seconds or a finer unit."""
     if time := _unix_time(text := text.strip()):
         return time
     try:
-        if re.search(r"[T ]\d", text.upper()):  # a date alone would put a whole drive at midnight
+        if re.search(r"[T ]\d\d:?\d\d:?\d\d", text.upper()):  # without seconds, a kilometre of frames shares one time
             return datetime.fromisoformat(text.upper().replace("/", "-").replace(" UTC", "Z"))
     except ValueError:
         pass
     raise ValueError(f"{text!r} is not a date and time in the form 2024-05-17T14:30:05.250+02:00")
+
+
+def parse_zone(text: str) -> tzinfo:
+    try:
+        if match := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", text.strip().upper()):
+            return timezone(int(f"{match[1]}1") * timedelta(hours=int(match[2]), minutes=int(match[3] or 0)))
+        return UTC if text.strip().upper() in ("UTC", "GMT", "Z") else ZoneInfo(text.strip())
+    except (KeyError, ValueError, OSError) as error:
+        raise ValueError(f"{text!r} is not a time zone such as +02:00 or Europe/Berlin") from error
 
 
 def time_in_name(stem: str) -> datetime | None:
@@ -30,7 +40,9 @@ def time_in_name(stem: str) -> datetime | None:
             return datetime.fromisoformat("{}-{}-{}T{}:{}:{}.".format(*match.groups()) + fraction + (match[9] or ""))
         except ValueError:
             pass
-    return next(filter(None, map(_unix_time, re.findall(r"\d+(?:\.\d+)?", stem))), None)
+    return next(
+        filter(None, map(_unix_time, re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d{10})_(?=\d{3}$)", ".", stem)))), None
+    )
 
 
 def format_time(time: datetime | None) -> str | None:
@@ -38,8 +50,8 @@ def format_time(time: datetime | None) -> str | None:
 
 
 def _unix_time(text: str) -> datetime | None:
-    if not re.fullmatch(r"\d{10}(\d{3})?([.,]\d+)?", text):
+    if not re.fullmatch(r"\d{10}(\d{3}){0,3}([.,]\d+)?", text):
         return None
-    seconds = float(text.replace(",", "."))
-    seconds = seconds / 1000 if seconds > 1e11 else seconds
+    digits = re.sub("[.,]", "", text)
+    seconds = float(f"{digits[:10]}.{digits[10:]}")
     return datetime.fromtimestamp(seconds, UTC) if _EPOCH_RANGE[0] < seconds < _EPOCH_RANGE[1] else None

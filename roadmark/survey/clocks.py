@@ -1,20 +1,21 @@
 """Puts a recording's times on the GPS track's clock, and refuses where that would be a guess."""
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from roadmark.core.errors import RoadmarkError
-from roadmark.survey.route import Route, Values
+from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.timestamps import parse_zone
+from roadmark.survey.fixes import Values
+from roadmark.survey.route import Route
 
 log = logging.getLogger(__name__)
 
+_SMALLEST_ZONE = 1500  # seconds; a smaller offset says nothing about the zone
 _ZONE_HOURS = [hours / 2 for hours in range(-28, 29) if hours]
 
 
@@ -25,14 +26,8 @@ class Clock:
 
     @classmethod
     def parse(cls, zone: str | None, offset: float | None) -> "Clock":
-        if zone is None:
-            return cls(None, offset)
-        try:
-            if match := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", zone.strip().upper()):
-                return cls(datetime.strptime(f"{match[1]}{match[2]:0>2}{match[3] or '00'}", "%z").tzinfo, offset)
-            return cls(UTC if zone.strip().upper() in ("UTC", "GMT", "Z") else ZoneInfo(zone.strip()), offset)
-        except (KeyError, ValueError, OSError) as error:
-            raise RoadmarkError(f"{zone!r} is not a time zone such as +02:00 or Europe/Berlin") from error
+        with naming("--timezone"):
+            return cls(None if zone is None else parse_zone(zone), offset)
 
     def unix_seconds(self, times: Sequence[datetime]) -> Values:
         return np.array([time.replace(tzinfo=time.tzinfo or self.zone or UTC).timestamp() for time in times])
@@ -55,9 +50,9 @@ class Clock:
         if not share:
             raise RoadmarkError(f"{spans}, so they do not overlap. {advice}")
         is_in_doubt = covered(other) > (max(0.98, share + 0.1) if zone_is_known else share - 0.01)
-        if is_in_doubt and self.zone is None and self.offset is None:
+        if is_in_doubt and self.zone is None and abs(self.offset or 0) < _SMALLEST_ZONE:
             cause = "only in part" if zone_is_known else "if times without a zone are UTC, but that is not certain"
-            raise RoadmarkError(f"{spans}, so they overlap {cause}. {advice} (0 if it has none)")
+            raise RoadmarkError(f"{spans}, so they overlap {cause}. {advice}, or confirm it with --timezone UTC")
         if share < 0.98:
             log.warning("%s. What lies outside the track is left out", spans)
 

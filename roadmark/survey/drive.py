@@ -24,6 +24,7 @@ from roadmark.survey.route import USUAL_MAX_GAP, Route
 from roadmark.survey.segments import (
     Criteria,
     PlacedReadings,
+    Result,
     Segment,
     Stretch,
     segment_readings,
@@ -101,14 +102,24 @@ def survey_drive(
     if gaps := int(placer.route.gaps.sum()):
         unknown = placer.route.length - sum(end - start for start, end in placer.route.known_stretches)
         survey.notes.append(
-            f"The track has {gaps} gap{'s' * (gaps > 1)} of over {max_gap:g} s. Nothing is placed in a gap, and "
+            f"The track has {gaps} gap{'s' * (gaps > 1)}, where it leaps or has no fix for {max_gap:g} s. "
+            f"Nothing is placed in a gap, and "
             f"chainage counts its straight length ({numbering.text(unknown)} in all)."
         )
+    if placer.route.turnarounds:
+        survey.notes.append(
+            f"The vehicle turns back after {numbering.text(placer.route.turnarounds[0])}. From there, chainage is the "
+            "distance driven and not the road's own, so find places by their coordinates."
+        )
+    if not tables and (min_ratio or min_rl):
+        raise RoadmarkError("a minimum needs --readings to judge")
+    if video is None and (local_path(out) / _JOURNAL).exists():
+        log.warning("%s: this run has no --video, so its inventory is empty. Add it again; it is not read twice", out)
     _add_segments(survey, placer.place_readings(tables, sides, survey.notes))
     if video is not None:
         with naming("--start"):
             begins = parse_time(start) if isinstance(start, str) else start
-        clips = find_clips(local_path(video), begins, survey.problems)
+        clips = find_clips(local_path(video), begins, survey.problems, survey.notes)
         moments = [clip.start + (clip.end - clip.start) * share for clip in clips for share in np.linspace(0, 1, 50)]
         starts = placer.on_track(moments, local_path(video))[::50].tolist()
         with exclusive_use(folder := local_path(out)):
@@ -133,8 +144,8 @@ class _Placer:
 
     def on_track(self, times: Sequence[datetime], source: Path) -> np.ndarray:
         seconds = self._clock.on_track(times)
-        same_clock = all((time.tzinfo is not None) == self._names_zone for time in times)
-        self._clock.require_overlap(seconds, same_clock, source, self.route, self._track)
+        zones_are_known = self._names_zone and all(time.tzinfo for time in times)
+        self._clock.require_overlap(seconds, zones_are_known, source, self.route, self._track)
         return seconds
 
     def place_readings(self, tables: Sequence[Path], sides: Sequence[str], notes: list[str]) -> list[PlacedReadings]:
@@ -169,6 +180,13 @@ def _add_segments(survey: Survey, lines: list[PlacedReadings]) -> None:
     for line in lines or [PlacedReadings("", *np.empty((3, 0)))]:
         survey.segments += segment_readings(line, survey.route, chainage, criteria)
     survey.repaint = stretches_to_repaint(survey.segments)
+    if criteria.uses_rl_column and any((np.isnan(line.rls) & np.isfinite(line.ratios)).any() for line in lines):
+        survey.notes.append(
+            "Some readings have no RL and may be the worst. Pass --calibration to judge their segments."
+        )
+    if lines and all(segment.result == Result.NO_DATA for segment in survey.segments):
+        usable, frames = sum(np.isfinite(line.ratios).sum() for line in lines), sum(len(line.ratios) for line in lines)
+        survey.notes.append(f"No segment has enough readings: {usable:,} of {frames:,} frames are ok and have a ratio.")
     if longer := suggest_interval(lines, chainage, criteria.min_readings):
         option = chainage.text(longer).replace(" ", "").replace(",", "").removesuffix("m")
         survey.notes.append(

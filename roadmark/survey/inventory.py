@@ -29,6 +29,7 @@ GPS_ACCURACY = 4.0  # metres, of a consumer receiver under open sky
 _RANGE_ERROR = {True: 0.1, False: 0.35}  # of a distance from the camera, with a camera file and without
 _INTERPOLATION_ERROR = 0.1  # of the distance between two fixes
 _HALF_LANE = 1.7
+_HORIZON_SLACK = 0.08  # of the frame's height
 _FRAMES_FOR_THE_HORIZON = 12
 
 
@@ -55,7 +56,7 @@ def take_inventory(
         given = detector.camera_for()
     is_measured = bool(given and given.mounting and given not in detector.info.birds_eye)
     camera = given if given and is_measured else _estimated_camera([clip for clip, _ in clips], detector, given)
-    spotter = Spotter(detector, camera, route)
+    spotter = Spotter(detector, camera, camera if is_measured or _differs(camera, detector) else given, route)
     course = hashlib.sha256(route.times.tobytes() + route.distances.tobytes() + route.gaps.tobytes()).hexdigest()
     journal = Journal(journal_folder, repr((detector.identity, detector.info.threshold, given, camera, course)))
 
@@ -73,7 +74,6 @@ def take_inventory(
                 bar.update(done + int(clip.seconds) - bar.n)
 
     markings = [_placed(trail, route, _RANGE_ERROR[is_measured]) for trail in follow(looks())]
-    journal.drop_unused()
     return sorted(markings, key=lambda marking: marking.distance)
 
 
@@ -106,6 +106,14 @@ def _estimated_camera(clips: list[Clip], detector: Detector, given: Camera | Non
     log.warning("%s: no horizon was found, so it is taken to lie where it did in the model's training", clips[0].path)
     width, height = Video(clips[0].path).size
     return replace(assumed, mounting=Mounting.from_vanishing_point(assumed.mounting.vanishing_point(), width / height))
+
+
+def _differs(camera: Camera, detector: Detector) -> bool:
+    """Whether the horizon lies so far from the training camera's that the detector would miss part of the road."""
+    trained = detector.info.birds_eye[0] if detector.info.birds_eye else detector.info.raw_camera
+    if not (camera.mounting and trained and trained.mounting):
+        return False
+    return bool(abs(camera.mounting.vanishing_point()[1] - trained.mounting.vanishing_point()[1]) > _HORIZON_SLACK)
 
 
 def _placed(trail: Trail, route: Route, range_error: float) -> SurveyedMarking:

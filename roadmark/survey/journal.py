@@ -18,15 +18,19 @@ class Journal:
 
     def __init__(self, folder: Path, settings: str) -> None:
         self._folder, self._settings = folder, settings
-        self._in_use: set[Path] = set()
 
     def looks(self, clip: Path, start: float, look_after: Callable[[float], Iterator[Look]]) -> Iterator[Look]:
         """Those on file, and then the rest, from a function of the seconds that are done."""
         status = clip.stat()
-        key = repr((_FORMAT_VERSION, self._settings, clip.name, status.st_size, status.st_mtime_ns, start))
-        self._in_use.add(path := self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.jsonl")
+        which, how = (
+            hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+            for key in ((clip.name, status.st_size), (_FORMAT_VERSION, self._settings, status.st_mtime_ns, start))
+        )
+        path = self._folder / f"{which}-{how}.jsonl"
         with writing(path):
             self._folder.mkdir(parents=True, exist_ok=True)
+            for outdated in set(self._folder.glob(f"{which}-*")) - {path}:
+                outdated.unlink()
             with path.open("a+b") as file:
                 file.seek(0)
                 done, sound_bytes = -1.0, 0
@@ -43,10 +47,6 @@ class Journal:
                     file.flush()
                     yield look
                 file.write(_END)
-
-    def drop_unused(self) -> None:
-        for path in set(self._folder.glob("*.jsonl")) - self._in_use:
-            path.unlink()
 
 
 def _parse(line: bytes) -> Look | None:

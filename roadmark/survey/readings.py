@@ -32,7 +32,7 @@ def read_readings(path: Path, side: str = "") -> list[TimedReading]:
         if (time := row.time("time")) is None:
             untimed += 1
             continue
-        is_usable = row.text("status").lower() == Status.OK or "status" not in row.cells
+        is_usable = row.text("status").lower() in (Status.OK, "")
         ratio, rl = (row.number("ratio"), row.number("rl")) if is_usable else (None, None)
         if ratio is not None and (ratio <= 0 or (rl or 0) < 0):
             raise row.error("a ratio must be above 0, and RL cannot be negative. Leave the cell empty for no reading")

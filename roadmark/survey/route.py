@@ -5,20 +5,18 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from pyproj import Geod
 from scipy.optimize import isotonic_regression
 
-Values = NDArray[Any]
+from roadmark.survey.fixes import EARTH, WANDER, Values, between, leaps, on_plane, sound_fixes
+
 Numbers = Any  # one, or an array
 
 USUAL_MAX_GAP = 15.0  # seconds; loggers that thin out their points on a straight road leave up to about this
 MAX_LENGTH = 20_000_000
-_EARTH = Geod(ellps="WGS84")
-_STEP = 12.0  # metres between the route's corners: more than a standing receiver wanders
+_STEP = WANDER  # metres between the route's corners
 _LONGEST_STOP = 900.0  # seconds without a fix, after which the vehicle may have gone and come back
-_TOP_SPEED = 70.0
-_TURN_REACH = 40.0
+# It has turned back where the places so far before and after lie this close: in the road, or at a roundabout.
+_TURNS = ((40.0, 24.0), (200.0, 40.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +35,13 @@ class Route:
     ) -> "Route":
         times, first = np.unique(times, return_index=True)
         places = np.column_stack([np.unwrap(longitudes[first], period=360), latitudes[first]])
-        too_fast = _too_fast(times, places)
-        sound = ~(np.append(too_fast, True) & np.insert(too_fast, 0, True))  # a spike: a leap there, and one back
-        if len(times := times[sound]) < 2:
+        times, places = sound_fixes(times, places)
+        if len(times) < 2:
             raise ValueError("its times do not advance, or its points lie too far apart for them")
-        places = places[sound]
-        azimuths, lengths = _between(places[:-1], places[1:])
-        pauses = np.diff(times)
-        gaps = ((pauses > max_gap) & ((lengths > _STEP) | (pauses > _LONGEST_STOP))) | _too_fast(times, places)
-        # As complex numbers on a plane, which is true over the few metres that each use spans.
-        plane = np.cumsum(np.append(0, lengths * np.exp(1j * np.radians(azimuths))))
-        corners = _corner_indices(plane, gaps)
+        plane, pauses = on_plane(places), np.diff(times)
+        moved = (np.abs(np.diff(plane)) > _STEP) | (pauses > _LONGEST_STOP)
+        gaps = ((pauses > max_gap) & moved) | leaps(times, places)
+        corners = _corner_indices(times, plane, gaps)
         chords = np.diff(plane[corners])
         corner_distances = np.cumsum(np.append(0, np.abs(chords)))
         if corner_distances[-1] > MAX_LENGTH:
@@ -80,7 +74,7 @@ class Route:
 
     def heading_between(self, start: Numbers, end: Numbers) -> Values:
         """In degrees clockwise from north."""
-        return _between(self.place_at(start), self.place_at(end))[0] % 360
+        return between(self.place_at(start), self.place_at(end))[0] % 360
 
     def place_seen_from(self, distance: float, right: float, ahead: float) -> tuple[float, float]:
         """The longitude and latitude of a point so many metres from the vehicle."""
@@ -88,7 +82,7 @@ class Route:
         heading = self.heading_between(max(start, distance - _STEP), min(end, distance + _STEP))
         bearing = heading + np.degrees(np.arctan2(right, ahead))
         here = self.place_at(distance)
-        longitude, latitude, _ = _EARTH.fwd(here[0], here[1], bearing, np.hypot(right, ahead))
+        longitude, latitude, _ = EARTH.fwd(here[0], here[1], bearing, np.hypot(right, ahead))
         return float(longitude), float(latitude)
 
     @cached_property
@@ -112,31 +106,28 @@ class Route:
     @cached_property
     def turnarounds(self) -> list[float]:
         """Where the vehicle turned to drive back."""
-        middles = self.corner_distances[(self.corner_distances > _TURN_REACH)]
-        middles = middles[middles < self.length - _TURN_REACH]
-        spans = _between(self.place_at(middles - _TURN_REACH), self.place_at(middles + _TURN_REACH))[1]
         turns: list[float] = []
-        for index in sorted(np.flatnonzero(spans < 0.6 * _TURN_REACH), key=lambda index: spans[index]):
-            if all(abs(middles[index] - turn) > 2 * _TURN_REACH for turn in turns):
-                turns.append(float(middles[index]))
+        for reach, apart in _TURNS:
+            middles = self.corner_distances[
+                (self.corner_distances > reach) & (self.corner_distances < self.length - reach)
+            ]
+            spans = between(self.place_at(middles - reach), self.place_at(middles + reach))[1]
+            for index in sorted(np.flatnonzero(spans < apart), key=lambda index: spans[index]):
+                if all(abs(middles[index] - turn) > 2 * reach for turn in turns):
+                    turns.append(float(middles[index]))
         return sorted(turns)
 
     def _fix_before(self, times: Numbers) -> Values:
         return np.clip(np.searchsorted(self.times, np.asarray(times), "right") - 1, 0, None)
 
 
-def _between(starts: Values, ends: Values) -> tuple[Values, Values]:
-    azimuths, _, lengths = _EARTH.inv(starts[..., 0], starts[..., 1], ends[..., 0], ends[..., 1])
-    return np.asarray(azimuths), np.asarray(lengths)
-
-
-def _too_fast(times: Values, places: Values) -> Values:
-    return _between(places[:-1], places[1:])[1] > _TOP_SPEED * np.diff(times) + _STEP
-
-
-def _corner_indices(plane: Values, gaps: Values) -> Values:
-    points, at_gap, corners = plane.tolist(), (np.append(gaps, True) | np.append(False, gaps)).tolist(), [0]
-    for index in range(1, len(points)):
-        if at_gap[index] or abs(points[index] - points[corners[-1]]) >= _STEP:
+def _corner_indices(times: Values, plane: Values, gaps: Values) -> Values:
+    """Further apart where the vehicle hardly moves, since a standing receiver can drift a long way."""
+    earlier, later = (np.interp(times + seconds, times, plane) for seconds in (-10, 10))
+    steps = np.where(np.maximum(np.abs(earlier - plane), np.abs(later - plane)) < 1.5 * _STEP, 3 * _STEP, _STEP)
+    steps[np.append(gaps, True) | np.append(False, gaps)] = 0
+    points, corners = plane.tolist(), [0]
+    for index, step in enumerate(steps.tolist()[1:], 1):
+        if abs(points[index] - points[corners[-1]]) >= step:
             corners.append(index)
     return np.array(corners)

@@ -13,13 +13,15 @@ from scipy.special import stdtrit
 from roadmark.core.errors import RoadmarkError
 from roadmark.retroreflection.calibration import Fit
 from roadmark.survey.chainage import MILE, Chainage
-from roadmark.survey.route import Route, Values
+from roadmark.survey.fixes import Values
+from roadmark.survey.route import Route
 
 _PLACE_LENGTH = 8.0  # metres. Readings within it count as one place, however long the vehicle stood there
 _RATIO_UNCERTAINTY, _RL_UNCERTAINTY = 0.02, 0.15  # the second stands in for a calibration that is not at hand
 _METRIC_INTERVALS = (50, 100, 200, 250, 500, 1000, 2000, 5000, 10_000)
 _MILE_INTERVALS = tuple(MILE * miles for miles in (0.05, 0.1, 0.25, 0.5, 1, 2, 5))
 _WELL_COVERED = 0.8
+_MOST_UNSEEN = 2 / 3  # of a segment, in one piece. Readings bunched in the rest do not speak for it
 
 
 class Result(StrEnum):
@@ -107,6 +109,9 @@ def segment_readings(line: PlacedReadings, route: Route, chainage: Chainage, cri
                 np.bincount(places, values[usable]) / np.bincount(places) for values in (line.ratios, line.rls)
             )
             segment = _judged(segment, ratios, rls, criteria)
+            unseen = np.diff([start, *line.distances[usable], end]).max() / max(end - start, 1)
+            if segment.result in (Result.PASS, Result.FAIL) and unseen > _MOST_UNSEEN and len(ratios) > 1:
+                segment = replace(segment, result=Result.INCONCLUSIVE)
         segments.append(segment)
     return segments
 

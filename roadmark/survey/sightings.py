@@ -51,6 +51,7 @@ class Look:
 class Spotter:
     detector: Detector
     camera: Camera  # it has a mounting
+    looks_through: Camera | None  # the camera that the detector is told of
     route: Route
 
     def looks(self, video: Video, start: float, after: float) -> Iterator[Look]:
@@ -58,7 +59,7 @@ class Spotter:
 
         def look(frame: VideoFrame) -> Look:
             with naming(video.path):
-                markings = self.detector.detect_frame(Frame(frame.pixels, video.size), self.detector.camera_for())
+                markings = self.detector.detect_frame(Frame(frame.pixels, video.size), self.looks_through)
             return Look(frame.seconds, [seen for marking in markings if (seen := self._measure(marking, frame.pixels))])
 
         return parallel_map(look, video.frames(self._chooser(start, after), after - 1), ahead=2)

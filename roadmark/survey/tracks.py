@@ -20,7 +20,9 @@ log = logging.getLogger(__name__)
 
 MAX_TRACK_BYTES = 200_000_000
 _COLUMN_NAMES = {
-    **dict.fromkeys(["timestamp", "datetime", "date_time", "time_utc", "utc", "utc_time", "gps_time"], "time"),
+    **dict.fromkeys(
+        ["timestamp", "datetime", "date_time", "time_utc", "utc", "utc_time", "timestamp_utc", "gps_time"], "time"
+    ),
     **dict.fromkeys(["lon", "lng", "long"], "longitude"),
     "lat": "latitude",
 }
