@@ -68,11 +68,13 @@ class Estimator:
         return self._gate_then_segment(contrast, size, crop)
 
     def read(self, luminance: Plane, found: Segmentation) -> Reading:
-        if found.status != Status.OK:
+        reading = Reading(found.status)
+        if found.status == Status.OK:
+            reading = measure(luminance, found.plate, found.line, found.crop, self._saturation)
+        if reading.ratio is None:
             blinded = 1 - np.isfinite(luminance[found.crop]).mean() > _MANY_NON_FINITE
-            return Reading(Status.NON_FINITE if blinded else found.status)
-        reading = measure(luminance, found.plate, found.line, found.crop, self._saturation)
-        return replace(reading, rl=self.fit.rl(reading.ratio)) if self.fit and reading.ratio else reading
+            return Reading(Status.NON_FINITE) if blinded else reading
+        return replace(reading, rl=self.fit.rl(reading.ratio)) if self.fit else reading
 
     def _segment_at_once(self, contrast: Plane, size: Size) -> Segmentation:
         outputs = self._networks[LINE_NET](contrast[..., None])

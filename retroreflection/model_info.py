@@ -40,7 +40,7 @@ class ModelInfo:
         if backbone == LINE_NET:
             if preset == "paper":
                 raise RoadmarkError(f"the paper's preset is for its backbones: {', '.join(PAPER_BACKBONES)}")
-            return cls(backbone, preset, (320, 240), (320, 240), 0.7)
+            return cls(backbone, preset, (320, 240), (320, 240), 0.6)
         if preset == "paper":
             return cls(backbone, preset, (640, 480), (640, 480), 0.5)
         return cls(backbone, preset, (320, 240), (160, 120), 0.5)
