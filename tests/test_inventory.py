@@ -20,7 +20,7 @@ def seen(label, near, middle=0.0, width=0.8, length=4.0, score=0.9):
 
 
 def followed(sightings_at):
-    return list(follow((metres, metres, sightings_at(metres)) for metres in np.arange(0, 80, 1.25)))
+    return list(follow(((metres, metres, sightings_at(metres)) for metres in np.arange(0, 80, 1.25)), ["PC", "JB"]))
 
 
 def painted(*markings):
@@ -28,7 +28,7 @@ def painted(*markings):
 
 
 def test_neighbours_stay_apart_and_each_is_listed_once():
-    markings = ("SA", 30), ("SA", 30, 3.3), ("SA", 38), ("JB", 56, 0, 9, 8), ("RA", 58)
+    markings = ("SA", 30, 0, 3), ("SA", 30, 3.3, 3), ("SA", 38), ("JB", 56, 0, 9, 8), ("RA", 58)
     assert sorted(trail.label for trail in followed(painted(*markings))) == ["JB", "RA", "SA", "SA", "SA"]
 
 

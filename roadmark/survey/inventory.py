@@ -73,7 +73,8 @@ def take_inventory(
                     bar.update(done + int(look.seconds) - bar.n)
                 bar.update(done + int(clip.seconds) - bar.n)
 
-    markings = [_placed(trail, route, _RANGE_ERROR[is_measured]) for trail in follow(looks())]
+    trails = follow(looks(), detector.info.decoding.get("area_classes", ("PC", "JB")))
+    markings = [_placed(trail, route, _RANGE_ERROR[is_measured]) for trail in trails]
     return sorted(markings, key=lambda marking: marking.distance)
 
 

@@ -1,7 +1,7 @@
 """Follows markings from frame to frame along the road, and tells them from flicker."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from roadmark.survey.sightings import Sighting
@@ -10,6 +10,7 @@ _MIN_LOOKS = 3
 _MIN_PRESENCE = 0.4  # of the looks from its first sighting to its last
 _MIN_EVIDENCE = 2.2  # the sum of the winning class's scores
 _MIN_APPROACH = 0.35  # paint comes as much closer as the vehicle travels. A reflection or a car ahead does not
+_NEXT_LANE = 2.0  # metres to the side. Only areas, such as crossings, reach over several lanes
 _SIDEWAYS_SLACK = 0.4  # metres
 _FORGOTTEN_AFTER = 8.0  # metres past it
 
@@ -63,7 +64,7 @@ class Trail:
             and approach >= _MIN_APPROACH * (last.travelled - first.travelled)
         )
 
-    def misfit(self, seen: Seen) -> float | None:
+    def misfit(self, seen: Seen, areas: Collection[str]) -> float | None:
         """How far a sighting lies from where this marking should be by now; None if it is another."""
         was, now, moved = self.last.sighting, seen.sighting, seen.travelled - self.last.travelled
         apart_along = max(now.near - (was.far - moved), was.near - moved - now.far)
@@ -80,10 +81,12 @@ class Trail:
         ):
             return None
         across = abs(now.left + now.right - was.left - was.right) / 2
+        if across > _NEXT_LANE and now.label not in areas and self.label not in areas:
+            return None
         return abs(now.near - was.near + moved) + 2 * across + 2 * (now.label != self.label)
 
 
-def follow(looks: Iterable[tuple[float, float, list[Sighting]]]) -> Iterator[Trail]:
+def follow(looks: Iterable[tuple[float, float, list[Sighting]]], areas: Collection[str]) -> Iterator[Trail]:
     """Takes each look's time, distance along the route and sightings, and gives each marking once it is passed."""
     trails: list[Trail] = []
     for number, (time, travelled, sightings) in enumerate(looks):
@@ -92,7 +95,7 @@ def follow(looks: Iterable[tuple[float, float, list[Sighting]]]) -> Iterator[Tra
         trails = [trail for trail in trails if not any(trail is other for other in passed)]
         for sighting in sorted(sightings, key=lambda each: each.left - each.right):  # the widest piece first
             seen = Seen(time, travelled, number, sighting)
-            fitting = [(misfit, trail) for trail in trails if (misfit := trail.misfit(seen)) is not None]
+            fitting = [(misfit, trail) for trail in trails if (misfit := trail.misfit(seen, areas)) is not None]
             if not fitting:
                 trails.append(Trail(seen, seen, sighting))
             (min(fitting, key=lambda pair: pair[0])[1] if fitting else trails[-1]).add(seen)
