@@ -137,7 +137,11 @@ class View:
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> "View":
         width, height = document["size"]
-        return cls(np.array(document["frame_to_view"], dtype=np.float64).reshape(3, 3), (int(width), int(height)))
+        matrix = np.array(document["frame_to_view"], dtype=np.float64).reshape(3, 3)
+        view = cls(matrix, (int(width), int(height)))
+        if min(view.size) < 1 or not np.abs(matrix).max() < 1e6 or not np.abs(view.footprint).max() < 100:
+            raise ValueError("its view lies nowhere in a frame")
+        return view
 
 
 @lru_cache(maxsize=8)
@@ -147,8 +151,8 @@ def _warp_plan(view: View, size: Size) -> tuple[tuple[slice, slice], list[Size],
     The warp is None where a resize does the same, which is several times as fast.
     """
     frame_size = np.array(size)
-    start = np.clip(np.floor(view.footprint.min(axis=0) * frame_size), 0, frame_size - 1).astype(int)
-    end = np.clip(np.ceil(view.footprint.max(axis=0) * frame_size), start + 1, frame_size).astype(int)
+    start = np.clip(np.floor(view.footprint.min(axis=0) * frame_size + 1e-6), 0, frame_size - 1).astype(int)
+    end = np.clip(np.ceil(view.footprint.max(axis=0) * frame_size - 1e-6), start + 1, frame_size).astype(int)
     shift = np.array([[1, 0, start[0]], [0, 1, start[1]], [0, 0, 1]])
     matrix = scaling(*view.size) @ view.frame_to_view @ scaling(*1 / frame_size) @ shift
     # Bilinear sampling skips pixels past a factor of two, so large frames are halved first.

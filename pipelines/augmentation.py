@@ -12,8 +12,8 @@ from numpy.random import Generator
 from roadmark.core.classes import CEYMO, ClassNames
 from roadmark.core.images import size_of
 from roadmark.core.markings import Marking, Pixels, Size, box_around, group_objects
-from roadmark.ipt.view import MIRROR, Matrix, View
-from roadmark.pipelines.repainting import Repainter
+from roadmark.ipt.view import MIRROR, Matrix, View, transform_points
+from roadmark.pipelines.repainting.repainter import Repainter
 from roadmark.pipelines.schema import pipeline_pb2 as schema
 from roadmark.tfrecord_tools.reading import Record
 
@@ -25,6 +25,7 @@ _MIRRORS = {
 }
 _QUARTER_TURN = np.array([[0.0, 1, 0], [-1, 0, 1], [0, 0, 1]])
 _CROP_ATTEMPTS = 100
+_WINDOWS_ANYWHERE = 0.08
 _SSD_CROPS = [
     schema.RandomCrop(
         min_object_covered=share, overlap_thresh=share, min_aspect_ratio=0.5, max_aspect_ratio=2, random_coef=0.15
@@ -63,7 +64,7 @@ class Augmenter:
                 mirrored |= mirror_images(settings, classes)
                 self._moves.append(partial(_flip, _MIRRORS[kind], settings.probability, mirrored))
             elif kind == "random_repaint":
-                self._repainters.append(Repainter(settings, records, mirrored))
+                self._repainters.append(Repainter(settings, classes, records, mirrored))
             elif kind in _MOVES:
                 self._moves.append(partial(_MOVES[kind], settings))
             else:
@@ -109,6 +110,8 @@ def _factor(limit: float, rng: Generator) -> float:
 
 
 def _affine(options: schema.RandomAffine, shot: Shot, rng: Generator) -> Shot:
+    if options.probability < 1 and rng.random() >= options.probability:
+        return shot
     scale = options.min_scale * (options.max_scale / options.min_scale) ** rng.random()
     stretch = _factor(options.max_stretch, rng) ** 0.5
     limits = np.array([options.max_shear, options.max_tilt, options.max_shift_x, options.max_shift_y])
@@ -116,6 +119,19 @@ def _affine(options: schema.RandomAffine, shot: Shot, rng: Generator) -> Shot:
     linear = scale * np.array([[stretch, shear], [tilt, 1 / stretch]])
     offset = 0.5 + np.array(shift) - linear @ [0.5, 0.5]
     return replace(shot, view=shot.view.then(np.vstack([np.column_stack([linear, offset]), [0, 0, 1]])))
+
+
+def _window(options: schema.RandomWindow, shot: Shot, rng: Generator) -> Shot:
+    width, height = shot.view.size
+    if (share := options.height / height) >= 1:
+        return shot
+    top = rng.uniform(0, 1 - share)
+    if shot.markings and rng.random() >= _WINDOWS_ANYWHERE:
+        middle = shot.markings[rng.integers(len(shot.markings))].polygon.mean(axis=0) / shot.frame_size
+        row, last_row = transform_points(shot.view.frame_to_view, np.array([middle, [0.5, 1]]))[:, 1]
+        top = min(row - share * rng.uniform(0.15, 0.85), max(row, last_row) - 0.9 * share)
+    window = View.band(top, top + share, (width, options.height))
+    return replace(shot, view=replace(shot.view.then(window.frame_to_view), size=window.size))
 
 
 def _quarter_turn(options: schema.RandomRotation90, shot: Shot, rng: Generator) -> Shot:
@@ -167,6 +183,14 @@ def _shadows(options: schema.RandomShadows, image: Pixels, rng: Generator) -> Pi
     return cv2.multiply(image, light, scale=1 / 255)
 
 
+def _blur(options: schema.RandomBlur, image: Pixels, rng: Generator) -> Pixels:
+    if rng.random() >= options.probability:
+        return image
+    soft = cv2.GaussianBlur(image, (5, 5), sigmaX=rng.uniform(0.3, 1.1), sigmaY=rng.uniform(0.3, 1.1))
+    noise = rng.integers(0, 2 + rng.integers(12), image.shape[:2], np.uint8)
+    return cv2.add(soft, cv2.cvtColor(noise, cv2.COLOR_GRAY2RGB))
+
+
 def _map_levels(image: Pixels, levels: Pixels) -> Pixels:
     return cv2.LUT(image, np.broadcast_to(levels, (256, 1, 3)).clip(0, 255).round().astype(np.uint8, order="C"))
 
@@ -181,6 +205,8 @@ def _contrast(options: schema.RandomFactor, image: Pixels, rng: Generator) -> Pi
 
 
 def _exposure(options: schema.RandomExposure, image: Pixels, rng: Generator) -> Pixels:
+    if options.probability < 1 and rng.random() >= options.probability:
+        return image
     gains = _factor(options.max_gain, rng) * np.array([_factor(options.max_colour_cast, rng) for _ in "RGB"])
     return _map_levels(image, 255 * gains * (_LEVELS / 255) ** _factor(options.max_gamma, rng))
 
@@ -198,6 +224,7 @@ def _hue(options: schema.RandomAdjustHue, image: Pixels, rng: Generator) -> Pixe
 
 _MOVES: dict[str, Callable[..., Shot]] = {
     "random_affine": _affine,
+    "random_window": _window,
     "random_rotation90": _quarter_turn,
     "random_crop_image": _crop,
     "ssd_random_crop": _ssd_crop,
@@ -210,4 +237,5 @@ _RECOLOURINGS: dict[str, Callable[..., Pixels]] = {
     "random_exposure": _exposure,
     "random_rgb_to_gray": _grey,
     "random_shadows": _shadows,
+    "random_blur": _blur,
 }

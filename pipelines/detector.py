@@ -10,14 +10,16 @@ from uuid import uuid4
 import numpy as np
 
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.files import PathLike, local_path, read_json
+from roadmark.core.files import MAX_SETTINGS_BYTES, PathLike, local_path, read_json
 from roadmark.core.images import Frame, read_frame, size_of
 from roadmark.core.markings import Marking, Pixels
 from roadmark.ipt.camera import Camera, choose_camera, named_camera, read_cameras
 from roadmark.ipt.view import View
 from roadmark.nets.litert import LiteRtModel
 from roadmark.pipelines import export_layout as layout
+from roadmark.pipelines.framing import detect_around_band
 from roadmark.pipelines.model_info import API_SAVED_MODEL, ModelInfo, Network
+from roadmark.pipelines.models.paint_net.layout import CROP_SIDE
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +71,7 @@ class Detector:
         ):
             if label_map is not None:
                 raise RoadmarkError(f"{path}: carries its own classes; --label_map is for models of the original API")
-            info = ModelInfo.from_json(read_json(metadata), metadata)
+            info = ModelInfo.from_json(read_json(metadata, MAX_SETTINGS_BYTES), metadata)
         elif path.is_file():
             raise RoadmarkError(f"{path}: its {layout.METADATA} is missing; keep the files of an export together")
         else:
@@ -80,7 +82,7 @@ class Detector:
         info = info if threshold is None else replace(info, threshold=threshold)
         status = (path if path.is_file() else path / "saved_model.pb").stat()
         return cls(
-            load_network(path), info, cameras, outlines, f"{path.resolve()} {status.st_mtime_ns} {status.st_size}"
+            load_network(path, info), info, cameras, outlines, f"{path.resolve()} {status.st_mtime_ns} {status.st_size}"
         )
 
     @property
@@ -110,16 +112,24 @@ class Detector:
         return read_frame(path, lambda size: self._view(size, camera).frame_size_needed)
 
     def detect_frame(self, frame: Frame, camera: Camera | None) -> list[Marking]:
-        view, threshold = self._view(frame.size, camera), self.info.threshold
-        outputs = self._network(view.warp_image(frame.pixels), threshold)
-        return view.unwarp_markings(self.info.decode(outputs, view.size, threshold, self._outlines), frame.size)
+        view = self._view(frame.size, camera)
+        if camera is None and self.info.architecture == "paint_net":
+            return detect_around_band(frame, view, self._detect_in)
+        return self._detect_in(frame, view)
+
+    def _detect_in(self, frame: Frame, view: View) -> list[Marking]:
+        found = self.info.detect(self._network, view.warp_image(frame.pixels), self.info.threshold, self._outlines)
+        return view.unwarp_markings(found, frame.size)
 
 
-def load_network(path: Path) -> Network:
+def load_network(path: Path, info: ModelInfo) -> Network:
     """From a LiteRT file or a SavedModel folder."""
     if path.is_file():
-        model = LiteRtModel.read(path)
-        return lambda image, _threshold: model(image)
+        model, beside = LiteRtModel.read(path, info.view.size), path.with_name(layout.verifier_of(path.name))
+        if model.channels_of("classes") != (len(info.classes) if info.architecture == "paint_net" else 0):
+            raise RoadmarkError(f"{path}: has other classes than its {layout.METADATA} lists")
+        verifier = LiteRtModel.read(beside, (CROP_SIDE, CROP_SIDE)) if info.has_verifier else None
+        return Network(lambda image, _threshold: model(image), verifier)
     from roadmark.pipelines.saved_models import load_saved_model
 
     return load_saved_model(path)

@@ -5,18 +5,23 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from roadmark.core.errors import RoadmarkError, check_version
+from roadmark.core.images import size_of
 from roadmark.core.markings import Marking, Pixels, Size
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import BIRDS_EYE_SIZE, View
 from roadmark.pipelines.models.boxes.decoder import decode_detections
-from roadmark.pipelines.models.paint_net.decoder import PaintDecoder
+from roadmark.pipelines.models.paint_net.decoder import PaintDecoder, Verify
 from roadmark.pipelines.models.paint_net.layout import ClassLayers
 from roadmark.pipelines.models.ssd.decoder import SsdDecoder
 
 FORMAT_VERSION = 1
 API_SAVED_MODEL = "api_saved_model"  # the architecture of anything that the original API exported
 
-Network = Callable[[Pixels, float], dict[str, Pixels]]  # from an image of the view and a threshold to outputs
+
+@dataclass(frozen=True)
+class Network:
+    predict: Callable[[Pixels, float], dict[str, Pixels]]  # from an image of the view and a threshold to outputs
+    verify: Verify | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +59,15 @@ class ModelInfo:
             view = trained_with.birds_eye(view.size)
         return View(view.frame_to_view @ camera.frame_to_frame_of(trained_with), view.size, camera.lens)
 
-    def decode(self, outputs: dict[str, Pixels], size: Size, threshold: float, outlines: bool = False) -> list[Marking]:
-        """One image's network outputs as markings in the pixels of its view, best first."""
+    @property
+    def has_verifier(self) -> bool:
+        return bool(self.decoding.get("verifier"))
+
+    def detect(self, network: Network, image: Pixels, threshold: float, outlines: bool = False) -> list[Marking]:
+        """The markings in an image of the view, in its pixels, best first."""
+        outputs, size = network.predict(image, threshold), size_of(image)
         if self.architecture == "paint_net":
-            layers = ClassLayers(self.classes, tuple(self.decoding["area_classes"]))
-            markings = PaintDecoder(layers, self.decoding["area_gap"])(outputs, threshold)
+            markings = self._paint_decoder(network.verify)(image, outputs, threshold)
             return sorted(markings, key=lambda marking: -(marking.score or 0))
         if self.architecture.startswith("ssd"):
             outputs = SsdDecoder.from_json(self.decoding)(outputs, size, threshold)
@@ -82,15 +91,22 @@ class ModelInfo:
         try:
             check_version(source, document.get("format_version"), FORMAT_VERSION)
             size_range, raw_camera = document.get("size_range"), document.get("raw_camera")
-            return cls(
-                document["architecture"],
-                tuple(document["classes"]),
+            info = cls(
+                str(document["architecture"]),
+                tuple(map(str, document["classes"])),
                 View.from_json(document["view"]),
-                document["decoding"],
-                size_range and tuple(size_range),
+                dict(document["decoding"]),
+                (int(size_range[0]), int(size_range[1])) if size_range else None,
                 tuple(map(Camera.from_json, document.get("birds_eye", []))),
                 raw_camera and Camera.from_json(raw_camera),
                 float(document["threshold"]),
             )
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            if info.architecture == "paint_net" and (info._paint_decoder(None).area_gap > 1 or size_range):
+                raise ValueError("its settings are not paint_net's")
+        except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
             raise RoadmarkError(f"{source}: the model's description is damaged ({error!r})") from error
+        return info
+
+    def _paint_decoder(self, verify: Verify | None) -> PaintDecoder:
+        layers = ClassLayers(self.classes, tuple(self.decoding["area_classes"]))
+        return PaintDecoder(layers, max(0.0, float(self.decoding["area_gap"])), verify)

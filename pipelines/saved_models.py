@@ -1,7 +1,7 @@
 """Writes and runs SavedModels.
 
 `serving_default` takes what the API's exports take. `predict` is what `Detector` calls: one image that is
-already in the model's view, and a threshold below which work may be skipped.
+already in the model's view, and a threshold below which work may be skipped. `verify` is paint_net's verifier.
 """
 
 from collections.abc import Callable
@@ -20,6 +20,7 @@ from roadmark.nets.learner import Tensors
 from roadmark.nets.weights import Arrays
 from roadmark.pipelines.model_info import ModelInfo, Network
 from roadmark.pipelines.models.base import DetectionModel
+from roadmark.pipelines.models.paint_net.layout import CROP_SIDE
 
 
 def _decode_image(encoded: tf.Tensor) -> tf.Tensor:
@@ -49,10 +50,19 @@ def predict_function(model: DetectionModel, info: ModelInfo) -> Callable[[Any, A
     return predict
 
 
+def _verify_function(verify: Callable[[tf.Tensor], Tensors]) -> Callable[[Any], Tensors]:
+    spec = tf.TensorSpec([None, CROP_SIDE, CROP_SIDE, 3], tf.uint8)
+    return tf.function(lambda crops: verify(tf.cast(crops, tf.float32)), input_signature=[spec], autograph=False)
+
+
 def as_network(model: DetectionModel, info: ModelInfo) -> Network:
     """A model in memory, called like an exported one."""
     predict = quiet_at_first(predict_function(model, info))
-    return lambda image, threshold: _unbatched(predict(image[None], np.float32(threshold)))
+    verify = model.verify and quiet_at_first(_verify_function(model.verify))
+    return Network(
+        lambda image, threshold: _unbatched(predict(image[None], np.float32(threshold))),
+        verify and (lambda crop: _unbatched(verify(crop[None]))),
+    )
 
 
 def _unbatched(outputs: Tensors) -> Arrays:
@@ -75,7 +85,8 @@ def write_saved_model(model: DetectionModel, info: ModelInfo, input_type: str, f
 
     module = module_holding(model.network)
     module.__call__ = serve
-    save_module(module, folder, {"serving_default": serve, "predict": predict_function(model, info)})
+    signatures = {"serving_default": serve, "predict": predict_function(model, info)}
+    save_module(module, folder, signatures | ({"verify": _verify_function(model.verify)} if model.verify else {}))
 
 
 def load_saved_model(folder: Path) -> Network:
@@ -100,4 +111,7 @@ def load_saved_model(folder: Path) -> Network:
         )  # the graph's test is strict
         return _unbatched(loaded.signatures[signature](**{name: tf.constant(image[None], spec.dtype)}, **extra))
 
-    return quiet_at_first(run)
+    def verify(crop: Pixels) -> Arrays:
+        return _unbatched(loaded.signatures["verify"](crops=tf.constant(crop[None])))
+
+    return Network(quiet_at_first(run), quiet_at_first(verify) if "verify" in loaded.signatures else None)

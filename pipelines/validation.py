@@ -45,7 +45,7 @@ def predict_records(network: Network, info: ModelInfo, records: Sequence[Record]
 
     def predict(record: Record) -> ImagePair:
         view, truth = info.input_view(record.size), record.frame_annotation
-        found = info.decode(network(network_input(record, info), threshold), view.size, threshold)
+        found = info.detect(network, network_input(record, info), threshold)
         to_frame = record.origin.camera.birds_eye(view.size) if record.origin else view
         return ImagePair(truth.image_path, truth.markings, to_frame.unwarp_markings(found, truth.size or record.size))
 

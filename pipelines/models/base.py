@@ -1,6 +1,6 @@
 """What the trainer and the exporter need from any architecture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from roadmark.core.markings import Marking, Size
@@ -13,6 +13,10 @@ class DetectionModel(Protocol):
     network: HasWeights
     runs_on_litert: bool
 
+    @property
+    def verify(self) -> Callable[[tf.Tensor], Tensors] | None:
+        """A second network, which the decoder shows float crops to."""
+
     def targets(self, markings: list[Marking], size: Size) -> Arrays:
         """What the loss needs to know about one image, from markings in its pixels.
 
@@ -20,10 +24,10 @@ class DetectionModel(Protocol):
         """
 
     def losses(self, batch: Tensors) -> Tensors:
-        """Named loss terms for uint8 `images`, their targets, and a `seed` for anything random."""
+        """Named loss terms for uint8 `images`, their targets, and `seeds`, a pair for each, for anything random."""
 
     def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
-        """What `ModelInfo.decode` reads, for one float image of the view: (1, height, width, 3), 0 to 255.
+        """What `ModelInfo.detect` reads, for one float image of the view: (1, height, width, 3), 0 to 255.
 
         A model may skip work on detections that score below `min_score`.
         """

@@ -17,18 +17,22 @@ class Model(_message.Message):
     def __init__(self, paint_net: _Optional[_Union[PaintNet, _Mapping]] = ..., ssd: _Optional[_Union[Ssd, _Mapping]] = ..., faster_rcnn: _Optional[_Union[FasterRcnn, _Mapping]] = ...) -> None: ...
 
 class PaintNet(_message.Message):
-    __slots__ = ("num_classes", "image_resizer", "band", "area_classes", "area_gap")
+    __slots__ = ("num_classes", "image_resizer", "band", "area_classes", "area_gap", "verifier", "freeze_batchnorm")
     NUM_CLASSES_FIELD_NUMBER: _ClassVar[int]
     IMAGE_RESIZER_FIELD_NUMBER: _ClassVar[int]
     BAND_FIELD_NUMBER: _ClassVar[int]
     AREA_CLASSES_FIELD_NUMBER: _ClassVar[int]
     AREA_GAP_FIELD_NUMBER: _ClassVar[int]
+    VERIFIER_FIELD_NUMBER: _ClassVar[int]
+    FREEZE_BATCHNORM_FIELD_NUMBER: _ClassVar[int]
     num_classes: int
     image_resizer: ImageResizer
     band: Band
     area_classes: _containers.RepeatedScalarFieldContainer[str]
     area_gap: float
-    def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., band: _Optional[_Union[Band, _Mapping]] = ..., area_classes: _Optional[_Iterable[str]] = ..., area_gap: _Optional[float] = ...) -> None: ...
+    verifier: bool
+    freeze_batchnorm: bool
+    def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., band: _Optional[_Union[Band, _Mapping]] = ..., area_classes: _Optional[_Iterable[str]] = ..., area_gap: _Optional[float] = ..., verifier: bool = ..., freeze_batchnorm: bool = ...) -> None: ...
 
 class Band(_message.Message):
     __slots__ = ("top", "bottom")

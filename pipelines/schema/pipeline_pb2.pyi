@@ -194,7 +194,7 @@ class LearningRate(_message.Message):
     def __init__(self, constant_learning_rate: _Optional[_Union[LearningRate.Constant, _Mapping]] = ..., cosine_decay_learning_rate: _Optional[_Union[LearningRate.CosineDecay, _Mapping]] = ..., exponential_decay_learning_rate: _Optional[_Union[LearningRate.ExponentialDecay, _Mapping]] = ..., manual_step_learning_rate: _Optional[_Union[LearningRate.ManualStep, _Mapping]] = ...) -> None: ...
 
 class Augmentation(_message.Message):
-    __slots__ = ("random_horizontal_flip", "random_affine", "random_adjust_brightness", "random_adjust_contrast", "random_adjust_saturation", "random_adjust_hue", "random_exposure", "random_vertical_flip", "random_rotation90", "random_crop_image", "ssd_random_crop", "random_rgb_to_gray", "random_repaint", "random_shadows")
+    __slots__ = ("random_horizontal_flip", "random_affine", "random_adjust_brightness", "random_adjust_contrast", "random_adjust_saturation", "random_adjust_hue", "random_exposure", "random_vertical_flip", "random_rotation90", "random_crop_image", "ssd_random_crop", "random_rgb_to_gray", "random_repaint", "random_shadows", "random_window", "random_blur")
     RANDOM_HORIZONTAL_FLIP_FIELD_NUMBER: _ClassVar[int]
     RANDOM_AFFINE_FIELD_NUMBER: _ClassVar[int]
     RANDOM_ADJUST_BRIGHTNESS_FIELD_NUMBER: _ClassVar[int]
@@ -209,6 +209,8 @@ class Augmentation(_message.Message):
     RANDOM_RGB_TO_GRAY_FIELD_NUMBER: _ClassVar[int]
     RANDOM_REPAINT_FIELD_NUMBER: _ClassVar[int]
     RANDOM_SHADOWS_FIELD_NUMBER: _ClassVar[int]
+    RANDOM_WINDOW_FIELD_NUMBER: _ClassVar[int]
+    RANDOM_BLUR_FIELD_NUMBER: _ClassVar[int]
     random_horizontal_flip: RandomFlip
     random_affine: RandomAffine
     random_adjust_brightness: RandomAdjustBrightness
@@ -223,7 +225,9 @@ class Augmentation(_message.Message):
     random_rgb_to_gray: RandomRgbToGray
     random_repaint: RandomRepaint
     random_shadows: RandomShadows
-    def __init__(self, random_horizontal_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_affine: _Optional[_Union[RandomAffine, _Mapping]] = ..., random_adjust_brightness: _Optional[_Union[RandomAdjustBrightness, _Mapping]] = ..., random_adjust_contrast: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_saturation: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_hue: _Optional[_Union[RandomAdjustHue, _Mapping]] = ..., random_exposure: _Optional[_Union[RandomExposure, _Mapping]] = ..., random_vertical_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_rotation90: _Optional[_Union[RandomRotation90, _Mapping]] = ..., random_crop_image: _Optional[_Union[RandomCrop, _Mapping]] = ..., ssd_random_crop: _Optional[_Union[SsdRandomCrop, _Mapping]] = ..., random_rgb_to_gray: _Optional[_Union[RandomRgbToGray, _Mapping]] = ..., random_repaint: _Optional[_Union[RandomRepaint, _Mapping]] = ..., random_shadows: _Optional[_Union[RandomShadows, _Mapping]] = ...) -> None: ...
+    random_window: RandomWindow
+    random_blur: RandomBlur
+    def __init__(self, random_horizontal_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_affine: _Optional[_Union[RandomAffine, _Mapping]] = ..., random_adjust_brightness: _Optional[_Union[RandomAdjustBrightness, _Mapping]] = ..., random_adjust_contrast: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_saturation: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_hue: _Optional[_Union[RandomAdjustHue, _Mapping]] = ..., random_exposure: _Optional[_Union[RandomExposure, _Mapping]] = ..., random_vertical_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_rotation90: _Optional[_Union[RandomRotation90, _Mapping]] = ..., random_crop_image: _Optional[_Union[RandomCrop, _Mapping]] = ..., ssd_random_crop: _Optional[_Union[SsdRandomCrop, _Mapping]] = ..., random_rgb_to_gray: _Optional[_Union[RandomRgbToGray, _Mapping]] = ..., random_repaint: _Optional[_Union[RandomRepaint, _Mapping]] = ..., random_shadows: _Optional[_Union[RandomShadows, _Mapping]] = ..., random_window: _Optional[_Union[RandomWindow, _Mapping]] = ..., random_blur: _Optional[_Union[RandomBlur, _Mapping]] = ...) -> None: ...
 
 class RandomFlip(_message.Message):
     __slots__ = ("probability", "mirror")
@@ -253,7 +257,7 @@ class RandomRgbToGray(_message.Message):
     def __init__(self, probability: _Optional[float] = ...) -> None: ...
 
 class RandomAffine(_message.Message):
-    __slots__ = ("min_scale", "max_scale", "max_stretch", "max_shear", "max_tilt", "max_shift_x", "max_shift_y")
+    __slots__ = ("min_scale", "max_scale", "max_stretch", "max_shear", "max_tilt", "max_shift_x", "max_shift_y", "probability")
     MIN_SCALE_FIELD_NUMBER: _ClassVar[int]
     MAX_SCALE_FIELD_NUMBER: _ClassVar[int]
     MAX_STRETCH_FIELD_NUMBER: _ClassVar[int]
@@ -261,6 +265,7 @@ class RandomAffine(_message.Message):
     MAX_TILT_FIELD_NUMBER: _ClassVar[int]
     MAX_SHIFT_X_FIELD_NUMBER: _ClassVar[int]
     MAX_SHIFT_Y_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     min_scale: float
     max_scale: float
     max_stretch: float
@@ -268,19 +273,36 @@ class RandomAffine(_message.Message):
     max_tilt: float
     max_shift_x: float
     max_shift_y: float
-    def __init__(self, min_scale: _Optional[float] = ..., max_scale: _Optional[float] = ..., max_stretch: _Optional[float] = ..., max_shear: _Optional[float] = ..., max_tilt: _Optional[float] = ..., max_shift_x: _Optional[float] = ..., max_shift_y: _Optional[float] = ...) -> None: ...
+    probability: float
+    def __init__(self, min_scale: _Optional[float] = ..., max_scale: _Optional[float] = ..., max_stretch: _Optional[float] = ..., max_shear: _Optional[float] = ..., max_tilt: _Optional[float] = ..., max_shift_x: _Optional[float] = ..., max_shift_y: _Optional[float] = ..., probability: _Optional[float] = ...) -> None: ...
+
+class RandomWindow(_message.Message):
+    __slots__ = ("height",)
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    height: int
+    def __init__(self, height: _Optional[int] = ...) -> None: ...
 
 class RandomRepaint(_message.Message):
-    __slots__ = ("max_pasted", "max_dashed_lines", "wear_probability")
+    __slots__ = ("max_pasted", "max_dashed_lines", "wear_probability", "max_drawn", "erase_probability")
     MAX_PASTED_FIELD_NUMBER: _ClassVar[int]
     MAX_DASHED_LINES_FIELD_NUMBER: _ClassVar[int]
     WEAR_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    MAX_DRAWN_FIELD_NUMBER: _ClassVar[int]
+    ERASE_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     max_pasted: int
     max_dashed_lines: int
     wear_probability: float
-    def __init__(self, max_pasted: _Optional[int] = ..., max_dashed_lines: _Optional[int] = ..., wear_probability: _Optional[float] = ...) -> None: ...
+    max_drawn: int
+    erase_probability: float
+    def __init__(self, max_pasted: _Optional[int] = ..., max_dashed_lines: _Optional[int] = ..., wear_probability: _Optional[float] = ..., max_drawn: _Optional[int] = ..., erase_probability: _Optional[float] = ...) -> None: ...
 
 class RandomShadows(_message.Message):
+    __slots__ = ("probability",)
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    probability: float
+    def __init__(self, probability: _Optional[float] = ...) -> None: ...
+
+class RandomBlur(_message.Message):
     __slots__ = ("probability",)
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     probability: float
@@ -333,14 +355,16 @@ class RandomFactor(_message.Message):
     def __init__(self, min_delta: _Optional[float] = ..., max_delta: _Optional[float] = ...) -> None: ...
 
 class RandomExposure(_message.Message):
-    __slots__ = ("max_gamma", "max_gain", "max_colour_cast")
+    __slots__ = ("max_gamma", "max_gain", "max_colour_cast", "probability")
     MAX_GAMMA_FIELD_NUMBER: _ClassVar[int]
     MAX_GAIN_FIELD_NUMBER: _ClassVar[int]
     MAX_COLOUR_CAST_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     max_gamma: float
     max_gain: float
     max_colour_cast: float
-    def __init__(self, max_gamma: _Optional[float] = ..., max_gain: _Optional[float] = ..., max_colour_cast: _Optional[float] = ...) -> None: ...
+    probability: float
+    def __init__(self, max_gamma: _Optional[float] = ..., max_gain: _Optional[float] = ..., max_colour_cast: _Optional[float] = ..., probability: _Optional[float] = ...) -> None: ...
 
 class InputReader(_message.Message):
     __slots__ = ("tf_record_input_reader", "label_map_path", "sample_1_of_n_examples", "view", "camera_path", "mirrored_copies", "load_instance_masks", "mask_type", "shuffle", "num_epochs", "num_readers", "shuffle_buffer_size", "filenames_shuffle_buffer_size", "queue_capacity", "min_after_dequeue", "read_block_length", "prefetch_size", "num_parallel_map_calls", "num_parallel_batches", "num_prefetch_batches", "max_number_of_boxes", "name")

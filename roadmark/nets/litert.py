@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.files import read_bytes
+from roadmark.core.markings import Size
 from roadmark.core.quiet import native_logs_hidden
 
 
@@ -25,11 +26,19 @@ class LiteRtModel:
         self._outputs = signature.get_output_details()
 
     @classmethod
-    def read(cls, path: Path) -> "LiteRtModel":
+    def read(cls, path: Path, size: Size) -> "LiteRtModel":
+        """`size` is that of the images that its description says it takes."""
         try:
-            return cls(read_bytes(path))
+            model = cls(read_bytes(path))
         except (ValueError, RuntimeError) as error:
             raise RoadmarkError(f"{path}: damaged, or not a LiteRT model ({error})") from error
+        if tuple(model._input["shape"][2:0:-1].tolist()) != size:
+            raise RoadmarkError(f"{path}: does not fit the description beside it; keep the files of a model together")
+        return model
+
+    def channels_of(self, output: str) -> int:
+        """0 if there is no such output."""
+        return int(self._outputs[output]["shape"][-1]) if output in self._outputs else 0
 
     def __call__(self, example: NDArray[Any]) -> dict[str, NDArray[np.float32]]:
         """The float outputs for one example. Neither has a batch axis."""

@@ -1,7 +1,7 @@
 """Weights as named NumPy arrays, stored as safetensors: one file, and nothing in it is code."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -23,6 +23,14 @@ class HasWeights(Protocol):
 
     @property
     def trainable_variables(self) -> list[Any]: ...
+
+
+class Together:
+    """Several networks that are trained and stored as one."""
+
+    def __init__(self, networks: Sequence[HasWeights]) -> None:
+        self.weights = [weight for network in networks for weight in network.weights]
+        self.trainable_variables = [variable for network in networks for variable in network.trainable_variables]
 
 
 def name_of(variable: Any) -> str:

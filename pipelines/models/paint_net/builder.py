@@ -20,9 +20,14 @@ def describe(config: schema.PaintNet, classes: tuple[str, ...]) -> tuple[str, di
     areas = [ClassNames(classes)[name] for name in config.area_classes]
     if not areas and all(name in CEYMO for name in classes):
         areas = [name for name in classes if name in _CEYMO_AREAS]
-    return "paint_net", {"area_classes": areas, "area_gap": round(config.area_gap, 6)}
+    return "paint_net", {"area_classes": areas, "area_gap": round(config.area_gap, 6), "verifier": config.verifier}
 
 
-def build(_config: schema.PaintNet, info: ModelInfo, bfloat16: bool) -> PaintNet:
+def build(config: schema.PaintNet, info: ModelInfo, bfloat16: bool) -> PaintNet:
     with precision(bfloat16):
-        return PaintNet(info.view.size, ClassLayers(info.classes, tuple(info.decoding["area_classes"])))
+        return PaintNet(
+            info.view.size,
+            ClassLayers(info.classes, tuple(info.decoding["area_classes"])),
+            config.verifier,
+            config.freeze_batchnorm,
+        )

@@ -1,19 +1,22 @@
 """From the network's maps to markings. It needs no TensorFlow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from roadmark.core.markings import Marking, Pixels, Points
-from roadmark.core.masks import trace
+from roadmark.core.masks import Window, trace
 from roadmark.core.polygons import area
+from roadmark.pipelines.models.paint_net.crops import crop_to_image, cut_crop
 from roadmark.pipelines.models.paint_net.layout import AREAS, CLASS_STRIDE, LAYERS, PAINT_STRIDE, ClassLayers
 
-# Both were chosen on validation data. Outlines are generous, since the presence map decides what is kept.
+# These were chosen on validation data. Outlines are generous, since the scores decide what is kept.
 _PAINT_LOGIT = -1.0
 _SPECK_CELLS = 4  # a piece of this size loses a third of its score, and a smaller one is dropped
+_VERIFIER_SHARE = 0.5  # of a symbol's score, as a geometric mean
+_FIRST_VOTE = 0.5  # what the first network's say on the class counts, beside the verifier's
 
 _MAX_VOTERS = 300
 _LARGE_BOX_CELLS = 2500  # from here on, a cell is fine enough for an outline
@@ -21,19 +24,46 @@ _FINENESS = 3
 _ONE_CELL_AROUND = np.ones((2 * _FINENESS + 1,) * 2, np.uint8)
 _CELLS_PER_CLASS_CELL = CLASS_STRIDE // PAINT_STRIDE
 
+Verify = Callable[[Pixels], Mapping[str, Pixels]]  # from a crop to `verdict`: logits of each class, then of none
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A connected part of a mask of paint cells."""
+
+    contour: Pixels
+    corner: tuple[int, int]
+    filled: Pixels
+
+    @property
+    def window(self) -> Window:
+        (left, top), (height, width) = self.corner, self.filled.shape
+        return slice(top, top + height), slice(left, left + width)
+
+
+def find_pieces(painted: Pixels) -> Iterator[Piece]:
+    for contour in cv2.findContours(painted, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        if width * height >= _SPECK_CELLS:
+            filled = np.zeros((height, width), np.uint8)
+            cv2.drawContours(filled, [contour], 0, (1,), cv2.FILLED, offset=(-left, -top))
+            yield Piece(contour, (left, top), filled)
+
 
 @dataclass(frozen=True)
 class PaintDecoder:
     layers: ClassLayers
     area_gap: float
+    verify: Verify | None = None
 
-    def __call__(self, outputs: Mapping[str, Pixels], threshold: float) -> list[Marking]:
-        """The markings of one image, in the view's pixels."""
+    def __call__(self, image: Pixels, outputs: Mapping[str, Pixels], threshold: float) -> list[Marking]:
+        """The markings of one image of the view, in its pixels."""
         painted = cv2.split((outputs["paint"] > _PAINT_LOGIT).view(np.uint8))
-        return [found for layer in LAYERS for found in self._decode_layer(outputs, layer, painted[layer], threshold)]
+        layers = (self._decode_layer(image, outputs, layer, painted[layer], threshold) for layer in LAYERS)
+        return [found for layer in layers for found in layer]
 
     def _decode_layer(
-        self, outputs: Mapping[str, Pixels], layer: int, painted: Pixels, threshold: float
+        self, image: Pixels, outputs: Mapping[str, Pixels], layer: int, painted: Pixels, threshold: float
     ) -> Iterator[Marking]:
         if not cv2.hasNonZero(painted) or not (indices := self.layers.indices_in(layer)):
             return
@@ -41,26 +71,34 @@ class PaintDecoder:
         if layer == AREAS:
             gap = round(self.area_gap * painted.shape[1] / 2) * 2 + 1
             joined = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((1, gap), np.uint8))
-        for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-            left, top, width, height = cv2.boundingRect(contour)
-            piece = np.zeros((height, width), np.uint8)
-            cv2.drawContours(piece, [contour], 0, (1,), cv2.FILLED, offset=(-left, -top))
-            own = np.flatnonzero((piece & painted[top : top + height, left : left + width]).view(bool))
+        for piece in find_pieces(joined):
+            own = np.flatnonzero((piece.filled & painted[piece.window]).view(bool))
             if len(own) < _SPECK_CELLS:
                 continue
-            rows, columns = np.divmod(own[:: 1 + len(own) // _MAX_VOTERS], width)
+            rows, columns = np.divmod(own[:: 1 + len(own) // _MAX_VOTERS], piece.filled.shape[1])
+            left, top = piece.corner
             cells = (rows + top) // _CELLS_PER_CLASS_CELL, (columns + left) // _CELLS_PER_CLASS_CELL
             votes = outputs["classes"][cells].mean(axis=0)[indices]
-            class_chance = 1 / np.exp(votes - votes.max()).sum()
             presence = 1 / (1 + np.exp(-outputs["presence"][cells][:, layer].mean()))
-            score = float(presence * class_chance**0.5 * (1 - np.exp(-len(own) / _SPECK_CELLS)))
-            if score < threshold:
+            score = presence * (1 - np.exp(-len(own) / _SPECK_CELLS))
+            if self.verify and layer != AREAS:
+                if (score := score ** (1 - _VERIFIER_SHARE)) < threshold:
+                    continue
+                verdict = self.verify(cut_crop(image, crop_to_image(piece.filled, piece.corner)))["verdict"]
+                score *= (1 - _chances(verdict)[-1]) ** _VERIFIER_SHARE
+                votes = _FIRST_VOTE * votes + verdict[indices]
+            if (score := float(score * _chances(votes).max() ** 0.5)) < threshold:
                 continue
-            if piece.size >= _LARGE_BOX_CELLS:
-                outline = max(trace(piece), key=area) + np.array([left, top])
+            if piece.filled.size >= _LARGE_BOX_CELLS:
+                outline = max(trace(piece.filled), key=area) + piece.corner
             else:
-                outline = _fine_outline(outputs["paint"][..., layer], contour)
+                outline = _fine_outline(outputs["paint"][..., layer], piece.contour)
             yield Marking(self.layers.classes[indices[votes.argmax()]], outline * PAINT_STRIDE, score)
+
+
+def _chances(logits: Pixels) -> Pixels:
+    odds = np.exp(logits - logits.max())
+    return odds / odds.sum()
 
 
 def _fine_outline(logits: Pixels, contour: Pixels) -> Points:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 PAINT_STRIDE = 2
 CLASS_STRIDE = 8
+CROP_SIDE = 64
 SYMBOLS, AREAS = LAYERS = (0, 1)  # two masks, so that an arrow can lie inside a junction box
 
 

@@ -1,7 +1,8 @@
 """The loss. `targets.py` describes the maps that it takes."""
 
-from roadmark.core.tensorflow import tf
+from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.learner import Tensors
+from roadmark.nets.team import batch_sum
 from roadmark.pipelines.models.paint_net.layout import LAYERS, ClassLayers
 
 _BARE_CELL_WEIGHT = 0.6  # a false marking covers only a cell or two, and should cost about as much as a missed one
@@ -12,12 +13,19 @@ _SMALLEST_PAINT = 500.0  # keeps batches with little or no paint from dividing b
 def paint_net_losses(outputs: Tensors, targets: Tensors, layers: ClassLayers) -> Tensors:
     logits = {name: tf.cast(values, tf.float32) for name, values in outputs.items()}
     weight = targets["object_weight"]
-    objects = tf.maximum(tf.reduce_sum(weight), tf.cast(tf.shape(weight)[0], tf.float32))
+    objects = tf.reduce_max(batch_sum(tf.stack([tf.reduce_sum(weight), tf.cast(tf.shape(weight)[0], tf.float32)])))
     return {
         "paint": _paint_loss(logits["paint"], targets["paint"], targets["paint_weight"]),
-        "presence": _presence_loss(logits["presence"], weight) / objects,
-        "class": _class_loss(logits["classes"], targets["class_index"], weight, layers) / objects,
+        "presence": batch_sum(_presence_loss(logits["presence"], weight)) / objects,
+        "class": batch_sum(_class_loss(logits["classes"], targets["class_index"], weight, layers)) / objects,
     }
+
+
+def verifier_loss(logits: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+    truth = tf.one_hot(labels, logits.shape[-1])
+    return tf.reduce_mean(
+        keras.losses.categorical_crossentropy(truth, tf.cast(logits, tf.float32), True, _LABEL_SMOOTHING)
+    )
 
 
 def _paint_loss(logits: tf.Tensor, paint: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
@@ -26,7 +34,7 @@ def _paint_loss(logits: tf.Tensor, paint: tf.Tensor, weight: tf.Tensor) -> tf.Te
     def total(values: tf.Tensor) -> tf.Tensor:
         # In two steps, because a CPU is slow to sum along an axis as short as the layers'.
         rows = tf.reshape(weight * values, [-1, values.shape[2] * len(LAYERS)])
-        return tf.reduce_sum(tf.reshape(tf.reduce_sum(rows, axis=0), [-1, len(LAYERS)]), axis=0)
+        return batch_sum(tf.reduce_sum(tf.reshape(tf.reduce_sum(rows, axis=0), [-1, len(LAYERS)]), axis=0))
 
     probability, true_paint = tf.sigmoid(logits), total(paint)
     cross_entropy = total(tf.nn.softplus(logits) - logits * paint) / (true_paint + 4 * _SMALLEST_PAINT)

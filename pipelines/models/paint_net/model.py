@@ -1,25 +1,33 @@
 """paint_net as the trainer and the exporter see it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from roadmark.core.classes import class_key
 from roadmark.core.markings import Marking, Size
-from roadmark.core.tensorflow import tf
+from roadmark.core.tensorflow import keras, tf
 from roadmark.nets import imagenet
 from roadmark.nets.learner import Tensors
 from roadmark.nets.mobilenet_v4 import IMAGENET_REPOSITORY
-from roadmark.nets.weights import Arrays, assign, name_of, read_arrays, values_of
-from roadmark.pipelines.models.paint_net.layout import ClassLayers
-from roadmark.pipelines.models.paint_net.loss import paint_net_losses
-from roadmark.pipelines.models.paint_net.network import CLASS_HEAD, build_network
+from roadmark.nets.weights import Arrays, Together, assign, name_of, read_arrays, values_of
+from roadmark.pipelines.models.paint_net.layout import SYMBOLS, ClassLayers
+from roadmark.pipelines.models.paint_net.loss import paint_net_losses, verifier_loss
+from roadmark.pipelines.models.paint_net.mining import mine_crops
+from roadmark.pipelines.models.paint_net.network import CLASS_HEAD, VERDICT_HEAD, build_network, build_verifier
 from roadmark.pipelines.models.paint_net.targets import build_targets
 
 
 class PaintNet:
     runs_on_litert = True
 
-    def __init__(self, size: Size, layers: ClassLayers) -> None:
-        self.network = build_network(size, len(layers.classes))
+    def __init__(self, size: Size, layers: ClassLayers, has_verifier: bool, freezes_norms: bool) -> None:
+        self._finder = build_network(len(layers.classes))
+        self._verifier = build_verifier(len(layers.classes)) if has_verifier else None
+        networks = [self._finder, *filter(None, [self._verifier])]
+        for layer in (layer for network in networks for layer in network.layers):
+            layer.trainable = not (freezes_norms and isinstance(layer, keras.layers.BatchNormalization))
+        self.network = Together(networks)
+        self.verify = self._verify if has_verifier else None
         self._size = size
         self._layers = layers
 
@@ -27,11 +35,24 @@ class PaintNet:
         return build_targets(markings, size, self._layers)
 
     def losses(self, batch: Tensors) -> Tensors:
-        outputs = self.network(tf.cast(batch["images"], tf.float32), training=True)
-        return paint_net_losses(outputs, batch, self._layers)
+        outputs = self._finder(tf.cast(batch["images"], tf.float32), training=True)
+        losses = paint_net_losses(outputs, batch, self._layers)
+        if self._verifier:
+            paint = tf.stop_gradient(tf.cast(outputs["paint"][..., SYMBOLS], tf.float32))
+            sources = [batch["images"], paint, batch["symbols"], batch["objects/class_index"], batch["seeds"]]
+            mine = partial(mine_crops, no_marking=len(self._layers.classes))
+            crops, labels = tf.numpy_function(mine, sources, [tf.uint8, tf.int32], stateful=False)
+            crops = tf.cast(tf.ensure_shape(crops, self._verifier.input_shape), tf.float32)
+            verdicts = self._verifier(crops, training=True)["verdict"]
+            losses["verifier"] = verifier_loss(verdicts, tf.ensure_shape(labels, [None]))
+        return losses
 
     def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
-        return {name: tf.cast(logits, tf.float32) for name, logits in self.network(pixels, training=False).items()}
+        return _in_float32(self._finder(pixels, training=False))
+
+    def _verify(self, crops: tf.Tensor) -> Tensors:
+        assert self._verifier
+        return _in_float32(self._verifier(crops, training=False))
 
     def serve(self, image: tf.Tensor) -> Tensors:
         outputs = self.predict(tf.image.resize(image[None], self._size[::-1]), tf.constant(0.0))
@@ -47,10 +68,18 @@ class PaintNet:
 
     def fine_tune_from(self, arrays: Arrays, classes: Sequence[str]) -> None:
         known = {class_key(name): index for index, name in enumerate(classes)}
-        head = values_of(self.network.get_layer(CLASS_HEAD).weights)
-        # A class that both models have keeps its output; a new one starts afresh.
-        for name in head.keys() & arrays.keys():
+        own = values_of(self.network.weights)
+        heads = {name: array for name, array in own.items() if name.startswith((CLASS_HEAD, VERDICT_HEAD))}
+        # A class that both models have keeps its output; a new one starts afresh, and so does a new verifier.
+        for name in heads.keys() & arrays.keys():
             for index, label in enumerate(self._layers.classes):
                 if class_key(label) in known:
-                    head[name][..., index] = arrays[name][..., known[class_key(label)]]
-        assign(self.network.weights, arrays | head)
+                    heads[name][..., index] = arrays[name][..., known[class_key(label)]]
+            if name.startswith(VERDICT_HEAD):
+                heads[name][..., -1] = arrays[name][..., -1]
+        fresh = values_of(self._verifier.weights) if self._verifier else {}
+        assign(self.network.weights, fresh | arrays | heads)
+
+
+def _in_float32(outputs: Tensors) -> Tensors:
+    return {name: tf.cast(logits, tf.float32) for name, logits in outputs.items()}

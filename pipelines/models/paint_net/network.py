@@ -1,22 +1,21 @@
-"""The network: an ImageNet backbone and a top-down decoder. All of it quantises to int8."""
+"""The networks: an ImageNet backbone with a top-down decoder, and a verifier. All of both quantises to int8."""
 
-from roadmark.core.markings import Size
 from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.layers import conv_norm
 from roadmark.nets.mobilenet_v4 import mobilenet_v4
-from roadmark.pipelines.models.paint_net.layout import LAYERS, PAINT_STRIDE
+from roadmark.pipelines.models.paint_net.layout import CROP_SIDE, LAYERS, PAINT_STRIDE
 
-CLASS_HEAD = "head/classes"
+CLASS_HEAD, VERDICT_HEAD = "head/classes", "verifier/verdict"
 _MOSTLY_ROAD = -4.0  # starting with "no paint" spares the first steps a huge loss
 
 
-def build_network(size: Size, class_count: int) -> keras.Model:
+def build_network(class_count: int) -> keras.Model:
     """From RGB (batch, height, width, 3), 0 to 255, to three maps of logits.
 
     `paint` (stride 2) outlines the markings and `presence` (stride 8) says how sure it is that one is there,
     each with a channel for each layer. `classes` (stride 8) has a channel for each class.
     """
-    pixels = keras.Input((size[1], size[0], 3))
+    pixels = keras.Input((None, None, 3))
     features = mobilenet_v4(pixels)
     stride_32 = conv_norm(features[32], "decoder/32", 96, 3)
     stride_16 = _merge(stride_32, features[16], "decoder/16", 64, 64)
@@ -30,6 +29,17 @@ def build_network(size: Size, class_count: int) -> keras.Model:
         "classes": _head(stride_8, CLASS_HEAD, class_count, 0.0),
     }
     return keras.Model(pixels, outputs)
+
+
+def build_verifier(class_count: int) -> keras.Model:
+    """From crops (batch, side, side, 3), 0 to 255, to logits of each class and, last, of no marking."""
+    crops = keras.Input((CROP_SIDE, CROP_SIDE, 3))
+    features = conv_norm((crops - 104) * (1 / 44), "verifier/stem", 16, 3, stride=2)
+    for index, (channels, stride) in enumerate([(32, 1), (48, 2), (48, 1), (80, 2), (80, 1), (96, 2)]):
+        features = conv_norm(features, f"verifier/{index}", channels, 3, stride)
+    # Not pooled: where the head lies is what tells left from right.
+    features = conv_norm(keras.layers.Reshape((1, 1, -1))(features), "verifier/dense", 128)
+    return keras.Model(crops, {"verdict": _head(features, VERDICT_HEAD, class_count + 1, 0.0)[:, 0, 0]})
 
 
 def _merge(coarse: tf.Tensor, fine: tf.Tensor, name: str, width: int, channels: int) -> tf.Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 from roadmark.core.markings import Marking, Size, group_objects
 from roadmark.core.masks import coverage
 from roadmark.nets.weights import Arrays
-from roadmark.pipelines.models.paint_net.layout import CLASS_STRIDE, LAYERS, PAINT_STRIDE, ClassLayers
+from roadmark.pipelines.models.paint_net.layout import CLASS_STRIDE, LAYERS, PAINT_STRIDE, SYMBOLS, ClassLayers
 
 # Every marking counts the same in F1, so the pixels in and around small ones weigh more.
 _LARGE_AREA = 600  # in cells of the paint map
@@ -20,6 +20,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
 
     `paint` is the covered share of each cell, and `paint_weight` its weight in the loss. On the class grid,
     `class_index` is the class, and `object_weight` sums to 1 over each object and is 0 on bare road.
+    `symbols` numbers the symbols on the paint grid from 1, and `objects/class_index` lists their classes.
     """
     fine, coarse = ((size[0] // stride, size[1] // stride) for stride in (PAINT_STRIDE, CLASS_STRIDE))
     paint = np.zeros((len(LAYERS), *fine[::-1]), np.float32)
@@ -27,6 +28,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     object_weight = np.zeros((len(LAYERS), *coarse[::-1]), np.float32)
     class_index = np.zeros(object_weight.shape, np.int32)
     neighbours = np.zeros(paint.shape, np.uint8)
+    symbols, symbol_classes = np.zeros(fine[::-1], np.int32), []
     for parts in group_objects(markings):
         layer = layers.layer_of(parts[0].label)
         window, shares = coverage([part.polygon / PAINT_STRIDE for part in parts], fine)
@@ -35,6 +37,9 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
         mask = np.zeros(fine[::-1], np.float32)
         mask[window] = shares
         np.maximum(paint[layer], mask, out=paint[layer])
+        if layer == SYMBOLS:
+            symbol_classes.append(layers.classes.index(parts[0].label))
+            symbols[window][shares > 0.3] = len(symbol_classes)
         neighbours[layer] += cv2.dilate(mask, _ONE_CELL) > 0.1
         if area < _LARGE_AREA:
             weight = min(_MAX_WEIGHT, (_LARGE_AREA / area) ** 0.5)
@@ -55,4 +60,5 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
         "object_weight": object_weight,
         "class_index": class_index,
     }
-    return {name: np.moveaxis(values, 0, -1) for name, values in maps.items()}
+    listed = {"symbols": symbols, "objects/class_index": np.array(symbol_classes, np.int32)}
+    return {name: np.moveaxis(values, 0, -1) for name, values in maps.items()} | listed

@@ -1,0 +1,55 @@
+"""Copies of a labelled split as other cameras would have filmed it."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+import roadmark
+from roadmark.core.files import json_bytes
+from roadmark.core.formats import labelme
+from roadmark.core.images import encode_jpeg
+from roadmark.core.polygons import clip, frame_region
+from roadmark.core.progress import parallel_map
+from roadmark.ipt.view import scaling, transform_points, warp_pixels
+
+HORIZON = 0.685  # of CeyMo's main camera, by `roadmark calibrate`
+
+# The window that is cut from a 16:9 frame (left, top, right, bottom; from 0 to 1), and the size that it gets.
+# Beyond the frame it is black.
+WINDOWS = {
+    "Shifted to a horizon of 35%": ((0, HORIZON - 0.35, 1, HORIZON + 0.65), (1280, 720)),
+    "Shifted to 50%": ((0, HORIZON - 0.5, 1, HORIZON + 0.5), (1280, 720)),
+    "Cropped at the top to 35%": ((0, (HORIZON - 0.35) / 0.65, 1, 1), (1280, 349)),
+    "Cropped to 50% and 16:9": ((0.185, 2 * HORIZON - 1, 0.815, 1), (1280, 720)),
+    "Cropped to 4:3, at 480p": ((0.125, 0, 0.875, 1), (640, 480)),
+    "Padded to 4:3": ((0, 0, 1, 4 / 3), (1280, 960)),
+    "Padded to 35% and 4:3": ((-0.234, 0, 1.234, HORIZON / 0.35), (1600, 1200)),
+    "At 480p": ((0, 0, 1, 1), (854, 480)),
+    "At 4K": ((0, 0, 1, 1), (3840, 2160)),
+}
+CASTS = {"With a purple cast": (1.1, 0.85, 1.15), "With a yellow cast": (1.15, 1.05, 0.75)}
+
+
+def write_copy(split, out, window=(0, 0, 1, 1), size=(1280, 720), gains=(1, 1, 1)):
+    """Markings are cut to the window. Those that lose all their area leave the truth; slivers stay in it."""
+    left, top, right, bottom = window
+    to_copy = scaling(*size) @ np.linalg.inv([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
+
+    def copy(sample):
+        frame = sample.read_image()[1]
+        matrix = to_copy @ scaling(*1 / np.array(frame.size))
+        pixels = warp_pixels(cv2.transform(frame.pixels, np.diag(gains).astype(float)), matrix, size)
+        markings = [
+            replace(marking, polygon=max(pieces, key=len))
+            for marking in sample.annotation.markings
+            if (pieces := clip(transform_points(matrix, marking.polygon), frame_region(size)))
+        ]
+        (out / f"images/{sample.name}.jpg").write_bytes(encode_jpeg(pixels, 95))
+        document = labelme.document_of(replace(sample.annotation, markings=markings, size=size))
+        (out / f"polygon_annotations/{sample.name}.json").write_bytes(json_bytes(document))
+
+    for name in ("images", "polygon_annotations"):
+        (out / name).mkdir(parents=True)
+    list(parallel_map(copy, roadmark.load_dataset(split).samples()))
+    return out

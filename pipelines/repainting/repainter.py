@@ -1,0 +1,53 @@
+"""The `random_repaint` augmentation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+
+from numpy.random import Generator
+
+from roadmark.core.markings import Marking, Pixels, group_objects
+from roadmark.ipt.view import View
+from roadmark.pipelines.repainting.drawing import Painter, Shapes
+from roadmark.pipelines.repainting.road import Road, is_clear_symbol
+from roadmark.pipelines.repainting.stamps import Stamps
+from roadmark.pipelines.schema.pipeline_pb2 import RandomRepaint
+from roadmark.tfrecord_tools.reading import Record
+
+_ATTEMPTS = 4
+
+
+class Repainter:
+    def __init__(
+        self, options: RandomRepaint, classes: Sequence[str], records: Sequence[Record], mirrored: Mapping[str, str]
+    ) -> None:
+        self._options = options
+        self._stamps = Stamps(records if options.max_pasted else [], mirrored, options.wear_probability)
+        self._shapes = Shapes(classes if options.max_drawn else ())
+
+    def __call__(self, image: Pixels, markings: list[Marking], view: View, rng: Generator) -> list[Marking]:
+        """Changes `image`, which `view` made, in place. Returns its markings, old and new."""
+        if not markings:
+            return markings  # nothing shows where the road is
+        options, road = self._options, Road(image, markings)
+        is_blanked = rng.random() < options.erase_probability
+        lone = [parts[0] for parts in group_objects(markings) if len(parts) == 1]
+        kept = []
+        for marking, patch, colour in road.marked:
+            if colour is not None and is_clear_symbol(marking.polygon / view.size):
+                if is_blanked and marking in lone and road.erase(patch, rng):
+                    continue
+                if rng.random() < options.wear_probability:
+                    road.fade(patch, colour, rng)
+            kept.append(marking)
+        painter = Painter(road, view, options.wear_probability, rng)
+        if not is_blanked or rng.random() < 0.5:
+            kept += _up_to(int(self._shapes.has_crossings and rng.random() < 0.1), painter.crossing)
+            kept += _up_to(int(rng.integers(options.max_drawn + 1)), lambda: painter.symbol(self._shapes))
+            kept += _up_to(int(rng.integers(options.max_pasted + 1)), lambda: self._stamps.paste(road, view, rng))
+        for _ in range(options.max_dashed_lines if is_blanked else rng.integers(options.max_dashed_lines + 1)):
+            painter.dashed_line()
+        return kept
+
+
+def _up_to(wanted: int, attempt: Callable[[], Marking | None]) -> list[Marking]:
+    return list(islice(filter(None, (attempt() for _ in range(_ATTEMPTS * wanted))), wanted))

@@ -1,0 +1,91 @@
+"""Random markings in the proportions of US (MUTCD) and European (German, French, British) standards.
+
+Shapes are in metres: x across the lane from its middle, y ahead from the near end. Each family spans the standards'
+sizes, since crews' stencils differ from the drawings as much as the drawings do from each other.
+"""
+
+import numpy as np
+import shapely
+from numpy.random import Generator
+from shapely import affinity
+
+from roadmark.simulation.paint import Stencil
+
+SYMBOLS = ("SA", "LA", "RA", "SLA", "SRA", "DM")
+
+
+def standard_symbol(label: str, rng: Generator) -> Stencil:
+    if label == "DM":
+        return _diamond(rng)
+    is_american = rng.random() < 0.6
+    shaft = rng.uniform(0.2, 0.36) if is_american else rng.uniform(0.12, 0.24)
+    length = rng.uniform(2.4, 4.2) if is_american else rng.uniform(3.5, 6)
+    turn = _curved_turn if is_american or rng.random() < 0.3 else _angled_turn
+    if label == "SA":
+        paint = _straight(shaft, length, is_american, rng)
+    elif label in ("LA", "RA"):
+        paint = turn(shaft, length * rng.uniform(0.8, 1), rng)
+    else:
+        paint = _straight(shaft, length * 1.25, is_american, rng) | turn(shaft, length * rng.uniform(0.6, 0.8), rng)
+    paint = affinity.translate(paint, -paint.centroid.x)
+    if label in ("RA", "SRA"):
+        paint = affinity.scale(paint, -1, 1, origin=(0, 0))
+    outline = max(shapely.get_parts(paint), key=lambda part: part.area)
+    if is_american and rng.random() < 0.25:  # the bridges of a stencil
+        paint -= shapely.box(-9, at := rng.uniform(0.25, 0.6) * length, 9, at + 0.08)
+    return Stencil(paint, outline)
+
+
+def standard_crossing(rng: Generator) -> list[shapely.Polygon]:
+    """A zebra, continental or ladder crossing, as one piece for each bar from left to right."""
+    bar, depth = rng.uniform(0.3, 0.65), rng.uniform(2.4, 4.5)
+    period, rail = bar * rng.uniform(1.8, 3), rng.uniform(0.15, 0.3) if rng.random() < 0.3 else 0
+    piece = shapely.box(-bar / 2, 0, bar / 2, depth)
+    for y in (0, depth - rail) if rail else ():
+        piece |= shapely.box(-period / 2, y, period / 2, y + rail)
+    return [affinity.translate(piece, x) for x in np.arange(-rng.uniform(3, 7), rng.uniform(3, 7), period)]
+
+
+def _straight(shaft: float, length: float, is_american: bool, rng: Generator) -> shapely.Geometry:
+    head = min(0.55 * length, rng.uniform(1.2, 1.8) if is_american else rng.uniform(1.3, 2.2))
+    half = shaft * rng.uniform(1.5, 2.1)
+    notch = rng.uniform(0, 0.25) * head if is_american else 0  # swept-back barbs
+    base = length - head
+    tip = shapely.Polygon([(-half, base), (0, base + notch), (half, base), (0, length)])
+    return shapely.box(-shaft / 2, 0, shaft / 2, base + notch + 0.05) | tip
+
+
+def _curved_turn(shaft: float, length: float, rng: Generator) -> shapely.Geometry:
+    """The shaft sweeps round and thickens, and the head points across the lane."""
+    reach, head = rng.uniform(0.5, 1.15), length * rng.uniform(0.5, 0.7)
+    level, thickness = length - head * rng.uniform(0.42, 0.55), head * rng.uniform(0.24, 0.38)
+    start, angles = level * rng.uniform(0.15, 0.65), np.linspace(0, np.pi / 2, 8)
+    outer, inner = (
+        np.stack([(reach + x) * np.cos(angles) - reach, start + (level + y - start) * np.sin(angles)], axis=1)
+        for x, y in np.outer([0.5, -0.5], [shaft, min(thickness, 1.6 * (level - start))])
+    )
+    body = shapely.Polygon([(shaft / 2, 0), *outer, *inner[::-1], (-shaft / 2, 0)]).buffer(0)
+    return body | _side_head(-reach + 0.06, level, head, rng.uniform(0.5, 0.9), rng)
+
+
+def _angled_turn(shaft: float, length: float, rng: Generator) -> shapely.Geometry:
+    reach, head = rng.uniform(0.3, 0.6), length * rng.uniform(0.4, 0.6)
+    level, thickness, rise = length - head / 2, head * rng.uniform(0.25, 0.4), reach * rng.uniform(0.3, 1.8)
+    ends = [(shaft / 2, level - rise), (-reach, level)]
+    bend = shapely.Polygon(
+        [*((x, y + thickness / 2) for x, y in ends), *((x, y - thickness / 2) for x, y in ends[::-1])]
+    )
+    body = shapely.box(-shaft / 2, 0, shaft / 2, max(0.1, level - rise)) | bend
+    return body | _side_head(-reach + 0.04, level, head, rng.uniform(0.28, 0.55), rng)
+
+
+def _side_head(x: float, y: float, length: float, width: float, rng: Generator) -> shapely.Polygon:
+    lean, lift = rng.uniform(-0.02, 0.18) * width, rng.uniform(-0.08, 0.2) * length
+    return shapely.Polygon([(x - lean, y - length / 2), (x + lean, y + length / 2), (x - width, y + lift)])
+
+
+def _diamond(rng: Generator) -> Stencil:
+    half, length = rng.uniform(0.38, 0.75), rng.uniform(2.5, 5)
+    outer = shapely.Polygon([(0, 0), (half, length / 2), (0, length), (-half, length / 2)])
+    inner = 1 - rng.uniform(0.13, 0.22) / half
+    return Stencil(outer - affinity.scale(outer, inner, inner), outer)
