@@ -77,7 +77,7 @@ def compare_losses(peer, name, scratch):
     targets = [model.targets(annotation.markings, (500, 500)) for _, annotation in scenes]
     batch = {key: np.stack([each[key] for each in targets]) for key in targets[0]}
     batch["objects/boxes"][1, 2] = [0.2, 0.3, 0.7, 0.65]  # one that several anchors match
-    batch |= {"images": np.stack([pixels for pixels, _ in scenes]), "seed": np.array([0, 0], np.int32)}
+    batch |= {"images": np.stack([pixels for pixels, _ in scenes]), "seeds": np.zeros((len(scenes), 2), np.int32)}
     batch["count"][0] = 2
     np.savez(scratch / "batch.npz", **batch)
     theirs = api_side(peer, "losses", scratch / "losses.config", peer / name / "model.ckpt", scratch / "batch.npz")

@@ -52,7 +52,10 @@ class Batches:
         info: ModelInfo,
         targets: Callable[[list[Marking], Size], Arrays],
         config: TrainConfig,
+        share: range | None = None,
     ) -> None:
+        """`share` is the places in each batch that this machine fills; by default, all."""
+        self._share = share or range(config.batch_size)
         self._records = records
         self._info = info
         self._targets = targets
@@ -62,13 +65,11 @@ class Batches:
         self._order = ImageOrder(repeat_factors(labels, config.repeat_factor_threshold), config.seed)
 
     def __getitem__(self, step: int) -> Arrays:
-        """uint8 `images`, the model's targets, and a `seed`."""
-        rng = np.random.default_rng([self._seed, 1, step])
-        records = [self._records[self._order[step * self._size + index]] for index in range(self._size)]
-        view = self._info.input_view(records[0].size)  # where sizes differ, the first image's holds for the batch
-        examples = [self._example(record, view, rng) for record in records]
-        batch = {name: _stack(name, [example[name] for example in examples]) for name in examples[0]}
-        return batch | {"seed": rng.integers(1 << 30, size=2, dtype=np.int32)}
+        """uint8 `images`, the model's targets, and `seeds`."""
+        first = step * self._size
+        view = self._info.input_view(self._records[self._order[first]].size)  # where sizes differ, it holds for all
+        examples = [self._example(first + index, view) for index in self._share]
+        return {name: _stack(name, [example[name] for example in examples]) for name in examples[0]}
 
     def shapes(self) -> dict[str, tf.TensorSpec]:
         specs = {}
@@ -81,10 +82,12 @@ class Batches:
             specs[name] = tf.TensorSpec(shape, array.dtype)
         return specs
 
-    def _example(self, record: Record, view: View, rng: np.random.Generator) -> Arrays:
+    def _example(self, position: int, view: View) -> Arrays:
+        record, rng = self._records[self._order[position]], np.random.default_rng([self._seed, 1, position])
         shot = self._augmenter.move(Shot(view, record.annotation.markings, record.size), rng)
         image, markings = self._augmenter.render(record.read_frame(shot.view.frame_size_needed).pixels, shot, rng)
-        return {"images": image, **self._targets(markings, view.size)}
+        seeds = rng.integers(1 << 30, size=2, dtype=np.int32)
+        return {"images": image, "seeds": seeds, **self._targets(markings, shot.view.size)}
 
 
 def _stack(name: str, arrays: list[NDArray[Any]]) -> NDArray[Any]:

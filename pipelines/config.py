@@ -7,7 +7,7 @@ from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.files import PathLike, local_path, read_text
+from roadmark.core.files import MAX_SETTINGS_BYTES, PathLike, local_path, read_text
 from roadmark.pipelines.coco_metrics import METRIC_SETS
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
 
@@ -35,7 +35,7 @@ def find_config(name_or_file: PathLike) -> Path:
 def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
     """`override` is more config text. Its values replace the file's, and its lists add to the file's."""
     path = find_config(name_or_file)
-    config = parse_config(text := read_text(path), path)
+    config = parse_config(text := read_text(path, MAX_SETTINGS_BYTES), path)
     if len(re.findall(r"^\s*eval_input_reader\b", text, re.MULTILINE)) > 1:  # parsing would pool them
         raise RoadmarkError(f"{path}: more than one eval_input_reader is not implemented")
     config.MergeFrom(parse_config(override, "--config_override"))

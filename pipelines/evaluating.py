@@ -10,10 +10,11 @@ from roadmark.core.files import PathLike, local_path
 from roadmark.nets.training_loop import TensorBoardLog
 from roadmark.pipelines.checkpoints import LAST
 from roadmark.pipelines.config import load_config, parse_config
+from roadmark.pipelines.data_source import DataSource, apply_data_options
 from roadmark.pipelines.models.builder import needs_outlines
 from roadmark.pipelines.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.saved_models import as_network
-from roadmark.pipelines.training_data import DataSource, apply_data_options
+from roadmark.pipelines.training_data import checked_for_model
 from roadmark.pipelines.validation import Validation, validate
 
 log = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ def evaluate_checkpoints(
                 result = validate(
                     as_network(model, stored.info),
                     stored.info,
-                    source.checked(records, stored.info),
+                    checked_for_model(records, stored.info),
                     pipeline.eval_config,
                 )
             step = int(stored.progress.get("step", stored.weights.get("global_step", 0)))

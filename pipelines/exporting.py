@@ -1,13 +1,16 @@
 """Exports a checkpoint as a SavedModel and as LiteRT models, and checks them against each other."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import cv2
+
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.files import PathLike, json_bytes, local_path
+from roadmark.core.markings import Pixels
 from roadmark.core.outputs import OutputFolder
 from roadmark.core.sampling import even_sample
 from roadmark.core.tensorflow import tf
@@ -21,13 +24,15 @@ from roadmark.pipelines import export_layout as layout
 from roadmark.pipelines.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.checkpoints import Checkpoint
 from roadmark.pipelines.config import CONFIG_FILE, config_text, load_config, parse_config
+from roadmark.pipelines.data_source import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
 from roadmark.pipelines.detector import load_network
-from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.model_info import ModelInfo, Network
 from roadmark.pipelines.models.base import DetectionModel
+from roadmark.pipelines.models.paint_net.layout import CROP_SIDE
 from roadmark.pipelines.restoring import find_checkpoint, restore_model
-from roadmark.pipelines.saved_models import INPUT_TYPES, write_saved_model
+from roadmark.pipelines.saved_models import INPUT_TYPES, as_network, write_saved_model
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.training_data import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
+from roadmark.pipelines.training_data import checked_for_model
 from roadmark.pipelines.validation import network_input, predict_records
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map
 from roadmark.tfrecord_tools.reading import Record
@@ -35,9 +40,11 @@ from roadmark.tfrecord_tools.reading import Record
 log = logging.getLogger(__name__)
 
 _CALIBRATION_SIZE = 64
+_MOST_CROPS = 400
 _MAX_F1_LOSS = 0.02
 _FILES = [
     *(layout.METADATA, layout.WEIGHTS, layout.INT8_MODEL, layout.FLOAT_MODEL),
+    *map(layout.verifier_of, (layout.INT8_MODEL, layout.FLOAT_MODEL)),
     *(CONFIG_FILE, LABEL_MAP_FILE, f"{layout.SAVED_MODEL}/saved_model.pb"),
 ]
 
@@ -130,7 +137,7 @@ def _training_sample(
         for config, data in candidates:
             try:
                 source = temporary_records.enter_context(DataSource(config, data).for_model(info, SAMPLE_SIZE))
-                records = source.checked(source.sample(SAMPLE_SIZE), info)
+                records = checked_for_model(source.sample(SAMPLE_SIZE), info)
                 break
             except RoadmarkError:
                 if required:
@@ -144,15 +151,22 @@ def _write_litert(
     def predict(pixels: tf.Tensor) -> Tensors:
         return model.predict(pixels, tf.constant(0.0))
 
-    output.write(layout.FLOAT_MODEL, convert_to_litert(model.network, predict, info.view.size))
+    def write(name: str, images: Sequence[Pixels] = ()) -> None:
+        output.write(name, convert_to_litert(model.network, predict, info.view.size, images))
+        if model.verify:
+            crops = _crops_shown(as_network(model, info), info, images)
+            output.write(
+                layout.verifier_of(name), convert_to_litert(model.network, model.verify, (CROP_SIDE,) * 2, crops)
+            )
+
+    write(layout.FLOAT_MODEL)
     if not records:
         log.warning("Wrote float models only: int8 needs the training data, which could not be read. Pass it as --data")
         return None
     log.info("Calibrating int8 on %d training images", len(calibration))
-    images = [network_input(record, info) for record in calibration]
-    output.write(layout.INT8_MODEL, convert_to_litert(model.network, predict, info.view.size, images))
+    write(layout.INT8_MODEL, [network_input(record, info) for record in calibration])
     exact, quantised = (
-        predict_records(load_network(output.staged_path(name)), info, records, info.threshold)
+        predict_records(load_network(output.staged_path(name), info), info, records, info.threshold)
         for name in (layout.SAVED_MODEL, layout.INT8_MODEL)
     )
     against_exact = [replace(image, truth=other.predictions) for image, other in zip(quantised, exact, strict=True)]
@@ -166,8 +180,23 @@ def _write_litert(
     )
     if not check.passed:
         output.staged_path(layout.INT8_MODEL).unlink()
+        output.staged_path(layout.verifier_of(layout.INT8_MODEL)).unlink(missing_ok=True)
         log.warning("Wrote float models only: this model loses too much accuracy in int8")
     return check
+
+
+def _crops_shown(network: Network, info: ModelInfo, images: Sequence[Pixels]) -> list[Pixels]:
+    """What the verifier gets to see of these images; and the first one whole, so that there is always something."""
+    crops = [cv2.resize(image, (CROP_SIDE, CROP_SIDE)) for image in images[:1]]
+
+    def note(crop: Pixels) -> Mapping[str, Pixels]:
+        assert network.verify
+        crops.append(crop)
+        return network.verify(crop)
+
+    for image in images:
+        info.detect(replace(network, verify=note), image, 0.0)
+    return crops[:_MOST_CROPS]
 
 
 def _portable_config(trained_with: Pipeline, given: Pipeline, info: ModelInfo) -> str:

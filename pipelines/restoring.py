@@ -11,11 +11,11 @@ from roadmark.nets.weights import assign, read_arrays
 from roadmark.pipelines.api_checkpoints import HEAD, find_api_checkpoint, read_api_checkpoint
 from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.config import config_text
+from roadmark.pipelines.data_source import views_of_records
 from roadmark.pipelines.export_layout import BUNDLED_MODEL, WEIGHTS
 from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.models.builder import build_model, describe_model, options_of
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline, TrainConfig
-from roadmark.pipelines.training_data import views_of_records
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
 
 log = logging.getLogger(__name__)

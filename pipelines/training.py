@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,15 +10,16 @@ from roadmark.core.datasets import Dataset
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.files import PathLike, local_path, read_text, write_atomically
 from roadmark.core.outputs import exclusive_use
+from roadmark.nets.team import Team
 from roadmark.nets.training_loop import Plan, Position, run_training
 from roadmark.pipelines.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.config import CONFIG_FILE, config_text, load_config
+from roadmark.pipelines.data_source import RECORDS_FOLDER, DataSource, apply_data_options
 from roadmark.pipelines.models.builder import describe_model, needs_outlines
 from roadmark.pipelines.optimizers import build_schedule
 from roadmark.pipelines.restoring import find_checkpoint
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.training_data import RECORDS_FOLDER, DataSource, apply_data_options
 from roadmark.pipelines.training_run import TrainingRun
 
 log = logging.getLogger(__name__)
@@ -47,7 +49,7 @@ def train(
     override: str = "",
     checkpoint_every: int | None = None,
 ) -> TrainingResult:
-    """Trains a detector, or goes on where the same call stopped.
+    """Trains a detector, or goes on where the same call stopped. It uses all GPUs, and the machines in `TF_CONFIG`.
 
     Args:
         config: The name of a shipped config, or a config file.
@@ -74,9 +76,11 @@ def train(
             raise ValueError("train_config needs a batch_size and num_steps; or pass --num_train_steps or --minutes")
         validations = max(1, pipeline.eval_config.num_validations)
         plan = Plan(options.num_steps, build_schedule(options), minutes, validations, checkpoint_every)
-    with exclusive_use(folder):
+    team = Team.for_batches_of(options.batch_size)
+    with exclusive_use(folder) if team.is_chief else nullcontext(), team.together():
         last = _resumable_checkpoint(folder, pipeline, source.classes)
         position = Position(last.progress["step"], last.progress["seconds"]) if last else Position()
+        _require_agreement(team, folder, position, plan)
         if plan.share_done(position) == 1:
             log.info(
                 "%s: training already finished, at step %d after %.1f minutes. To go on, raise "
@@ -85,10 +89,20 @@ def train(
             )
         else:
             with naming(config):
-                run = _prepare_run(folder, source, last)
+                run = _prepare_run(folder, source, last, team)
             run_training(run.learner, run, plan, position, folder / "tensorboard")
+        team.exchange([0])  # the chief has written the last checkpoint
     best = find_checkpoint(folder)
     return TrainingResult(best, position.step, Checkpoint.read(best).progress.get("f1"))
+
+
+def _require_agreement(team: Team, folder: Path, position: Position, plan: Plan) -> None:
+    """Workers that went by different plans would wait for each other for ever."""
+    everyone = team.exchange([position.step, plan.steps, plan.minutes or 0, plan.validations, plan.save_every or 0])
+    if any(row != everyone[0] for row in everyone):
+        raise RoadmarkError(f"{folder}: the workers must run the same command, with this folder on a shared disk")
+    if not all(seen for (seen,) in team.exchange([folder.is_dir()])):
+        raise RoadmarkError(f"{folder}: must be on a disk that all workers share")
 
 
 def _resumable_checkpoint(folder: Path, config: Pipeline, classes: tuple[str, ...]) -> Checkpoint | None:
@@ -103,16 +117,24 @@ def _resumable_checkpoint(folder: Path, config: Pipeline, classes: tuple[str, ..
     return last
 
 
-def _prepare_run(folder: Path, source: DataSource, last: Checkpoint | None) -> TrainingRun:
+def _prepare_run(folder: Path, source: DataSource, last: Checkpoint | None, team: Team) -> TrainingRun:
     other_view = RoadmarkError(f"{folder / LAST}: was trained in another view than this run asks for. {_START_AFRESH}")
     if last and not source.can_give(last.info.birds_eye):  # before the run's own records are replaced
         raise other_view
-    source.write_missing_records(folder / RECORDS_FOLDER, last.info.birds_eye if last else ())
-    data = source.read(needs_outlines(source.config.model))
+    if team.is_chief:
+        source.write_missing_records(folder / RECORDS_FOLDER, last.info.birds_eye if last else ())
+    team.exchange([0])
+    if source.is_dataset and not team.is_chief:
+        source.use_records_in(folder / RECORDS_FOLDER)
+    if source.replaces_validation:
+        log.warning("--data replaces the config's eval_input_reader; it has no val split, so scenes are set aside")
+    data = source.records.read(needs_outlines(source.config.model))
     info = describe_model(source.config.model, source.classes, data.views())
     if last and info.birds_eye != last.info.birds_eye:
         raise other_view
-    run = TrainingRun(folder, source.config, info, data, last)
+    run = TrainingRun(folder, source.config, info, data, last, team)
+    if not team.is_chief:
+        return run
     # Export scripts look for the config here. One that the user put here stays.
     if not (path := folder / CONFIG_FILE).exists() or (last and read_text(path) == last.config_text):
         write_atomically(path, config_text(source.config).encode())

@@ -1,34 +1,17 @@
-"""Finds a run's training and validation records. A test split is never read."""
+"""Reads a run's training and validation records. A test split is never read."""
 
 import hashlib
-import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from glob import escape
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Self
+from dataclasses import dataclass
 
-from roadmark.core.datasets import Dataset, load_dataset
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.core.files import PathLike, existing_folder, json_bytes
+from roadmark.core.files import json_bytes
 from roadmark.core.formats import labelme
-from roadmark.core.layout import TRAINING_SPLIT, VALIDATION_SPLIT
-from roadmark.core.sampling import even_sample
-from roadmark.ipt.camera import Camera, read_cameras
+from roadmark.ipt.camera import Camera
 from roadmark.pipelines.model_info import ModelInfo
-from roadmark.pipelines.models.builder import options_of
 from roadmark.pipelines.schema.pipeline_pb2 import InputReader, Pipeline
-from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
-from roadmark.tfrecord_tools.reading import Record, find_shards, read_records, shards_by_split
+from roadmark.tfrecord_tools.label_maps import read_label_map
+from roadmark.tfrecord_tools.reading import Record, find_shards, read_records
 from roadmark.tfrecord_tools.splitting import choose_validation, scene_of
-from roadmark.tfrecord_tools.writing import write_records
-
-log = logging.getLogger(__name__)
-
-SAMPLE_SIZE = 200
-RECORDS_FOLDER = "records"  # in a model folder, when training was given a dataset
 
 
 @dataclass(frozen=True)
@@ -52,102 +35,18 @@ class TrainingData:
         return tuple(sorted(cameras, key=lambda camera: camera.name))
 
 
-class DataSource:
-    """A dataset, a folder of records, or the records that the config names."""
+@dataclass(frozen=True)
+class RecordSet:
+    """The records that a config names."""
 
-    def __init__(
-        self, config: Pipeline, data: PathLike | Dataset | None = None, renames: Mapping[str, str] | None = None
-    ) -> None:
-        """Finds the classes and writes nothing."""
-        self.config = Pipeline()  # a copy that comes to name the records in use
-        self.config.CopyFrom(config)
-        self._replaced_validation = False
-        reader = self.config.train_input_reader
-        if data is None or isinstance(data, Dataset):
-            self._dataset = data
-        elif shards_by_split(folder := existing_folder(data)):
-            self._dataset = None
-            self._use_records_in(folder)
-        else:
-            # An old config's label map may be gone, and the dataset does not need it.
-            declared = read_label_map(path).values() if Path(path := reader.label_map_path).is_file() else ()
-            self._dataset = load_dataset(folder, list(declared), renames)
-        if self._dataset:
-            if TRAINING_SPLIT not in (splits := self._dataset.splits):
-                raise RoadmarkError(f"{self._dataset.root}: has no training split, only {', '.join(splits)}")
-            self.classes = self._dataset.classes
-            return
-        if renames:
-            raise RoadmarkError("--rename applies to a dataset, not to records; pass it to `roadmark records`")
-        if not reader.label_map_path:
-            raise RoadmarkError("no data: pass --data, or set input_path and label_map_path in train_input_reader")
-        label_map, count = read_label_map(reader.label_map_path), options_of(config.model).num_classes
-        # The API gives a class to every id, used or not: COCO's 80 names make its 90 classes.
-        self.classes = classes_by_id(label_map) if count == max(label_map) else tuple(label_map.values())
-
-    @property
-    def is_dataset(self) -> bool:
-        return self._dataset is not None
-
-    def can_give(self, views: Sequence[Camera]) -> bool:
-        """False when a dataset is to be written in other views than these. Records show theirs only when read."""
-        if self._dataset is None:
-            return True
-        path = self.config.train_input_reader.camera_path
-        return (self._view() == "ipt") == bool(views) and (not path or set(views) <= set(read_cameras(path)))
-
-    def _view(self) -> str:
-        reader = self.config.train_input_reader
-        return "ipt" if reader.view == reader.IPT or (reader.camera_path and not reader.HasField("view")) else "raw"
-
-    def write_missing_records(self, folder: Path, cameras: Sequence[Camera] = (), at_most: int | None = None) -> None:
-        """Makes a dataset into records. `cameras` spare the calibration where the views are known."""
-        if self._dataset is None:
-            return
-        reader = self.config.train_input_reader
-        splits = {
-            name: even_sample(samples, at_most)
-            for name, samples in self._dataset.splits.items()
-            if name in (TRAINING_SPLIT, VALIDATION_SPLIT)
-        }
-        view, cameras = self._view(), read_cameras(reader.camera_path) if reader.camera_path else cameras
-        summary = write_records(
-            replace(self._dataset, splits=splits), folder, view=view, cameras=cameras, mirror=reader.mirrored_copies
-        )
-        if summary.problems:
-            raise RoadmarkError("\n  ".join(["mend or remove these files first:", *summary.problems]))
-        self._use_records_in(folder)
-
-    @contextmanager
-    def for_model(self, info: ModelInfo, at_most: int | None = None) -> Iterator[Self]:
-        """Makes a dataset into temporary records in a trained model's view."""
-        reader = self.config.train_input_reader
-        reader.view, reader.camera_path, reader.mirrored_copies = (
-            reader.IPT if info.birds_eye else reader.RAW,
-            "",
-            False,
-        )
-        with TemporaryDirectory() as scratch:
-            self.write_missing_records(Path(scratch), info.birds_eye, at_most)
-            yield self
-
-    @staticmethod
-    def checked(records: list[Record], info: ModelInfo) -> list[Record]:
-        """The records, if they are in the model's view and hold only its classes."""
-        views = TrainingData(records, []).views()
-        if bool(views) != bool(info.birds_eye) or not set(views) <= set(info.birds_eye):
-            raise RoadmarkError(f"{records[0].shard}: is not in the view that the model was trained in")
-        if unknown := sorted({m.label for record in records for m in record.annotation.markings} - set(info.classes)):
-            raise RoadmarkError(f"{records[0].shard}: has the classes {first_few(unknown)}, which the model lacks")
-        return records
+    config: Pipeline
+    classes: tuple[str, ...]
 
     def read(self, needs_outlines: bool) -> TrainingData:
         reader = self.config.train_input_reader
         records = self._records_of(reader, needs_outlines)[:: max(1, reader.sample_1_of_n_examples)]
         if self._has_validation_records:
             return TrainingData(records, self.read_validation(needs_outlines))
-        if self._replaced_validation:
-            log.warning("--data replaces the config's eval_input_reader; it has no val split, so scenes are set aside")
         originals = [record for record in records if not record.is_mirrored_copy]
         chosen = choose_validation(
             [record.annotation for record in originals], self.config.eval_config.validation_share
@@ -183,34 +82,12 @@ class DataSource:
         originals = [record for record in records if not record.is_mirrored_copy]
         return originals[:: max(1, self.config.eval_input_reader.sample_1_of_n_examples)]
 
-    def _use_records_in(self, folder: Path) -> None:
-        shards = shards_by_split(folder := folder.absolute())
-        if TRAINING_SPLIT not in shards:
-            raise RoadmarkError(f"{folder}: has no training records, only {', '.join(shards)}")
-        label_map = self.config.train_input_reader.label_map_path
-        if not Path(label_map).is_file():
-            label_map = str(folder / LABEL_MAP_FILE)
-        self._replaced_validation = self._has_validation_records and VALIDATION_SPLIT not in shards
-        readers = {TRAINING_SPLIT: self.config.train_input_reader, VALIDATION_SPLIT: self.config.eval_input_reader}
-        for split, reader in readers.items():
-            reader.tf_record_input_reader.input_path[:] = [escape(str(path)) for path in shards.get(split, [])]
-            reader.label_map_path = label_map
 
-
-def apply_data_options(config: Pipeline, label_map: PathLike | None, view: str | None, camera: PathLike | None) -> None:
-    """Puts the options that describe the data into the config."""
-    reader = config.train_input_reader
-    if label_map is not None:
-        read_label_map(label_map)  # a config's may be missing, but this one may not
-        reader.label_map_path = config.eval_input_reader.label_map_path = str(label_map)
-    if view is not None or camera is not None:
-        reader.view, reader.camera_path = reader.RAW if view == "raw" else reader.IPT, str(camera or "")
-
-
-def views_of_records(config: Pipeline, data: PathLike | None) -> tuple[Camera, ...]:
-    """The bird's-eye views of the training records; none if they are raw, gone, or not records at all."""
-    try:
-        source = DataSource(config, data if data and shards_by_split(existing_folder(data)) else None)
-        return TrainingData(source.sample(SAMPLE_SIZE), []).views()
-    except RoadmarkError:
-        return ()
+def checked_for_model(records: list[Record], info: ModelInfo) -> list[Record]:
+    """The records, if they are in the model's view and hold only its classes."""
+    views = TrainingData(records, []).views()
+    if bool(views) != bool(info.birds_eye) or not set(views) <= set(info.birds_eye):
+        raise RoadmarkError(f"{records[0].shard}: is not in the view that the model was trained in")
+    if unknown := sorted({m.label for record in records for m in record.annotation.markings} - set(info.classes)):
+        raise RoadmarkError(f"{records[0].shard}: has the classes {first_few(unknown)}, which the model lacks")
+    return records

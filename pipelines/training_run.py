@@ -12,20 +12,20 @@ from roadmark.core.files import write_atomically
 from roadmark.core.tensorflow import keras
 from roadmark.nets.layers import bfloat16_is_faster
 from roadmark.nets.learner import Learner
+from roadmark.nets.team import Team
 from roadmark.nets.training_loop import Position
-from roadmark.nets.weights import Arrays, assign
+from roadmark.nets.weights import Arrays, assign, values_of
 from roadmark.pipelines.batches import Batches
 from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.config import config_text
 from roadmark.pipelines.model_info import ModelInfo
-from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.models.builder import build_model
 from roadmark.pipelines.optimizers import build_update_rule
 from roadmark.pipelines.restoring import load_starting_weights
 from roadmark.pipelines.saved_models import as_network
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.training_data import TrainingData
-from roadmark.pipelines.validation import validate
+from roadmark.pipelines.validation import Validation, validate
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class TrainingRun:
     """The detector's side of the training loop. A config that cannot be built raises `ValueError`."""
 
     def __init__(
-        self, folder: Path, config: Pipeline, info: ModelInfo, data: TrainingData, last: Checkpoint | None
+        self, folder: Path, config: Pipeline, info: ModelInfo, data: TrainingData, last: Checkpoint | None, team: Team
     ) -> None:
         options = config.train_config
         self._folder, self._config, self._data = folder, config, data
@@ -43,61 +43,77 @@ class TrainingRun:
         _describe_data(data, info)
         bfloat16 = options.use_bfloat16 if options.HasField("use_bfloat16") else bfloat16_is_faster()
         keras.utils.set_random_seed(options.seed)
-        model = build_model(config.model, info, bfloat16)
-        self._network = as_network(model, info)
-        self._batches = Batches(data.training, info, model.targets, options)
-        self._best_f1 = self._score_earlier_best(model) if (folder / BEST).exists() else -1.0
+        with team.strategy.scope():
+            model = build_model(config.model, info, bfloat16)
+        # Validation runs on the chief alone, so it cannot use weights that are spread over the devices.
+        self._judged = model if team.replicas == 1 else build_model(config.model, info, bfloat16)
+        self._network = as_network(self._judged, info)
+        self._batches = Batches(data.training, info, model.targets, options, team.share_of(options.batch_size))
         if last is None:
             load_starting_weights(model, options)
-        self.learner = Learner(model.network, model.losses, build_update_rule(config), self._batches.shapes())
+        self._best_f1 = self._score_earlier_best() if team.is_chief and (folder / BEST).exists() else -1.0
+        with team.strategy.scope():
+            rule = build_update_rule(config)
+            self.learner = Learner(model.network, model.losses, rule, self._batches.shapes(), team)
         if last:
             with naming(folder / LAST):
                 self.learner.restore(last.weights, last.optimizer_state)
             log.info("Resuming from step %d", last.progress["step"])
         view = "the bird's-eye view" if info.birds_eye else "raw frames"
-        log.info("Training %s on %s in %s", info.architecture, view, "bfloat16" if bfloat16 else "float32")
+        devices = f", on {team.replicas} devices" * (team.replicas > 1)
+        log.info("Training %s on %s in %s%s", info.architecture, view, "bfloat16" if bfloat16 else "float32", devices)
 
     def batch(self, step: int) -> Arrays:
         return self._batches[step]
 
     def validate(self, position: Position) -> dict[str, float]:
-        if not self._data.validation:
+        state = self.learner.state()  # on every machine, as reading it gathers from all
+        if not self._data.validation or not self.learner.team.is_chief:
             return {}
-        with self.learner.averaged():
-            result = validate(self._network, self._info, self._data.validation, self._config.eval_config)
+        result = self._score(state[0])
         self._info = replace(self._info, threshold=result.threshold)
         if is_best := (f1 := result.scores()["f1"]) >= self._best_f1:
             self._best_f1 = f1
-            self._write(BEST, asdict(position) | result.scores() | {"validation_set": self._validation_set})
+            self._write(BEST, state, asdict(position) | result.scores() | {"validation_set": self._validation_set})
         log.info("Step %d: %s%s", position.step, result.text(), " (best so far)" if is_best else "")
         return result.scalars()
 
     def save(self, position: Position) -> None:
-        self._write(LAST, asdict(position))
+        state = self.learner.state()
+        if self.learner.team.is_chief:
+            self._write(LAST, state, asdict(position))
 
-    def _score_earlier_best(self, model: DetectionModel) -> float:
+    def _score(self, weights: Arrays) -> Validation:
+        variables = self._judged.network.weights
+        own = values_of(variables)
+        assign(variables, weights)
+        try:
+            return validate(self._network, self._info, self._data.validation, self._config.eval_config)
+        finally:
+            assign(variables, own)
+
+    def _score_earlier_best(self) -> float:
         """The score to beat. It is measured again if the validation data has changed since."""
         best = Checkpoint.read(self._folder / BEST)
         if best.progress.get("validation_set") == self._validation_set:
             return float(best.progress["f1"])
         if not self._data.validation:
             raise RoadmarkError(f"{self._folder}: was validated before, but this data leaves no validation images")
-        assign(model.network.weights, best.weights)
-        result = validate(self._network, self._info, self._data.validation, self._config.eval_config)
+        result = self._score(best.weights)
         log.info("The validation data has changed. The best checkpoint so far now has %s", result.text())
         progress = best.progress | result.scores() | {"validation_set": self._validation_set}
         best = replace(best, info=replace(best.info, threshold=result.threshold), progress=progress)
         write_atomically(self._folder / BEST, best.encode())
         return result.scores()["f1"]
 
-    def _write(self, name: str, progress: dict[str, Any]) -> None:
-        weights, state = self.learner.state()
+    def _write(self, name: str, state: tuple[Arrays, Arrays], progress: dict[str, Any]) -> None:
+        weights, optimizer_state = state
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise RoadmarkError(
                 f"the weights became NaN by step {progress['step']}. The last good checkpoint is kept; "
                 "lower the learning rate"
             )
-        checkpoint = Checkpoint(self._info, config_text(self._config), weights, state, progress)
+        checkpoint = Checkpoint(self._info, config_text(self._config), weights, optimizer_state, progress)
         write_atomically(self._folder / name, checkpoint.encode())
 
 

@@ -154,7 +154,7 @@ def test_an_empty_image_gives_finite_losses(name, tmp_path):
     model, _ = blank_model(write_reduced_config(name, tmp_path / "reduced.config"))
     padding = model.targets([marking("a", 1, 1, 9, 9)], (128, 128))
     batch = {key: tf.zeros_like(values[None]) for key, values in padding.items()}
-    losses = model.losses(batch | {"images": tf.ones([1, 128, 128, 3], tf.uint8), "seed": tf.constant([0, 0])})
+    losses = model.losses(batch | {"images": tf.ones([1, 128, 128, 3], tf.uint8), "seeds": tf.constant([[0, 0]])})
     assert all(np.isfinite(value) for value in losses.values())
     assert float(losses["localization"]) == float(losses.get("mask", 0)) == 0
 

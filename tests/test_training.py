@@ -16,8 +16,8 @@ from roadmark.nets.learner import Learner
 from roadmark.nets.training_loop import Plan, Position
 from roadmark.pipelines.checkpoints import Checkpoint
 from roadmark.pipelines.config import load_config
+from roadmark.pipelines.data_source import DataSource
 from roadmark.pipelines.restoring import find_checkpoint
-from roadmark.pipelines.training_data import DataSource
 from roadmark.tfrecord_tools.splitting import scene_of
 
 AVERAGED = "train_config { optimizer { moving_average_decay: 0.5 } } eval_config { use_moving_averages: true }"
@@ -181,7 +181,9 @@ def test_the_best_checkpoint_is_scored_again_when_validation_data_changes(traine
 
 def test_mirrored_copies_change_no_validation_scene_and_never_leak_one(tiny_config, roads, records, tmp_path):
     roadmark.write_records(roadmark.load_dataset(roads), tmp_path, mirror=True)
-    plain, mirrored = (DataSource(load_config(tiny_config), folder).read(True) for folder in (records, tmp_path))
+    plain, mirrored = (
+        DataSource(load_config(tiny_config), folder).records.read(True) for folder in (records, tmp_path)
+    )
     assert plain.validation_fingerprint() == mirrored.validation_fingerprint()
     trained_on, held = (
         {scene_of(r.annotation.image_path) for r in side} for side in (mirrored.training, mirrored.validation)

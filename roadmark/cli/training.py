@@ -31,7 +31,7 @@ from roadmark.cli import options
 )
 @click.option("--eval_timeout", default=3600.0, show_default=True, help="Seconds to wait for a new checkpoint.")
 @click.option("--sample_1_of_n_eval_examples", "thinning", type=options.POSITIVE, help="Validate on every nth image.")
-@click.option("--num_workers", type=options.POSITIVE, default=1, help="Only 1 is implemented.")
+@click.option("--num_workers", type=options.POSITIVE, help="Checked against TF_CONFIG, which names the machines.")
 @options.view
 @options.camera
 @options.label_map
@@ -43,12 +43,15 @@ def train(
     run_once: bool,
     eval_timeout: float,
     thinning: int | None,
-    num_workers: int,
+    num_workers: int | None,
     **arguments: Any,
 ) -> None:
     """Train a detector. The same command resumes a run that stopped."""
-    if num_workers > 1:
-        raise click.UsageError("--num_workers above 1 is not implemented: training runs on one machine")
+    if num_workers is not None:
+        from roadmark.nets.team import worker_count
+
+        if num_workers != worker_count():
+            raise click.UsageError(f"--num_workers is {num_workers}, but TF_CONFIG names {worker_count()}")
     if thinning:
         arguments["override"] += f"\neval_input_reader {{ sample_1_of_n_examples: {thinning} }}"
     if checkpoint_dir is not None:

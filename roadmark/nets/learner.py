@@ -1,11 +1,11 @@
 """A network with its loss and optimiser: one step of gradient descent, and the state needed to go on."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from roadmark.core.quiet import quiet_at_first
 from roadmark.core.tensorflow import keras, tf
+from roadmark.nets.team import Team, batch_sum
 from roadmark.nets.weights import Arrays, HasWeights, assign, name_of, values_of
 
 Tensors = dict[str, tf.Tensor]
@@ -28,8 +28,12 @@ class Learner:
         losses: Callable[[Tensors], Tensors],
         rule: UpdateRule,
         batch_spec: Mapping[str, tf.TensorSpec],
+        team: Team | None = None,
     ) -> None:
-        """`losses` takes a batch and returns named terms, whose sum is minimised."""
+        """`losses` takes a device's part of a batch and returns named terms. Their sum is minimised, as a mean over
+        the devices. In a `team`, the network, the rule and the learner must be made in the scope of its strategy.
+        """
+        self.team = team or Team()
         self._network = network
         self._losses = losses
         self._rule = rule
@@ -41,7 +45,9 @@ class Learner:
             for variable in self._trained:  # as in TensorFlow 1; from zero, the first steps would be huge
                 rule.optimizer.get_slot(variable, "rms").assign(tf.ones_like(variable))
         averaged = self._trained if rule.average_decay else []
-        self._averages = [tf.Variable(variable, trainable=False, name=name_of(variable)) for variable in averaged]
+        self._averages = [
+            tf.Variable(variable.numpy(), trainable=False, name=name_of(variable)) for variable in averaged
+        ]
         self._compiled_step = quiet_at_first(
             tf.function(self._step, input_signature=[dict(batch_spec)], autograph=False)
         )
@@ -50,17 +56,6 @@ class Learner:
         """Learns from one batch, and returns its loss terms."""
         self._rule.optimizer.learning_rate = learning_rate
         return {name: float(value) for name, value in self._compiled_step(batch).items()}
-
-    @contextmanager
-    def averaged(self) -> Iterator[None]:
-        """Inside, the network holds the weights that an export would."""
-        variables = self._trained[: len(self._averages)]
-        own = values_of(variables)
-        assign(variables, values_of(self._averages))
-        try:
-            yield
-        finally:
-            assign(variables, own)
 
     def state(self) -> tuple[Arrays, Arrays]:
         """The model's weights, and what else `restore` needs."""
@@ -77,18 +72,31 @@ class Learner:
             raise ValueError("it was trained with another optimiser, or with other variables frozen") from error
 
     def _step(self, batch: Tensors) -> Tensors:
-        rule = self._rule
-        with tf.GradientTape() as tape:
-            terms = self._losses(batch)
-            total = tf.add_n(list(terms.values()))
-        gradients = tape.gradient(total, self._trained, unconnected_gradients=tf.UnconnectedGradients.ZERO)
-        if rule.clip_norm:
-            gradients, _ = tf.clip_by_global_norm(gradients, rule.clip_norm)
-        rule.optimizer.apply_gradients(zip(gradients, self._trained, strict=True))
+        strategy, rule = self.team.strategy, self._rule
+        devices = self.team.replicas // self.team.workers
+
+        def part(context: tf.distribute.experimental.ValueContext) -> Tensors:
+            index = context.replica_id_in_sync_group % devices
+            return {name: tf.split(values, devices)[index] for name, values in batch.items()}
+
+        terms = strategy.run(self._descend, (strategy.experimental_distribute_values_from_function(part),))
         if rule.weight_decay:
             shrink = rule.optimizer.learning_rate * rule.weight_decay
             for kernel in (variable for variable in self._trained if len(variable.shape) > 1):
                 kernel.assign_sub(kernel * shrink)
         for average, variable in zip(self._averages, self._trained, strict=False):
             average.assign_add((variable - average) * (1 - rule.average_decay))
+        return strategy.experimental_local_results(terms)[0]
+
+    def _descend(self, part: Tensors) -> Tensors:
+        with tf.GradientTape() as tape:
+            terms = self._losses(part)
+            total = tf.add_n(list(terms.values()))
+        gradients = tape.gradient(total, self._trained, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+        if (replicas := self.team.replicas) > 1:
+            gradients, terms = tf.nest.map_structure(lambda summed: summed / replicas, batch_sum((gradients, terms)))
+        if self._rule.clip_norm:
+            gradients, _ = tf.clip_by_global_norm(gradients, self._rule.clip_norm)
+        pairs = zip(gradients, self._trained, strict=True)
+        self._rule.optimizer.apply_gradients(pairs, experimental_aggregate_gradients=False)
         return terms

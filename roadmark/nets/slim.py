@@ -14,6 +14,8 @@ from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.depthwise import depthwise_conv
 
 Initializer = Callable[[Sequence[int]], tf.Tensor]
+# Each device keeps its own, and a checkpoint gets their mean.
+_STATISTIC = {"synchronization": tf.VariableSynchronization.ON_READ, "aggregation": tf.VariableAggregation.MEAN}
 
 
 class Variables:
@@ -38,7 +40,8 @@ class Variables:
     ) -> Any:
         with tf.init_scope(), tf.name_scope(""):  # or a branch of a graph would add its own name
             if name not in self._by_name:
-                self._by_name[name] = tf.Variable(initializer(list(shape)), trainable=trainable, name=name)
+                options = {} if trainable else _STATISTIC
+                self._by_name[name] = tf.Variable(initializer(list(shape)), trainable=trainable, name=name, **options)
                 self._decays[name] = l2
             return self._by_name[name].numpy() if self.as_constants else self._by_name[name]
 

@@ -2,12 +2,9 @@
 
 import itertools
 import math
-import signal
-import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -20,6 +17,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.files import writing
 from roadmark.core.progress import parallel_map, progress
+from roadmark.core.signals import signals_held
 from roadmark.nets.learner import Learner
 from roadmark.nets.weights import Arrays
 
@@ -58,7 +56,7 @@ class Task(Protocol):
     """What the loop needs to know about the job."""
 
     def batch(self, step: int) -> Arrays:
-        """The batch for a step. It depends on nothing else, which makes resuming exact."""
+        """This machine's part of the batch for a step. It depends on nothing else, which makes resuming exact."""
 
     def validate(self, position: Position) -> dict[str, float]: ...
 
@@ -86,15 +84,19 @@ class TensorBoardLog:
 
 
 def run_training(learner: Learner, task: Task, plan: Plan, position: Position, log_folder: Path) -> None:
-    """Trains from `position` to the end of the plan. Ctrl-C and SIGTERM save before they stop it."""
-    board = TensorBoardLog(log_folder, position.step)
+    """Trains from `position` to the end of the plan. Ctrl-C and SIGTERM save before they stop it.
+
+    The machines of a team all go by the chief's clock, so they validate, save and stop at the same steps.
+    """
+    team = learner.team
+    add_scalars = TensorBoardLog(log_folder, position.step).add if team.is_chief else lambda _step, _scalars: None
     losses: dict[str, list[float]] = defaultdict(list)
     started, saved_at = time.monotonic() - position.seconds, position.seconds
     done = plan.share_done(position)
     bar_format = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with (
         progress(None, "Training", total=1, initial=done, bar_format=bar_format) as bar,
-        _stop_requests() as stop,
+        signals_held() as stop,  # weights are inconsistent in the middle of a step
     ):
         for batch in parallel_map(task.batch, itertools.count(position.step), workers=1):
             rate = plan.rate_at(position)
@@ -104,37 +106,24 @@ def run_training(learner: Learner, task: Task, plan: Plan, position: Position, l
                     f"the loss became {loss} at step {position.step + 1}. The last good checkpoint is kept; "
                     "lower the learning rate or set gradient_clipping_by_norm"
                 )
-            position.step, position.seconds = position.step + 1, time.monotonic() - started
+            clocks, stops = zip(*team.exchange([time.monotonic() - started, stop.is_set()]), strict=True)
+            position.step, position.seconds = position.step + 1, clocks[0]
             before, done = done, plan.share_done(position)
             for name, value in {"total": loss, **terms}.items():
                 losses[f"loss/{name}"].append(value)
             if position.step % _STEPS_BETWEEN_SUMMARIES == 0 or done == 1:
                 means = {name: fmean(values) for name, values in losses.items()}
-                board.add(position.step, means | {"learning_rate": rate})
+                add_scalars(position.step, means | {"learning_rate": rate})
                 bar.set_postfix_str(f"step {position.step}, loss {means['loss/total']:.3f}", refresh=False)
                 losses.clear()
             bar.update(done - bar.n)
             if validating := int(done * plan.validations) > int(before * plan.validations):
-                board.add(position.step, task.validate(position))
+                add_scalars(position.step, task.validate(position))
             save_due = plan.save_every and position.step % plan.save_every == 0
-            if validating or save_due or stop.is_set() or position.seconds - saved_at > _SECONDS_BETWEEN_SAVES:
+            if validating or save_due or any(stops) or position.seconds - saved_at > _SECONDS_BETWEEN_SAVES:
                 task.save(position)
                 saved_at = position.seconds
             if done == 1:
                 return
-            if stop.is_set():
+            if any(stops):
                 raise KeyboardInterrupt
-
-
-@contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Holds signals back until the step is over, because weights are inconsistent in the middle of one."""
-    stop = threading.Event()
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
-    try:
-        yield stop
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

@@ -30,6 +30,7 @@ class Stages:
 
 class FasterRcnn(BoxModel):
     runs_on_litert = False  # LiteRT has no crop-and-resize, and no batches whose size depends on the image
+    verify = None
 
     def __init__(
         self, info: ModelInfo, stages: Stages, proposal_loss: ProposalLoss, region_loss: RegionLoss, bfloat16: bool
@@ -69,13 +70,13 @@ class FasterRcnn(BoxModel):
         candidates = stages.propose(self.network, features, extent, training=True)
         proposal_losses, samples = [], []
         for image in images:
-            boxes, seed = batch["objects/boxes"][image] * extent, batch["seed"] + [image, 0]
+            boxes, seed = batch["objects/boxes"][image] * extent, batch["seeds"][image]
             proposal_losses.append(self._proposal_loss(candidates, image, boxes, batch["count"][image], seed))
             proposals = stages.select(candidates, image, extent) / extent
             samples.append(self._region_loss.sample(_at_least_one(proposals), image, batch, seed + 1))
         regions = Regions(*(tf.concat(parts, axis=0) for parts in zip(*samples, strict=True)))
         pooled = stages.backbone.tail(self.network, stages.pool(features, regions.boxes, regions.images), training=True)
-        terms = self._region_loss.box_losses(*stages.box_head(self.network, pooled, batch["seed"]), regions)
+        terms = self._region_loss.box_losses(*stages.box_head(self.network, pooled, batch["seeds"][0]), regions)
         terms["proposal_localization"], terms["proposal_objectness"] = tf.unstack(
             tf.reduce_mean(proposal_losses, axis=0)
         )

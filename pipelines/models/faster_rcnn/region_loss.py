@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from roadmark.core.tensorflow import tf
 from roadmark.nets.learner import Tensors
+from roadmark.nets.team import batch_sum
 from roadmark.pipelines.models.boxes.assignment import Assigner, sample_balanced, smooth_l1
 from roadmark.pipelines.models.faster_rcnn.heads import of_own_class
 
@@ -62,4 +63,5 @@ class RegionLoss:
         )
         losses = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets[..., 0], logits), axis=[1, 2])
         positive = tf.cast(regions.classes > 0, tf.float32)
-        return self.mask_weight * tf.reduce_sum(positive * losses) / tf.maximum(1.0, tf.reduce_sum(positive))
+        total, count = tf.unstack(batch_sum(tf.reduce_sum([positive * losses, positive], axis=1)))
+        return self.mask_weight * total / tf.maximum(1.0, count)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from roadmark.core.model_garden import box_ops
 from roadmark.core.tensorflow import tf
 from roadmark.nets.learner import Tensors
+from roadmark.nets.team import batch_sum
 from roadmark.pipelines.models.boxes.assignment import Assigner, Assignment, smooth_l1
 
 ClassLoss = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # from one-hot labels and logits to a loss for each anchor
@@ -71,7 +72,7 @@ class SsdLoss:
             batch["count"],
         )
         box, classes, matches = tf.unstack(
-            tf.reduce_sum(tf.map_fn(image_losses, inputs, fn_output_signature=tf.float32), 0)
+            batch_sum(tf.reduce_sum(tf.map_fn(image_losses, inputs, fn_output_signature=tf.float32), 0))
         )
         divisor = tf.maximum(matches, 1.0) if self.per_match else 1.0
         return {

@@ -15,6 +15,7 @@ from roadmark.pipelines.models.ssd.network import BoxPredictor, FeatureExtractor
 
 class Ssd(BoxModel):
     runs_on_litert = True
+    verify = None
 
     def __init__(
         self, info: ModelInfo, extractor: FeatureExtractor, predictor: BoxPredictor, loss: SsdLoss, bfloat16: bool
@@ -28,7 +29,7 @@ class Ssd(BoxModel):
         self._forward(tf.zeros([1, 64, 64, 3]))
 
     def losses(self, batch: Tensors) -> Tensors:
-        outputs = self._forward(tf.cast(batch["images"], tf.float32), batch["seed"])
+        outputs = self._forward(tf.cast(batch["images"], tf.float32), batch["seeds"][0])
         terms = self._loss(outputs, tf.constant(self._anchors), batch)
         return terms | {"regularization": self.network.regularization_loss()}
 
