@@ -1,4 +1,4 @@
-"""1920x1080 copies of a labelled split, as stand-ins for CeyMo's originals."""
+"""Larger inputs from small ones: 1920x1080 copies that stand in for CeyMo's originals, and folders of links."""
 
 import io
 from dataclasses import replace
@@ -49,4 +49,16 @@ def linked_copy(folder, out, count):
     for number in range(count):
         path = paths[number % len(paths)]
         (out / f"{number}{path.suffix}").symlink_to(path.absolute())
+    return out
+
+
+def linked_drive(drive, out, count):
+    """A drive of any length, made of links to the usable frames and labels of a short one."""
+    frames = sorted((drive / "ok").iterdir())
+    for folder, suffix in (("ok", frames[0].suffix), ("npy", ".npy"), ("labeled", ".png")):
+        (out / folder).mkdir(parents=True)
+        for number in range(count):
+            (out / folder / f"{number}{suffix}").symlink_to(
+                drive / folder / (frames[number % len(frames)].stem + suffix)
+            )
     return out

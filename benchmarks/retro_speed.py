@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import finish, report, roadmark_command, seconds_of
+from frames import linked_drive
 
 import roadmark
 from roadmark.core.tensorflow import tf
@@ -33,18 +34,6 @@ def paper_seconds(files):
     networks(frame := read(files[0]))
     whole = statistics.median(seconds_of(lambda path=path: networks(read(path))) for path in files[:15])
     return whole, statistics.median(seconds_of(lambda: networks(frame)) for _ in range(15))
-
-
-def linked_drive(drive, out, count):
-    """A drive of any length, made of links to the usable frames and labels of a short one."""
-    frames = sorted((drive / "ok").iterdir())
-    for folder, suffix in (("ok", frames[0].suffix), ("npy", ".npy"), ("labeled", ".png")):
-        (out / folder).mkdir(parents=True)
-        for number in range(count):
-            (out / folder / f"{number}{suffix}").symlink_to(
-                drive / folder / (frames[number % len(frames)].stem + suffix)
-            )
-    return out
 
 
 def main(scratch):

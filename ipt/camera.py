@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from roadmark.core.errors import check_version, naming
-from roadmark.core.files import PathLike, json_bytes, local_path, read_json
+from roadmark.core.files import MAX_SETTINGS_BYTES, PathLike, json_bytes, local_path, read_json
 from roadmark.core.markings import Points, Size, as_points
 from roadmark.ipt.ground import Mounting
 from roadmark.ipt.lens import Lens
@@ -80,7 +80,7 @@ def ordered_corners(points: Points) -> tuple[tuple[float, float], ...]:
 
 
 def read_cameras(path: PathLike) -> tuple[Camera, ...]:
-    document = read_json(local_path(path))
+    document = read_json(local_path(path), MAX_SETTINGS_BYTES)
     with naming(path):
         if not isinstance(document, dict) or not isinstance(document.get("views"), list) or not document["views"]:
             raise ValueError('not a camera file: it has no list of "views"')

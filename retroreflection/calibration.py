@@ -10,7 +10,7 @@ import numpy as np
 
 from roadmark.core.classes import tidy
 from roadmark.core.errors import RoadmarkError, check_version
-from roadmark.core.files import PathLike, json_bytes, local_path, read_json, replace_own_file
+from roadmark.core.files import MAX_SETTINGS_BYTES, PathLike, json_bytes, local_path, read_json, replace_own_file
 from roadmark.core.tables import read_table
 
 log = logging.getLogger(__name__)
@@ -83,13 +83,13 @@ def calibrate_rl(pairs: PathLike, out: PathLike) -> RlCalibration:
 
 def read_fit(path: PathLike, colour: str | None = None, plate: str | None = None) -> Fit:
     """The fit in a calibration file. A luminance camera sees no colour, so one of several must be named."""
-    document = read_json(local_path(path))
+    document = read_json(local_path(path), MAX_SETTINGS_BYTES)
     try:
         entries = document["rl_fits"]
         check_version(path, document.get("format_version"), FORMAT_VERSION)
         fits = [Fit(**entry) for entry in entries]
         np.isfinite([astuple(fit)[2:] for fit in fits])  # raises unless they are numbers
-    except (AttributeError, KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise RoadmarkError(f"{path}: not a file from `roadmark retro calibrate`, or damaged") from error
     chosen = [fit for fit in fits if _matches(colour, fit.colour) and _matches(plate, fit.plate)]
     if len(chosen) != 1:

@@ -40,7 +40,9 @@ class Estimator:
 
     def __init__(self, folder: Path, info: ModelInfo, fit: Fit | None = None, saturation: float | None = None) -> None:
         self.info, self.fit, self._saturation = info, fit, saturation
-        self._networks = {name: LiteRtModel.read(folder / f"{name}.tflite") for name in info.input_sizes}
+        self._networks = {
+            name: LiteRtModel.read(folder / f"{name}.tflite", size) for name, size in info.input_sizes.items()
+        }
 
     @classmethod
     def load(cls, model: PathLike, *, fit: Fit | None = None, saturation: float | None = None) -> "Estimator":

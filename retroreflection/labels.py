@@ -18,7 +18,7 @@ from roadmark.core.masks import coverage
 from roadmark.core.side_view import CROP_SHARE, SCENE_KINDS, Plane, SideView, Status, rows_of
 from roadmark.core.tables import read_table
 from roadmark.retroreflection import frames as layout
-from roadmark.retroreflection.luminance import read_luminance
+from roadmark.retroreflection.luminance import map_npy, read_luminance
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ class LabelledFrame:
         if self.crop_top is None:
             raise ValueError(f"it is a crop, but there is no {layout.CROP_TOPS}/{self.path.stem}.npy with its top row")
         with naming(self.crop_top):
-            top = float(np.lib.format.read_array(io.BytesIO(read_bytes(self.crop_top))).item())
+            top = float(map_npy(self.crop_top).item())
             if not 0 <= top <= lowest or 0 < top < 1:
                 raise ValueError(f"the crop's top must be a row from 0 to {lowest}, not {top:g}")
         return round(top)

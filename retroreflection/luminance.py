@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import cv2
@@ -30,12 +31,14 @@ def read_luminance(path: PathLike) -> Plane:
             from roadmark.retroreflection.luminance_text import parse_grid
 
             return as_luminance(parse_grid(read_text(file), MAX_PIXELS))
+        if suffix == ".npy" and file.is_file() and file.stat().st_size:
+            return as_luminance(map_npy(file))
         if not (content := read_bytes(file)):
             raise ValueError("the file is empty")
         if suffix in IMAGE_SUFFIXES:
             return as_luminance(_decode_image(content))
-        if suffix in (".npy", ".pf"):
-            return as_luminance(_decode_npy(file) if suffix == ".npy" else _decode_pf(content))
+        if suffix == ".pf":
+            return as_luminance(_decode_pf(content))
         raise ValueError(f"not one of the luminance formats {', '.join(sorted(LUMINANCE_SUFFIXES))}")
 
 
@@ -96,10 +99,11 @@ def _was_widened(values: NDArray[Any]) -> bool:
     return any(not (sample % step).any() for step in (256, 257)) and bool(0 < np.median(sample) < 65535)
 
 
-def _decode_npy(path: Path) -> NDArray[Any]:
+def map_npy(path: Path) -> NDArray[Any]:
+    """Pickled objects are refused."""
     try:
         return np.lib.format.open_memmap(path, "r")  # mapped, so that its size is checked before it is read
-    except (ValueError, EOFError, SyntaxError) as error:
+    except (OSError, ValueError, EOFError, SyntaxError, TokenError, OverflowError, TypeError) as error:
         raise ValueError(f"cut off, or not a NumPy array of numbers ({error})") from error
 
 

@@ -2,20 +2,15 @@
 
 import csv
 import re
+from importlib.util import find_spec
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import csv as arrow_csv
 
 from roadmark.core.sampling import even_sample
 
 _MAX_TITLE_ROWS = 100
-_ONE_COLUMN = {
-    "read_options": arrow_csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=1 << 26),
-    "parse_options": arrow_csv.ParseOptions(delimiter="\x01", ignore_empty_lines=False, quote_char=False),
-    "convert_options": arrow_csv.ConvertOptions(column_types={"cell": pa.float32()}),
-}
+_HAS_ARROW = find_spec("pyarrow") is not None  # the slim install has no room for it
 
 
 def parse_grid(text: str, max_cells: int) -> NDArray[np.float32]:
@@ -101,7 +96,6 @@ def _refuse_thousands_marks(body: list[str], delimiter: str) -> None:
 def _parse_cells(body: list[str], delimiter: str) -> NDArray[np.float32]:
     if not body:
         raise ValueError("it has a header but no values")
-    # As one long column, Arrow parses the cells several times as fast as it or NumPy does a wide table.
     content = "\n".join([*body, ""]).encode()
     marks = np.frombuffer(content, np.uint8) == ord(delimiter)
     ends = np.cumsum([len(line.encode()) + 1 for line in body])
@@ -116,15 +110,30 @@ def _parse_cells(body: list[str], delimiter: str) -> NDArray[np.float32]:
     swaps = (b",", b"\n") if delimiter == "," else (delimiter.encode() + b",", b"\n.")
     column = content.translate(bytes.maketrans(*swaps), b"\r")
     try:
-        cells = arrow_csv.read_csv(pa.py_buffer(column), **_ONE_COLUMN).column(0)
-    except pa.ArrowInvalid as error:
+        grid = _parse_column(column).reshape(len(body), usual)
+    except ValueError as error:
         raise ValueError(f"a cell is not a number ({str(error).rpartition(': ')[2]})") from error
-    grid: NDArray[np.float32] = np.asarray(cells.to_numpy(), np.float32).reshape(len(body), usual)
     filled = np.flatnonzero(~np.isnan(grid).all(axis=0))  # a separator may end or begin each line
     grid = grid[:, filled[0] : filled[-1] + 1] if len(filled) else grid
     if delimiter == "," and b"." not in content:
         _refuse_split_decimals(grid)
     return grid
+
+
+def _parse_column(column: bytes) -> NDArray[np.float32]:
+    """As one long column, Arrow parses the cells several times as fast as it or NumPy does a wide table."""
+    if not _HAS_ARROW:
+        return np.array([float(cell or "nan") for cell in column.decode().split("\n")[:-1]], np.float32)
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    table = arrow_csv.read_csv(
+        pa.py_buffer(column),
+        arrow_csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=1 << 26),
+        arrow_csv.ParseOptions(delimiter="\x01", ignore_empty_lines=False, quote_char=False),
+        arrow_csv.ConvertOptions(column_types={"cell": pa.float32()}),
+    )
+    return np.asarray(table.column(0).to_numpy(), np.float32)
 
 
 def _refuse_split_decimals(grid: NDArray[np.float32]) -> None:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from roadmark.core.errors import RoadmarkError, check_version
-from roadmark.core.files import PathLike, existing_folder, read_json
+from roadmark.core.files import MAX_SETTINGS_BYTES, PathLike, existing_folder, read_json
 from roadmark.core.markings import Size
 from roadmark.core.side_view import CROP_SHARE, Plane
 
@@ -60,15 +60,17 @@ class ModelInfo:
         try:
             check_version(source, document.get("format_version"), FORMAT_VERSION)
             (width, height), (gate_width, gate_height) = document["frame_size"], document["gate_size"]
+            if document["backbone"] not in BACKBONES:
+                raise ValueError(f"unknown backbone {document['backbone']!r}")
             return cls(
                 document["backbone"],
                 document["preset"],
-                (width, height),
-                (gate_width, gate_height),
+                (int(width), int(height)),
+                (int(gate_width), int(gate_height)),
                 float(document["threshold"]),
-                document["training"],
+                dict(document["training"]),
             )
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
             raise RoadmarkError(f"{source}: damaged, or not from a retroreflection model ({error!r})") from error
 
 
@@ -77,7 +79,7 @@ def find_model(model: PathLike) -> tuple[Path, ModelInfo]:
     folder = PRETRAINED if model == "pretrained" else existing_folder(model)
     if not (folder / METADATA).exists():
         raise RoadmarkError(f"{folder}: holds no {METADATA}, so `roadmark retro train` has not finished here")
-    return folder, ModelInfo.from_json(read_json(folder / METADATA), folder / METADATA)
+    return folder, ModelInfo.from_json(read_json(folder / METADATA, MAX_SETTINGS_BYTES), folder / METADATA)
 
 
 def resized(plane: Plane, size: Size) -> Plane:

@@ -128,16 +128,3 @@ def test_detect_eval_and_help_are_quiet_and_do_not_import_tensorflow(roads, tmp_
     ):
         done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
         assert (done.stdout.splitlines()[-1], done.stderr) == ("False", "")
-
-
-@pytest.mark.parametrize("command", [["detect", "test/images"], ["records", "."]])
-def test_a_full_disk_is_a_clear_error_and_spares_earlier_results(cli, roads, tmp_path, command):
-    arguments = [command[0], roads / command[1], "--out", tmp_path, *(["--overlay"] if command[0] == "detect" else [])]
-    cli(*arguments)
-    before = {name: (tmp_path / name).read_bytes() for name in visible_files(tmp_path)}
-    limited = ["bash", "-c", 'ulimit -f 8; exec "$@"', "-", sys.executable, "-B", "-m", "roadmark", *arguments]
-    done = subprocess.run(limited, capture_output=True, text=True)
-    assert (
-        done.returncode == 1 and "cannot be written (File too large)" in done.stderr and "Traceback" not in done.stderr
-    )
-    assert before and {name: (tmp_path / name).read_bytes() for name in visible_files(tmp_path)} == before

@@ -71,6 +71,6 @@ def test_a_damaged_or_newer_export_is_refused(exported, tmp_path):
     (folder / "model_int8.tflite").write_bytes((folder / "model_int8.tflite").read_bytes()[:9999])
     with pytest.raises(RoadmarkError, match=r"model_int8\.tflite: damaged"):
         Detector.load(folder)
-    write_json(folder / "metadata.json", read_json(folder / "metadata.json") | {"format_version": 2})
+    write_json(folder / "metadata.json", read_json(folder / "metadata.json") | {"format_version": 99})
     with pytest.raises(RoadmarkError, match="upgrade roadmark"):
         Detector.load(folder)

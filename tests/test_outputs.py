@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from roadmark import RoadmarkError
 from roadmark.core.files import unique_names
-from roadmark.core.outputs import OutputFolder
+from roadmark.core.outputs import UNFINISHED, OutputFolder
 
 
 def publish(folder, **files):
@@ -43,9 +44,25 @@ def test_a_rerun_finishes_a_swap_that_was_cut_short(tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Path, "replace", lambda path, target: 1 / 0 if path.name == "b" else replace(path, target))
         publish(tmp_path, a=b"new", b=b"new")
+    assert UNFINISHED in visible_files(tmp_path)
     assert b"old" not in [(tmp_path / name).read_bytes() for name in visible_files(tmp_path)]
     publish(tmp_path, a=b"again", b=b"again")
     assert visible_files(tmp_path) == ["a", "b"]
+
+
+def test_ctrl_c_waits_until_the_swap_is_over(tmp_path, monkeypatch):
+    publish(tmp_path, a=b"old", b=b"old")
+    replace = Path.replace
+
+    def interrupted(path, target):
+        if path.name == "b":
+            signal.raise_signal(signal.SIGINT)
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        publish(tmp_path, a=b"new", b=b"new")
+    assert [(tmp_path / name).read_bytes() for name in visible_files(tmp_path)] == [b"new", b"new"]
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+from google.protobuf.message import DecodeError
 
 from roadmark.core.classes import ClassNames
 from roadmark.core.errors import check_version
@@ -76,7 +77,10 @@ class Example:
     """Reads an example that roadmark or any script for the API wrote. Bad content raises `ValueError`."""
 
     def __init__(self, serialized: bytes) -> None:
-        self._features = tf.train.Example.FromString(serialized).features.feature
+        try:
+            self._features = tf.train.Example.FromString(serialized).features.feature
+        except DecodeError as error:
+            raise ValueError("it is not a tf.train.Example") from error
 
     @property
     def image(self) -> bytes:
@@ -95,10 +99,12 @@ class Example:
         document = json.loads(text)
         return Origin(Camera.from_json(document["view"]), labelme.parse(document["frame"]))
 
+    def require_known_version(self, source: object) -> None:
+        for version in self._values("roadmark/format_version"):
+            check_version(source, version, FORMAT_VERSION)
+
     def annotation(self, size: Size, label_map: Mapping[int, str], needs_outlines: bool) -> Annotation:
         """The markings in pixels of an image of `size`: from polygons, or else masks, or else boxes."""
-        for version in self._values("roadmark/format_version"):
-            check_version("a record", version, FORMAT_VERSION)
         labels = self._labels(label_map)
         outlines = self._outlines(self._boxes(len(labels)), needs_outlines)
         markings = [Marking(labels[index], polygon * size, group=index) for index, polygon in outlines]

@@ -6,7 +6,7 @@ from google.protobuf import text_format
 
 from roadmark.core.classes import declared_classes
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.files import PathLike, local_path, read_text
+from roadmark.core.files import MAX_SETTINGS_BYTES, TOO_DEEP, PathLike, local_path, read_text
 from roadmark.tfrecord_tools.label_map_pb2 import LabelMap, LabelMapItem
 
 LABEL_MAP_FILE = "label_map.pbtxt"
@@ -17,9 +17,13 @@ def read_label_map(path: PathLike) -> dict[int, str]:
     """Class names by id, in the order of the ids. A `background` with id 0 is no class."""
     try:
         # Fields for keypoints and the like say nothing about the classes.
-        items = text_format.Parse(read_text(local_path(path)), LabelMap(), allow_unknown_field=True).item
+        items = text_format.Parse(
+            read_text(local_path(path), MAX_SETTINGS_BYTES), LabelMap(), allow_unknown_field=True
+        ).item
     except text_format.ParseError as error:
         raise RoadmarkError(f"{path}: not a valid label map ({error})") from error
+    except RecursionError as error:
+        raise RoadmarkError(f"{path}: {TOO_DEEP}") from error
     names: dict[int, str] = {}
     with naming(path):
         for item in items:

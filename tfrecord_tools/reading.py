@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from google.protobuf.message import DecodeError
-
 from roadmark.core.errors import RoadmarkError, first_few, naming
 from roadmark.core.files import local_path
 from roadmark.core.images import Frame, decode_frame
@@ -86,10 +84,8 @@ def read_records(
     def check(located: tuple[Path, int, int, bytes]) -> Record:
         shard, number, offset, serialized = located
         with naming(f"{shard}: record {number}"):
-            try:
-                example = Example(serialized)
-            except DecodeError as error:
-                raise ValueError("it is not a tf.train.Example") from error
+            example = Example(serialized)
+            example.require_known_version(shard)
             size = decode_frame(example.image, at_least=(1, 1)).size
             annotation = example.annotation(size, label_map, needs_outlines)
             return Record(annotation, shard, offset, len(serialized), size, example.origin, example.is_mirrored_copy)

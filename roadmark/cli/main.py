@@ -53,5 +53,7 @@ def main(arguments: list[str] | None = None) -> None:
         cli(arguments, prog_name="roadmark")
     except RoadmarkError as error:
         sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"Error: this needs {error.name}, which the slim install lacks; install roadmark in full")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from roadmark.core.errors import RoadmarkError, WriteError
 
 PathLike = str | os.PathLike[str]
 MAX_FILE_BYTES = 1_000_000_000
+MAX_SETTINGS_BYTES = 10_000_000  # configs, label maps, camera files and the like
+TOO_DEEP = "nested more deeply than the limit"
 
 
 def local_path(path: PathLike) -> Path:
@@ -70,28 +73,34 @@ def unique_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
-        with path.open("rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-                raise RoadmarkError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
-            return file.readall()
+        if not stat.S_ISREG((status := path.stat()).st_mode):  # a pipe or a device might never end
+            raise RoadmarkError(f"{path}: {'a folder, and ' * path.is_dir()}not an ordinary file")
+        if status.st_size > limit:
+            raise RoadmarkError(f"{path}: larger than the limit of {limit // 10**6} MB for this kind of file")
+        return path.read_bytes()
     except OSError as error:
         raise RoadmarkError(f"{path}: {error.strerror}") from error
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     try:
-        return read_bytes(path).decode("utf-8-sig")
+        text = read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise RoadmarkError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    if "\0" in text[:100]:  # UTF-16 without its mark passes for UTF-8
+        raise RoadmarkError(f"{path}: not UTF-8 text; save it as UTF-8")
+    return text
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
     try:
-        return json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
+        return json.loads(read_text(path, limit))
+    except ValueError as error:
         raise RoadmarkError(f"{path}: not valid JSON ({error})") from error
+    except RecursionError as error:
+        raise RoadmarkError(f"{path}: {TOO_DEEP}") from error
 
 
 def json_bytes(document: object, indent: int | None = None) -> bytes:

@@ -1,8 +1,9 @@
 """Output folders: a run's results replace the last run's as a set, and nothing else is touched."""
 
+import os
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -10,8 +11,10 @@ from filelock import FileLock, Timeout
 
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.files import json_bytes, read_json, write_atomically, writing
+from roadmark.core.signals import signals_held
 
 _LOCK, _STAGING = ".roadmark-lock", ".roadmark-partial"
+UNFINISHED = "UNFINISHED - run the command again"  # there only while new results move in
 _FINGERPRINTED_BYTES = 1 << 22
 
 
@@ -31,7 +34,7 @@ def exclusive_use(folder: Path) -> Iterator[None]:
 def listed_results(folder: Path, command: str) -> set[Path]:
     """The files that the commands matching a pattern wrote into `folder`."""
     lists = (path for path in folder.glob(f".roadmark-{command}") if path.name not in (_LOCK, _STAGING))
-    return {folder / name for path in lists for name, _ in read_json(path)}
+    return {folder / name for path in lists for name, _ in _read_list(path)}
 
 
 class OutputFolder:
@@ -48,7 +51,7 @@ class OutputFolder:
 
     def earlier_results(self) -> dict[str, str]:
         """The last run's files that are still as it wrote them, by name, with their fingerprints."""
-        listed = read_json(self._list) if self._list.exists() else []
+        listed = _read_list(self._list) if self._list.exists() else []
         return {
             name: fingerprint
             for name, fingerprint in listed
@@ -100,6 +103,15 @@ class OutputFolder:
         self._refuse_others(staged, earlier)
         # Both sets are listed during the swap, so a rerun after a kill knows every file as its own.
         write_atomically(self._list, json_bytes([*earlier.items(), *staged.items()]))
+        with signals_held() as stop, writing(self.folder):
+            (self.folder / UNFINISHED).write_bytes(b"")
+            self._swap(earlier, staged)
+            (self.folder / UNFINISHED).unlink()
+        write_atomically(self._list, json_bytes(list(staged.items())))
+        if stop.is_set():
+            raise KeyboardInterrupt
+
+    def _swap(self, earlier: Collection[str], staged: Collection[str]) -> None:
         for name in earlier:
             (self.folder / name).unlink()
         for subfolder in sorted({up for name in earlier for up in Path(name).parents[:-1]}, reverse=True):
@@ -109,7 +121,13 @@ class OutputFolder:
             (self.folder / subfolder).mkdir(parents=True, exist_ok=True)
         for name in staged:
             (self._staging / name).replace(self.folder / name)
-        write_atomically(self._list, json_bytes(list(staged.items())))
+
+
+def _read_list(path: Path) -> list[tuple[str, str]]:
+    try:
+        return [(os.fspath(name), fingerprint) for name, fingerprint in read_json(path)]
+    except (TypeError, ValueError) as error:
+        raise RoadmarkError(f"{path}: the list of earlier results is damaged; choose another folder") from error
 
 
 def _fingerprint(path: Path) -> str | None:

@@ -14,7 +14,7 @@ from roadmark.core.errors import RoadmarkError
 from roadmark.core.files import read_text
 from roadmark.core.timestamps import parse_time, parse_zone
 
-_MAX_TITLE_ROWS = 20
+_MAX_TITLE_ROWS, _MAX_BYTES = 20, 500_000_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -58,7 +58,7 @@ def read_table(path: Path, required: Sequence[str], other_names: Mapping[str, st
         name = "_".join(re.sub(r"[(\[].*", "", title).lower().split())
         return (other_names or {}).get(name, name)
 
-    file = io.StringIO(read_text(path), newline="")
+    file = io.StringIO(read_text(path, _MAX_BYTES), newline="")
     try:
         for skipped, line in enumerate(islice(file, _MAX_TITLE_ROWS), 1):  # noqa: B007 - it is used below
             delimiter = max(",;\t", key=line.count)

@@ -10,7 +10,7 @@ from roadmark.core.quiet import native_logs_hidden
 if find_spec("tensorflow") is None:
     raise RoadmarkError(
         "records, training and SavedModels need TensorFlow, which is not installed. "
-        "On Windows, install roadmark under WSL for these"
+        "Install roadmark in full for these; on Windows, under WSL"
     )
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -9,7 +9,7 @@ from typing import Self
 import cv2
 
 from roadmark.core.errors import RoadmarkError, WriteError
-from roadmark.core.images import size_of
+from roadmark.core.images import MAX_PIXELS, size_of
 from roadmark.core.markings import Pixels, Size
 from roadmark.core.quiet import native_logs_hidden
 
@@ -42,6 +42,8 @@ class Video:
         self.path = path
         self._capture = _open(path)
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        if self._capture.get(cv2.CAP_PROP_FRAME_WIDTH) * self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT) > MAX_PIXELS:
+            raise RoadmarkError(f"{path}: its frames have more than the limit of {MAX_PIXELS // 10**6} megapixels")
         if (first := self._read(0)) is None:
             raise RoadmarkError(f"{path}: not a video, or damaged, or cut off before its index was written")
         self._first, self._count, self._last_seconds = first, 1, first.seconds

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from roadmark.survey.fixes import EARTH, WANDER, Values, between, leaps, on_plane, sound_fixes
 
@@ -49,7 +48,9 @@ class Route:
         # Each fix is projected onto its chord, so that wandering at a stop adds no distance.
         chord = (np.searchsorted(corners, np.arange(len(plane)), "right") - 1).clip(0, len(chords) - 1)
         along = ((plane - plane[corners[chord]]) * np.conj(chords[chord])).real / np.abs(chords[chord]).clip(1e-9)
-        distances = isotonic_regression(corner_distances[chord] + along.clip(0, np.abs(chords[chord]))).x
+        projected = corner_distances[chord] + along.clip(0, np.abs(chords[chord]))
+        # The nearest distances that never fall.
+        distances = (np.maximum.accumulate(projected) + np.minimum.accumulate(projected[::-1])[::-1]) / 2
         return cls(times, distances, np.append(gaps, False), corner_distances, np.asfortranarray(places[corners]))
 
     @property

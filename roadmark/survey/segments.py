@@ -8,7 +8,6 @@ from enum import StrEnum
 from itertools import groupby, pairwise
 
 import numpy as np
-from scipy.special import stdtrit
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.retroreflection.calibration import Fit
@@ -167,7 +166,7 @@ def _judged(segment: Segment, ratios: Values, rls: Values, criteria: Criteria) -
         # Some readings lie outside their calibration, and they may well be the worst.
         return replace(segment, result=Result.INCONCLUSIVE)
     values = rls if criteria.uses_rl_column else ratios
-    sampling = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else 0
+    sampling = student_t(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else 0
     value, margin = float(values.mean()), math.hypot(sampling, criteria.systematic * values.mean())
     if fit and criteria.min_rl is not None:
         # Only compared and never shown, since it may lie beyond the calibration's range, though the minimum does not.
@@ -180,3 +179,9 @@ def _judged(segment: Segment, ratios: Values, rls: Values, criteria: Criteria) -
             Result.INCONCLUSIVE if abs(value - minimum) <= margin else Result.PASS if value > minimum else Result.FAIL
         )
     return replace(segment, result=result, uncertainty=margin)
+
+
+def student_t(degrees: int) -> float:
+    """For a 95% interval. From a table, since SciPy would be a quarter of the slim install."""
+    table = {math.inf: 1.96, 20: 2.086, 10: 2.228, 7: 2.365, 5: 2.571, 4: 2.776, 3: 3.182, 2: 4.303, 1: 12.706}
+    return float(np.interp(1 / degrees, 1 / np.array(list(table)), list(table.values())))

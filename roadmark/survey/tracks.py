@@ -12,7 +12,7 @@ import gpxpy
 import gpxpy.gpx
 import pynmea2
 
-from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.errors import naming
 from roadmark.core.files import read_bytes, read_text
 from roadmark.core.tables import read_table
 
@@ -37,9 +37,7 @@ class Fix(NamedTuple):
 
 def read_track(path: Path) -> list[Fix]:
     """The points that have a time, in the file's order."""
-    if path.is_file() and path.stat().st_size > MAX_TRACK_BYTES:
-        raise RoadmarkError(f"{path}: larger than the limit of {MAX_TRACK_BYTES // 10**6} MB for a track")
-    content = read_bytes(path)
+    content = read_bytes(path, MAX_TRACK_BYTES)
     with naming(path):
         if path.suffix.lower() == ".gpx" or b"<gpx" in content[:2000]:
             fixes = list(_gpx_fixes(read_text(path)))

@@ -12,7 +12,7 @@ import numpy as np
 
 from roadmark.core.classes import CEYMO_CLASSES, Colour, class_colours
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.files import read_text
+from roadmark.core.files import MAX_SETTINGS_BYTES, read_text
 from roadmark.core.images import encode_png, read_frame
 from roadmark.core.markings import Annotation, Marking, Size
 from roadmark.core.masks import fill, trace
@@ -26,7 +26,7 @@ def read_palette(path: Path | None) -> dict[str, Colour]:
     if path is None:
         return class_colours(CEYMO_CLASSES)
     palette = {}
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path, MAX_SETTINGS_BYTES).splitlines(), 1):
         if match := _PALETTE_LINE.fullmatch(line.strip()):
             palette[match[1]] = (int(match[2]), int(match[3]), int(match[4]))
         elif line.strip() and not line.lstrip().startswith("#"):

@@ -6,7 +6,7 @@ import numpy as np
 from lxml import etree
 
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.files import read_bytes, read_text
+from roadmark.core.files import MAX_SETTINGS_BYTES, read_bytes, read_text
 from roadmark.core.formats.labelme import parse_tags, tags_of
 from roadmark.core.markings import Annotation, Marking, as_points, as_size, box_around, group_objects
 
@@ -22,7 +22,7 @@ def read(path: Path) -> Annotation:
         encoding="utf-8", resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True
     )
     try:
-        root = etree.fromstring(read_text(path).strip().encode(), parser)
+        root = etree.fromstring(read_text(path, MAX_SETTINGS_BYTES).strip().encode(), parser)
     except etree.XMLSyntaxError as error:
         raise RoadmarkError(f"{path}: not valid XML ({error.msg})") from error
     with naming(path):
