@@ -12,6 +12,7 @@ from roadmark.core.classes import CEYMO_SCENARIOS
 from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair, match, measure_overlaps
 
 SCORE_THRESHOLDS = [step / 50 for step in range(50)]
+_CHANCE = 0.005  # of F1
 
 
 @dataclass
@@ -132,13 +133,17 @@ class Evaluation:
         return curve
 
     def best_score_threshold(self) -> float:
-        """The middle of the F1 curve's peak. The curve is smoothed, as a few markings make it jagged."""
+        """On the peak of the F1 curve, which is smoothed, as a few markings make it jagged.
+
+        Of thresholds that chance cannot tell apart, it takes the nearest to 0.5: a low one that gains a marking
+        here would add many false ones on a real drive, most of whose frames hold none.
+        """
         if not self.by_score_threshold:
             return 0.5
         f1 = np.array([counts.f1 for counts in self.by_score_threshold.values()])
         smooth = np.convolve(np.pad(f1, 4, mode="edge"), [1, 2, 3, 4, 5, 4, 3, 2, 1], mode="valid")
-        peak = np.flatnonzero(smooth >= smooth.max() - 1e-9)
-        return SCORE_THRESHOLDS[peak[len(peak) // 2]]
+        peak = np.flatnonzero(smooth >= smooth.max() - _CHANCE)
+        return min((SCORE_THRESHOLDS[index] for index in peak), key=lambda threshold: abs(threshold - 0.5))
 
     def to_json(self) -> dict[str, Any]:
         return {

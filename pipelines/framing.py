@@ -22,7 +22,9 @@ def detect_around_band(frame: Frame, band: View, detect: Callable[[Frame, View],
     """Bars around the picture are left out, and where the road seems to go on above the band, that is searched too."""
     size, (left, top, right, bottom) = size_of(frame.pixels), picture_box(frame.pixels)
     # From the frame's top and not the picture's: a black sky is no bar.
-    first, last = (round(share * bottom) for share in band.footprint[[0, 2], 1].tolist())
+    # A frame wider than 16:9 has lost sky, so its band is as tall as it was before.
+    height = max(bottom, (right - left) * 9 / 16)
+    first, last = (round(bottom - (1 - share) * height) for share in band.footprint[[0, 2], 1].tolist())
     first = min(max(first, top), bottom - 1)
     last = max(last, first + 1)
     found = detect(frame, _view_of((left, first, right, last), size, band.size))

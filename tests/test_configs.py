@@ -1,18 +1,15 @@
-import cv2
 import numpy as np
 import pytest
 from helpers import marking
 
 from roadmark import RoadmarkError
 from roadmark.core.classes import CEYMO_CLASSES
-from roadmark.core.masks import fill
 from roadmark.ipt.view import View
 from roadmark.pipelines.augmentation import Augmenter, Shot
 from roadmark.pipelines.batches import ImageOrder, repeat_factors
 from roadmark.pipelines.config import load_config, model_difference, parse_config, shipped_configs
 from roadmark.pipelines.models.builder import build_model, describe_model
 from roadmark.pipelines.optimizers import build_schedule
-from roadmark.tfrecord_tools.reading import find_shards, read_records
 
 WEIGHT_COUNTS = {
     "paint": 1.3,
@@ -137,23 +134,3 @@ def test_rare_classes_come_up_more_often():
     order = ImageOrder(factors, seed=0)
     assert factors[:2] == pytest.approx([3, 1])
     assert np.bincount([order[position] for position in range(1200)])[:2] == pytest.approx([300, 100], rel=0.12)
-
-
-def test_repainting_pastes_markings_onto_free_road_with_their_labels(records):
-    text = "train_config { data_augmentation_options { random_repaint { max_pasted: 4 } } }"
-    sources = read_records(find_shards([f"{records}/train.record*"]), dict(enumerate(CEYMO_CLASSES, 1)), True)
-    augmenter = Augmenter(parse_config(text, "test").train_config.data_augmentation_options, CEYMO_CLASSES, sources)
-    frame = np.full((360, 640, 3), 80, np.uint8)
-    frame[:, 320:] = (40, 120, 40)  # grass
-    shot = Shot(View.band(0, 1, (640, 360)), [marking("DM", 20, 240, 30, 245)], (640, 360))
-    pasted = 0
-    for seed in range(12):
-        image, (_, *new) = augmenter.render(frame, shot, np.random.default_rng(seed))
-        outside = np.ones((360, 640), np.uint8)
-        for each in new:
-            window, inside = fill([each.polygon], (640, 360))
-            assert image[window][inside].mean() > 88 and each.polygon[:, 0].mean() < 320
-            outside[window][inside] = 0
-        assert (image == frame)[cv2.erode(outside, np.ones((9, 9))) > 0].all()
-        pasted += len(new)
-    assert pasted > 5

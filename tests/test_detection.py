@@ -45,9 +45,23 @@ def test_a_camera_file_brings_another_horizon_into_the_band(scene, tmp_path):
         encode_cameras([Camera(tuple(map(tuple, mounting.usual_road().tolist())), mounting)])
     )
     truth = annotation.markings[0].polygon - [0, 260]
-    with_camera, without = (Detector.load(camera=camera).detect(raised) for camera in (tmp_path / "camera.json", None))
-    assert iou(with_camera[0].polygon, truth) > 0.6
-    assert all(iou(each.polygon, truth) < 0.5 for each in without)
+    assert iou(Detector.load(camera=tmp_path / "camera.json").detect(raised)[0].polygon, truth) > 0.6
+
+
+@pytest.mark.parametrize("rows", [180, 330, 420], ids=["horizon at 35%", "on the band's edge", "above the band"])
+def test_a_high_horizon_loses_no_marking(scene, rows):
+    pixels, annotation = scene
+    road = np.random.default_rng(0).normal(pixels[-9, 640], 4, (rows, 1280, 3)).astype(np.uint8)
+    (found,) = Detector.load().detect(np.vstack([pixels[rows:], road]))
+    assert iou(found.polygon, annotation.markings[0].polygon - [0, rows]) > 0.6
+
+
+def test_bars_around_the_picture_change_nothing_and_a_black_sky_is_no_bar(scene):
+    detector, pixels = Detector.load(), scene[0]
+    (plain,), (boxed,) = detector.detect(pixels), detector.detect(np.pad(pixels, [(0, 700), (300, 300), (0, 0)]))
+    assert iou(plain.polygon, boxed.polygon - [300, 0]) > 0.95
+    (at_night,) = detector.detect(np.vstack([0 * pixels[:430], pixels[430:]]))
+    assert iou(plain.polygon, at_night.polygon) > 0.7
 
 
 def test_detect_then_eval(cli, exported, roads, tmp_path):

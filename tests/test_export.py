@@ -37,7 +37,7 @@ def test_the_saved_model_takes_any_batch(exported):
     serve = tf.saved_model.load(str(exported / "saved_model")).signatures["serving_default"]
     images = np.random.default_rng(0).integers(255, size=(3, 100, 300, 3), dtype=np.uint8)
     together, alone = (serve(input_tensor=tf.constant(batch))["paint"].numpy() for batch in (images, images[2:]))
-    assert together.shape == (3, 128, 320, 2) and together[2] == pytest.approx(alone[0], abs=1e-3)
+    assert together.shape == (3, 160, 320, 2) and together[2] == pytest.approx(alone[0], abs=1e-3)
 
 
 def test_without_data_it_writes_float_models_and_says_so(cli, exported, roads, tmp_path):
@@ -51,14 +51,14 @@ def test_without_data_it_writes_float_models_and_says_so(cli, exported, roads, t
     serve = tf.saved_model.load(str(folder / "saved_model")).signatures["serving_default"]
     assert serve(input_tensor=tf.constant([(roads / "test/images/1.jpg").read_bytes()]))["classes"].shape == (
         1,
-        32,
+        40,
         80,
         11,
     )
 
 
 def test_the_wrong_config_or_folder_is_refused(tuned, tmp_path):
-    with pytest.raises(RoadmarkError, match=r"another model: its top is 0\.5"):
+    with pytest.raises(RoadmarkError, match=r"another model: its top is 0\.34"):
         roadmark.export("paint_net", tuned, tmp_path, override="model { paint_net { band { top: 0.25 } } }")
     with pytest.raises(RoadmarkError, match="holds no checkpoint"):
         roadmark.export("paint_net", tmp_path, tmp_path / "out")

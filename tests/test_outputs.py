@@ -1,3 +1,4 @@
+import os
 import signal
 from pathlib import Path
 
@@ -40,9 +41,9 @@ def test_an_interrupted_run_leaves_the_last_one_whole(tmp_path):
 
 def test_a_rerun_finishes_a_swap_that_was_cut_short(tmp_path, monkeypatch):
     publish(tmp_path, a=b"old", b=b"old")
-    replace = Path.replace
+    replace = os.replace
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Path, "replace", lambda path, target: 1 / 0 if path.name == "b" else replace(path, target))
+        patch.setattr(os, "replace", lambda path, target: 1 / 0 if Path(path).name == "b" else replace(path, target))
         publish(tmp_path, a=b"new", b=b"new")
     assert UNFINISHED in visible_files(tmp_path)
     assert b"old" not in [(tmp_path / name).read_bytes() for name in visible_files(tmp_path)]
@@ -52,17 +53,26 @@ def test_a_rerun_finishes_a_swap_that_was_cut_short(tmp_path, monkeypatch):
 
 def test_ctrl_c_waits_until_the_swap_is_over(tmp_path, monkeypatch):
     publish(tmp_path, a=b"old", b=b"old")
-    replace = Path.replace
+    replace = os.replace
 
     def interrupted(path, target):
-        if path.name == "b":
+        if Path(path).name == "b":
             signal.raise_signal(signal.SIGINT)
         return replace(path, target)
 
-    monkeypatch.setattr(Path, "replace", interrupted)
+    monkeypatch.setattr(os, "replace", interrupted)
     with pytest.raises(KeyboardInterrupt):
         publish(tmp_path, a=b"new", b=b"new")
     assert [(tmp_path / name).read_bytes() for name in visible_files(tmp_path)] == [b"new", b"new"]
+
+
+def test_a_list_that_names_files_outside_the_folder_deletes_none(tmp_path):
+    publish(tmp_path / "out", a=b"1")
+    (tmp_path / "a").write_bytes(b"1")
+    listed = tmp_path / "out/.roadmark-test"
+    listed.write_text(listed.read_text().replace('"a"', '"../a"'))
+    publish(tmp_path / "out", b=b"2")
+    assert (tmp_path / "a").exists()
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

@@ -1,13 +1,17 @@
+import cv2
 import numpy as np
 import pytest
 from helpers import iou, marking
 
 from roadmark.core.classes import CEYMO_CLASSES
+from roadmark.core.markings import Marking
 from roadmark.core.tensorflow import tf
 from roadmark.nets.depthwise import depthwise_conv
-from roadmark.pipelines.models.paint_net.decoder import PaintDecoder
+from roadmark.pipelines.models.paint_net.crops import crop_to_image, cut_crop
+from roadmark.pipelines.models.paint_net.decoder import PaintDecoder, find_pieces
 from roadmark.pipelines.models.paint_net.layout import ClassLayers
 from roadmark.pipelines.models.paint_net.loss import paint_net_losses
+from roadmark.pipelines.models.paint_net.mining import mine_crops
 from roadmark.pipelines.models.paint_net.targets import build_targets
 
 LAYERS = ClassLayers(CEYMO_CLASSES, ("PC", "JB"))
@@ -20,8 +24,15 @@ def perfect_outputs(targets):
     return {name: (20 * values - 10).astype(np.float32) for name, values in maps.items()}
 
 
-def decoded(markings):
-    found = PaintDecoder(LAYERS, area_gap=0.1)(perfect_outputs(build_targets(markings, SIZE, LAYERS)), 0.5)
+def painted(markings):
+    image = np.full((*SIZE[::-1], 3), 70, np.uint8)
+    return cv2.fillPoly(image, [each.polygon.astype(np.int32) for each in markings], (200, 200, 200))
+
+
+def decoded(markings, verify=None):
+    found = PaintDecoder(LAYERS, 0.1, verify)(
+        painted(markings), perfect_outputs(build_targets(markings, SIZE, LAYERS)), 0.5
+    )
     return sorted(found, key=lambda each: (each.label, each.polygon.min()))
 
 
@@ -42,14 +53,39 @@ def test_markings_that_touch_are_kept_apart():
 
 
 def test_an_empty_image_has_no_markings_and_punishes_false_paint():
-    empty, painted = (build_targets(markings, SIZE, LAYERS) for markings in ([], [marking("SA", 10, 10, 50, 50)]))
+    empty, marked = (build_targets(markings, SIZE, LAYERS) for markings in ([], [marking("SA", 10, 10, 50, 50)]))
 
     def loss(outputs):
         batches = ({name: tf.constant(values[None]) for name, values in maps.items()} for maps in (outputs, empty))
         return sum(float(term) for term in paint_net_losses(*batches, LAYERS).values())
 
     assert decoded([]) == []
-    assert loss(perfect_outputs(empty)) < 0.01 and loss(perfect_outputs(painted)) > 1
+    assert loss(perfect_outputs(empty)) < 0.01 and loss(perfect_outputs(marked)) > 1
+
+
+@pytest.mark.parametrize(("verdict", "labels"), [(0, ["PC", "SA"]), (1, ["LA", "PC"]), (11, ["PC"])])
+def test_the_verifier_confirms_renames_or_rejects_a_symbol_and_leaves_areas(verdict, labels):
+    truth = [marking("SA", 250, 30, 260, 60), marking("PC", 20, 40, 200, 60)]
+    assert [each.label for each in decoded(truth, lambda crop: {"verdict": 40.0 * np.eye(12)[verdict]})] == labels
+
+
+def test_a_crop_stands_a_slanted_marking_upright_whatever_its_contrast():
+    crops = []
+    for lean, contrast in ((0, 1), (60, 0.3)):
+        image = painted([Marking("SA", np.array([[100 + lean, 40], [130 + lean, 40], [130, 90], [100, 90]]))])
+        (piece,) = find_pieces((image[1::2, 1::2, 0] > 99).view(np.uint8))
+        crops.append(
+            cut_crop((image * contrast).astype(np.uint8), crop_to_image(piece.filled, piece.corner)).astype(int)
+        )
+    assert np.abs(crops[0] - crops[1]).mean() < 9 and crops[0][32, 32, 0] > 150 > 90 > crops[0][32, 4, 0]
+
+
+def test_mined_crops_show_the_symbols_and_the_lines_that_are_none():
+    truth = [marking("DM", 200, 60, 230, 90)]
+    image, targets = painted([*truth, marking("dash", 60, 50, 66, 90)]), build_targets(truth, SIZE, LAYERS)
+    batch = image, perfect_outputs(targets)["paint"][..., 0], targets["symbols"], targets["objects/class_index"], [0, 0]
+    crops, labels = mine_crops(*(np.array([values]) for values in batch), no_marking=11)
+    assert set(labels) == {CEYMO_CLASSES.index("DM"), 11} and (crops[:, 32, 32] > 150).all()
 
 
 @pytest.mark.parametrize("kernel", [3, 5])

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,7 +67,9 @@ def test_the_best_threshold_lies_between_false_and_true_scores():
     predictions = [marking("SA", 0, 0, 5, 5, score=0.8), marking("SA", 9, 9, 12, 12, score=0.4)]
     evaluation = Evaluation([ImagePair("a", [marking("SA", 0, 0, 5, 5)], predictions)], ["SA"])
     assert [evaluation.by_score_threshold[t].f1 for t in (0.3, 0.6, 0.9)] == pytest.approx([2 / 3, 1, 0])
-    assert evaluation.best_score_threshold() == pytest.approx(0.61, abs=0.02)
+    assert evaluation.best_score_threshold() == 0.5
+    raised = [replace(each, score=each.score + 0.19) for each in predictions]
+    assert 0.6 < Evaluation([replace(evaluation.images[0], predictions=raised)], ["SA"]).best_score_threshold() < 0.7
 
 
 @pytest.fixture

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 from surveying import at, northward, read_csv, write_readings, write_track
 
 from roadmark import RoadmarkError, survey_drive
 from roadmark.retroreflection.calibration import Fit
+from roadmark.survey.segments import student_t
 
 FIT = Fit("", "", slope=200, intercept=-50, lowest_ratio=0.6, highest_ratio=2, error=5, explained=0.9, sites=9)
 
@@ -134,3 +136,8 @@ def test_times_without_a_zone_are_utc_only_where_no_other_zone_fits(survey, tmp_
 def test_readings_bunched_at_one_end_do_not_judge_a_segment(survey):
     (segment,) = survey(lambda metres: 1.5 if metres < 50 else None, interval=1000, min_ratio=1).segments
     assert (segment.result, segment.mean_ratio) == ("inconclusive", 1.5)
+
+
+@pytest.mark.parametrize("degrees", [1, 2, 3, 6, 8, 14, 40, 1000])
+def test_the_table_of_students_t_is_scipys(degrees):
+    assert student_t(degrees) == pytest.approx(stdtrit(degrees, 0.975), rel=0.003)

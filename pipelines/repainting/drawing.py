@@ -81,9 +81,10 @@ class Painter:
     def dashed_line(self) -> None:
         """Some have the raised studs, or the remains of an older dash, that make a dash look like an arrow."""
         rng = self._rng
-        x, half_width, length = rng.uniform(-6, 6), 0.045 * 4 ** rng.random() ** 1.5, 0.8 * 6 ** rng.random()
-        period, dashes = length * rng.uniform(1.6, 4), []
-        for start in (rng.uniform(2.5, 2.5 + min(period, 8)) + period * np.arange(4)).tolist():
+        x, half_width, length = rng.normal(0, 5), 0.045 * 4 ** rng.random() ** 1.5, 0.8 * 6 ** rng.random()
+        length = 0.15 if rng.random() < 0.1 else length  # a row of studs
+        period, dashes = max(1, length) * rng.uniform(1.6, 4), []
+        for start in (max(2.5, abs(x)) + rng.uniform(0, min(period, 8)) + period * np.arange(4)).tolist():
             to_view = self._placed(x, start, 1, max_turn=0)
             pieces: list[Points] = [_STRIP * [half_width, length]]
             if rng.random() < 0.3:

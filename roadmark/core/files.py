@@ -109,7 +109,7 @@ def json_bytes(document: object, indent: int | None = None) -> bytes:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: PathLike) -> Iterator[None]:
     """Names the file when a write fails, which the system's own message for a full disk does not."""
     try:
         yield

@@ -1,6 +1,7 @@
 """Output folders: a run's results replace the last run's as a set, and nothing else is touched."""
 
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Collection, Iterable, Iterator
@@ -15,6 +16,7 @@ from roadmark.core.signals import signals_held
 
 _LOCK, _STAGING = ".roadmark-lock", ".roadmark-partial"
 UNFINISHED = "UNFINISHED - run the command again"  # there only while new results move in
+_LEAVES_FOLDER = re.compile(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
 _FINGERPRINTED_BYTES = 1 << 22
 
 
@@ -55,8 +57,7 @@ class OutputFolder:
         return {
             name: fingerprint
             for name, fingerprint in listed
-            if not Path(name).is_absolute() and ".." not in Path(name).parts
-            if _fingerprint(self.folder / name) == fingerprint
+            if not _LEAVES_FOLDER.search(name) and _fingerprint(f"{self.folder}/{name}") == fingerprint
         }
 
     @contextmanager
@@ -80,25 +81,24 @@ class OutputFolder:
         return path
 
     def write(self, name: str, content: bytes) -> None:
-        with writing(self.folder / name):
+        with writing(f"{self.folder}/{name}"):
             self.staged_path(name).write_bytes(content)
 
     def refuse_users_files(self, names: Iterable[str]) -> None:
-        self._refuse_others(names, self.earlier_results())
+        if present := [name for name in names if os.path.exists(f"{self.folder}/{name}")]:
+            self._refuse_others(present, self.earlier_results())
 
     def _refuse_others(self, names: Iterable[str], earlier: dict[str, str]) -> None:
-        if taken := [name for name in names if name not in earlier and (self.folder / name).exists()]:
+        if taken := [name for name in names if name not in earlier and os.path.exists(f"{self.folder}/{name}")]:
             raise RoadmarkError(
                 f"{self.folder}: holds {first_few(taken)}, which this command did not write or which "
                 "changed since. Nothing was overwritten; choose another folder or move them away"
             )
 
     def _publish(self) -> None:
-        staged = {
-            path.relative_to(self._staging).as_posix(): _fingerprint(path)
-            for path in self._staging.rglob("*")
-            if path.is_file()
-        }
+        start = len(str(self._staging)) + 1
+        paths = (f"{parent}/{name}" for parent, _, names in os.walk(self._staging) for name in names)
+        staged = {path[start:].replace(os.sep, "/"): _fingerprint(path) for path in paths}
         earlier = self.earlier_results()
         self._refuse_others(staged, earlier)
         # Both sets are listed during the swap, so a rerun after a kill knows every file as its own.
@@ -113,14 +113,16 @@ class OutputFolder:
 
     def _swap(self, earlier: Collection[str], staged: Collection[str]) -> None:
         for name in earlier:
-            (self.folder / name).unlink()
-        for subfolder in sorted({up for name in earlier for up in Path(name).parents[:-1]}, reverse=True):
+            os.unlink(f"{self.folder}/{name}")
+        for subfolder in sorted(
+            {up for name in earlier if "/" in name for up in Path(name).parents[:-1]}, reverse=True
+        ):
             with suppress(OSError):  # it holds the user's files too
                 (self.folder / subfolder).rmdir()
-        for subfolder in {Path(name).parent for name in staged}:
+        for subfolder in {name.rpartition("/")[0] for name in staged}:
             (self.folder / subfolder).mkdir(parents=True, exist_ok=True)
         for name in staged:
-            (self._staging / name).replace(self.folder / name)
+            os.replace(f"{self._staging}/{name}", f"{self.folder}/{name}")
 
 
 def _read_list(path: Path) -> list[tuple[str, str]]:
@@ -130,10 +132,10 @@ def _read_list(path: Path) -> list[tuple[str, str]]:
         raise RoadmarkError(f"{path}: the list of earlier results is damaged; choose another folder") from error
 
 
-def _fingerprint(path: Path) -> str | None:
+def _fingerprint(path: str) -> str | None:
     try:
-        size = path.stat().st_size
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=0) as file:
+            size = os.fstat(file.fileno()).st_size
             return f"{size}:{zlib.crc32(file.read(min(size, _FINGERPRINTED_BYTES))):08x}"
     except OSError:
         return None

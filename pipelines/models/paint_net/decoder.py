@@ -1,5 +1,6 @@
 """From the network's maps to markings. It needs no TensorFlow."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -78,9 +79,9 @@ class PaintDecoder:
             rows, columns = np.divmod(own[:: 1 + len(own) // _MAX_VOTERS], piece.filled.shape[1])
             left, top = piece.corner
             cells = (rows + top) // _CELLS_PER_CLASS_CELL, (columns + left) // _CELLS_PER_CLASS_CELL
-            votes = outputs["classes"][cells].mean(axis=0)[indices]
-            presence = 1 / (1 + np.exp(-outputs["presence"][cells][:, layer].mean()))
-            score = presence * (1 - np.exp(-len(own) / _SPECK_CELLS))
+            votes = outputs["classes"][cells].sum(axis=0)[indices] / len(rows)
+            presence = 0.5 + 0.5 * math.tanh(outputs["presence"][(*cells, layer)].sum() / len(rows) / 2)  # the sigmoid
+            score = presence * (1 - math.exp(-len(own) / _SPECK_CELLS))
             if self.verify and layer != AREAS:
                 if (score := score ** (1 - _VERIFIER_SHARE)) < threshold:
                     continue
