@@ -13,6 +13,7 @@ from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair, match, meas
 
 SCORE_THRESHOLDS = [step / 50 for step in range(50)]
 _CHANCE = 0.005  # of F1
+_SMOOTHING = np.array([1, 2, 3, 4, 5, 4, 3, 2, 1])
 
 
 @dataclass
@@ -141,7 +142,7 @@ class Evaluation:
         if not self.by_score_threshold:
             return 0.5
         f1 = np.array([counts.f1 for counts in self.by_score_threshold.values()])
-        smooth = np.convolve(np.pad(f1, 4, mode="edge"), [1, 2, 3, 4, 5, 4, 3, 2, 1], mode="valid")
+        smooth = np.convolve(np.pad(f1, 4, mode="edge"), _SMOOTHING / _SMOOTHING.sum(), mode="valid")
         peak = np.flatnonzero(smooth >= smooth.max() - _CHANCE)
         return min((SCORE_THRESHOLDS[index] for index in peak), key=lambda threshold: abs(threshold - 0.5))
 

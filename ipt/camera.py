@@ -80,6 +80,7 @@ def ordered_corners(points: Points) -> tuple[tuple[float, float], ...]:
 
 
 def read_cameras(path: PathLike) -> tuple[Camera, ...]:
+    """The views in a camera file, as `write_records` takes them."""
     document = read_json(local_path(path), MAX_SETTINGS_BYTES)
     with naming(path):
         if not isinstance(document, dict) or not isinstance(document.get("views"), list) or not document["views"]:

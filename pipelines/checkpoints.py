@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from roadmark.core.errors import RoadmarkError
-from roadmark.nets.weights import Arrays, encode_arrays, read_arrays
+from roadmark.nets.weights import Arrays, encode_arrays, read_arrays, split_optimizer, with_optimizer
 from roadmark.pipelines.config import model_difference, parse_config
 from roadmark.pipelines.model_info import ModelInfo
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
 
 LAST, BEST = "last.safetensors", "best.safetensors"
-_OPTIMIZER = "optimizer/"
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Checkpoint:
     progress: dict[str, Any] = field(default_factory=dict)  # step, seconds and validation scores
 
     def encode(self) -> bytes:
-        arrays = self.weights | {_OPTIMIZER + name: array for name, array in self.optimizer_state.items()}
+        arrays = with_optimizer(self.weights, self.optimizer_state)
         return encode_arrays(arrays, self.info.to_json() | {"config": self.config_text, "progress": self.progress})
 
     def require_same_model(self, config: Pipeline, classes: Sequence[str], source: Path, advice: str) -> None:
@@ -42,6 +41,4 @@ class Checkpoint:
     @classmethod
     def from_arrays(cls, arrays: Arrays, header: dict[str, Any], source: Path) -> "Checkpoint":
         info = ModelInfo.from_json(header, source)
-        state = {name.removeprefix(_OPTIMIZER): arrays[name] for name in arrays if name.startswith(_OPTIMIZER)}
-        weights = {name: array for name, array in arrays.items() if not name.startswith(_OPTIMIZER)}
-        return cls(info, header["config"], weights, state, header["progress"])
+        return cls(info, header["config"], *split_optimizer(arrays), header["progress"])

@@ -106,9 +106,8 @@ def load_saved_model(folder: Path) -> Network:
         raise RoadmarkError(f"{folder}: not a detector that takes an image_tensor and gives detection_boxes")
 
     def run(image: Pixels, threshold: float) -> Arrays:
-        extra = (
-            {"min_score": tf.constant(threshold * 0.999, tf.float32)} if is_ours else {}
-        )  # the graph's test is strict
+        # A little lower, as the graph's test is strict.
+        extra = {"min_score": tf.constant(threshold * 0.999, tf.float32)} if is_ours else {}
         return _unbatched(loaded.signatures[signature](**{name: tf.constant(image[None], spec.dtype)}, **extra))
 
     def verify(crop: Pixels) -> Arrays:

@@ -5,8 +5,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.files import write_atomically
 from roadmark.core.tensorflow import keras
@@ -107,13 +105,7 @@ class TrainingRun:
         return result.scores()["f1"]
 
     def _write(self, name: str, state: tuple[Arrays, Arrays], progress: dict[str, Any]) -> None:
-        weights, optimizer_state = state
-        if not all(np.isfinite(array).all() for array in weights.values()):
-            raise RoadmarkError(
-                f"the weights became NaN by step {progress['step']}. The last good checkpoint is kept; "
-                "lower the learning rate"
-            )
-        checkpoint = Checkpoint(self._info, config_text(self._config), weights, optimizer_state, progress)
+        checkpoint = Checkpoint(self._info, config_text(self._config), *state, progress)
         write_atomically(self._folder / name, checkpoint.encode())
 
 

@@ -20,7 +20,7 @@ from roadmark.nets.imagenet import download
 from roadmark.nets.layers import bfloat16_is_faster, precision
 from roadmark.nets.learner import Learner, UpdateRule
 from roadmark.nets.training_loop import Plan, Position, run_training
-from roadmark.nets.weights import Arrays, assign, encode_arrays, name_of, read_arrays
+from roadmark.nets.weights import Arrays, assign, encode_arrays, name_of, read_arrays, split_optimizer, with_optimizer
 from roadmark.retroreflection.exporting import export_model, refuse_users_files
 from roadmark.retroreflection.labels import LabelledFrame, load_labels
 from roadmark.retroreflection.model_info import GATE, LINE_NET, WEIGHTS, ModelInfo, find_model
@@ -30,7 +30,7 @@ from roadmark.simulation.luminance.textures import load_textures
 log = logging.getLogger(__name__)
 
 _DEFAULT_MINUTES = 5.0
-_CHECKPOINTS, _OPTIMIZER = "checkpoints", "optimizer/"
+_CHECKPOINTS = "checkpoints"
 _FEW_FRAMES = 15
 
 
@@ -158,10 +158,7 @@ class _StageRun:
         return {}
 
     def save(self, position: Position) -> None:
-        weights, rest = self.learner.state()
-        if not all(np.isfinite(array).all() for array in weights.values()):
-            raise RoadmarkError(f"the weights became NaN by step {position.step}. The last good checkpoint is kept")
-        arrays = weights | {_OPTIMIZER + name: array for name, array in rest.items()}
+        arrays = with_optimizer(*self.learner.state())
         write_atomically(self.checkpoint, encode_arrays(arrays, self.info.to_json() | {"position": asdict(position)}))
 
     def _resume(self, arrays: Arrays, header: dict[str, Any]) -> None:
@@ -172,8 +169,7 @@ class _StageRun:
         elif stored.training != self.info.training:
             difference = "was trained on other frames or labels"
         else:
-            state = {name.removeprefix(_OPTIMIZER): arrays.pop(name) for name in list(arrays) if _OPTIMIZER in name}
-            self.learner.restore(arrays, state)
+            self.learner.restore(*split_optimizer(arrays))
             self.position = Position(**header["position"])
             return
         raise RoadmarkError(f"{self.checkpoint}: {difference}. Choose another --model_dir")

@@ -12,7 +12,7 @@ from roadmark.pipelines.models.builder import build_model, describe_model
 from roadmark.pipelines.optimizers import build_schedule
 
 WEIGHT_COUNTS = {
-    "paint": 1.3,
+    "paint": 1.76,
     "ssd_mobilenet": 5.7,
     "ssd_inception": 15.0,
     "mask_rcnn_inception": 13.5,

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from helpers import marking
+from shapely import LinearRing
 
 from roadmark.core.classes import CEYMO_CLASSES
 from roadmark.core.masks import fill
@@ -43,7 +44,7 @@ def test_new_markings_go_onto_free_road_with_their_labels(option, records):
 def test_standard_symbols_point_their_way(label):
     for seed in range(40):
         outline = standard_symbol(label, np.random.default_rng(seed)).outline
-        x, y = np.array(outline.exterior.coords).T
+        x, y = np.array(outline.exterior.coords)[:-1].T
         lean = x.max() + x.min() - 2 * x[y == y.min()].mean()  # of the whole, from the foot of the shaft
         assert np.sign(round(lean, 3)) == ("R" in label) - ("L" in label) and 1.5 < np.ptp(y) < 8
 
@@ -53,8 +54,9 @@ def test_a_drawn_left_arrow_turns_left_in_a_mirrored_image_too(mirror):
     augmenter, frame = augmenter_with("random_repaint { max_drawn: 4 }", ["LA"]), np.full((360, 640, 3), 80, np.uint8)
     shot = Shot(View.band(0, 1, SIZE).then(mirror), [marking("LA", 20, 240, 30, 245)], SIZE)
     drawn = [new for seed in range(30) for new in augmenter.render(frame, shot, np.random.default_rng(seed))[1][1:]]
-    ahead = [each.polygon for each in drawn if abs(each.polygon[:, 0].mean() - 320) < 40]
-    assert len(ahead) > 5 and all(x[y < y.mean()].mean() < x[y > y.mean()].mean() for x, y in map(np.transpose, ahead))
+    # Rows count towards the camera, so an outline that is no mirror image runs the other way round than on the ground.
+    on_ground = standard_symbol("LA", np.random.default_rng(0)).outline.exterior.is_ccw
+    assert len(drawn) > 10 and {LinearRing(each.polygon).is_ccw for each in drawn} == {not on_ground}
 
 
 def test_other_classes_get_no_drawn_arrows_and_an_erased_marking_leaves_plain_road():

@@ -72,6 +72,13 @@ def test_the_best_threshold_lies_between_false_and_true_scores():
     assert 0.6 < Evaluation([replace(evaluation.images[0], predictions=raised)], ["SA"]).best_score_threshold() < 0.7
 
 
+def test_one_faint_marking_in_hundreds_does_not_lower_the_threshold():
+    scores = [0.9] * 300 + [0.2]
+    images = [ImagePair("a", [marking("SA", 0, 0, 5, 5)], [marking("SA", 0, 0, 5, 5, score=s)]) for s in scores]
+    assert Evaluation(images, ["SA"]).best_score_threshold() == 0.5
+    assert Evaluation(images[-10:], ["SA"]).best_score_threshold() < 0.2
+
+
 @pytest.fixture
 def folders(tmp_path):
     write_json(tmp_path / "gt/1.json", {"shapes": [shape("SA"), shape("DM", 50, 50, 60, 60)], "category": "night"})

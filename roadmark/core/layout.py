@@ -155,9 +155,8 @@ class ImageIndex:
             )
 
         candidates = self._by_name.get(_key(name), [])
-        if (
-            annotation_file.parent in self._folders
-        ):  # images lie beside their annotations, so not in another drive's folder
+        # Where images lie beside their annotations, one in another drive's folder is not meant.
+        if annotation_file.parent in self._folders:
             candidates = [image for image in candidates if image.is_relative_to(annotation_file.parent)]
         if len(candidates) > 1:
             best = max(map(nearness, candidates))

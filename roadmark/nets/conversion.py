@@ -48,10 +48,7 @@ def convert_to_litert(
     def examples() -> Iterator[list[Pixels]]:
         for image in calibration:
             pixels = image[None].astype(np.float32)
-            pixels[0, 0, :2] = [
-                [0],
-                [255],
-            ]  # pins the input's scale at 1, so that pixels need only a shift
+            pixels[0, 0, :2] = [[0], [255]]  # pins the input's scale at 1, so that pixels need only a shift
             yield [pixels]
 
     with (

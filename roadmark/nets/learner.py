@@ -3,6 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
+from roadmark.core.errors import RoadmarkError
 from roadmark.core.quiet import quiet_at_first
 from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.team import Team, batch_sum
@@ -60,6 +63,8 @@ class Learner:
     def state(self) -> tuple[Arrays, Arrays]:
         """The model's weights, and what else `restore` needs."""
         weights, averages = values_of(self._network.weights), values_of(self._averages)
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise RoadmarkError("the weights became NaN. The last good checkpoint is kept; lower the learning rate")
         unaveraged = {_UNAVERAGED + name: weights[name] for name in averages}
         return weights | averages, values_of(self._rule.optimizer.weights) | unaveraged
 
