@@ -53,11 +53,20 @@ def _block(layers: Layers, name: str, inputs: tf.Tensor, width: Width) -> tf.Ten
             tf.nn.max_pool2d(inputs, 3, 2, "SAME"),
         ]
     else:
-        pool = tf.nn.max_pool2d if name == "Mixed_5c" else tf.nn.avg_pool2d
         branches = [
             branch(0, inputs, ("0a_1x1", direct)),
             branch(1, inputs, ("0a_1x1", single[0]), ("0b_3x3", single[1])),
             branch(2, inputs, ("0a_1x1", double[0]), ("0b_3x3", double[1]), ("0c_3x3", double[1])),
-            branch(3, pool(inputs, 3, 1, "SAME"), ("0b_1x1", pooled)),
+            _pooling_branch(layers, inputs, width(pooled), takes_maximum=name == "Mixed_5c"),
         ]
     return tf.concat(branches, axis=-1)
+
+
+def _pooling_branch(layers: Layers, inputs: tf.Tensor, channels: int, takes_maximum: bool) -> tf.Tensor:
+    name = "Branch_3/Conv2d_0b_1x1"
+    if takes_maximum or layers.training:
+        pool = tf.nn.max_pool2d if takes_maximum else tf.nn.avg_pool2d
+        return layers.conv(pool(inputs, 3, 1, "SAME"), name, channels)
+    # With fixed batch norm the mean can come second, over a fraction of the channels.
+    features = tf.nn.avg_pool2d(layers.linear(normed=True).conv(inputs, name, channels), 3, 1, "SAME")
+    return layers.style.activation(features) if layers.style.activation else features
