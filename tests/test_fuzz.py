@@ -174,7 +174,10 @@ FILES = {
         table("frame,time", "f{n}.csv,{time}"),
         lambda path: frame_times([path.with_name("f1.csv")], path, None, None),
     ),
-    "readings.csv": (table("time (UTC+2),status,ratio,rl,side", "{time},ok,1.{n},100,left"), read_readings),
+    "readings.csv": (
+        table("time (UTC+2),status,ratio,rl,side", "{time},ok,1.{n},100,left"),
+        lambda path: read_readings(path, "", []),
+    ),
     "track.csv": (table("time,lat,lon", "{time},45.000{n},13"), survey),
     "track.nmea": (table("", NMEA), survey),
     "track.gpx": (table('<gpx version="1.1"><trk><trkseg>', GPX) + b"</trkseg></trk></gpx>", survey),

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from surveying import EARTH, START, at
+from surveying import EARTH, START, at, northward
 
 from roadmark import Detector, RoadmarkError, survey_drive
 from roadmark.core.video import VideoWriter
@@ -145,3 +145,11 @@ def test_a_damaged_last_clip_is_reported_and_the_rest_is_kept(drive, tmp_path, c
     assert "2.mp4" in error
     assert f"{len(drive[0].markings)} markings" in printed
     assert (tmp_path / "out/pictures/1.jpg").exists()
+
+
+def test_the_road_that_was_not_filmed_is_named(tmp_path):
+    with VideoWriter(tmp_path / "clip.mp4", (320, 180), 2) as movie:
+        for _ in range(20):
+            movie.add(np.zeros((180, 320, 3), np.uint8))
+    survey = survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=tmp_path / "clip.mp4", start=at(20))
+    assert survey.notes == ["There is no video, and so no inventory, from 0 m to 200 m, 300 m to 1,000 m."]

@@ -62,6 +62,27 @@ def test_scattered_readings_are_inconclusive_where_steady_ones_pass(survey):
     assert [segment.result for segment in result.segments[:2]] == ["inconclusive", "pass"]
 
 
+def test_a_badly_worn_patch_fails_its_segment_and_a_doubtful_one_is_named(survey):
+    result = survey(lambda metres: 0.5 if 130 < metres < 200 else 1.09 if 300 < metres < 400 else 1.5, min_ratio=1.1)
+    assert [(stretch.start, stretch.end) for stretch in result.repaint] == [(100, 200)]
+    assert result.notes == ["Also measure the inconclusive segments whose mean is below the minimum, from 300 m."]
+
+
+def test_a_table_from_a_german_spreadsheet_with_a_status_of_its_own(tmp_path):
+    rows = [f"17.05.2024;9:30:{second:02};{'worn' if second == 3 else ''};1,25" for second in range(10)]
+    (table := tmp_path / "r.csv").write_text("\n".join(["Date;Time;Status;Ratio", *rows]))
+    result = survey_drive(northward(tmp_path / "t.gpx"), tmp_path, readings=table, timezone="UTC", chainage="12+400")
+    assert (result.segments[0].readings, result.segments[0].mean_ratio, result.chainage.start) == (9, 1.25, 12400)
+    assert "1 ratios in r.csv are left out, as their status is not ok but worn." in result.notes
+
+
+def test_the_offset_that_a_refusal_names_is_the_one_that_fits(survey):
+    rows = [(7200.5 + second, 1.5) for second in range(100)]
+    with pytest.raises(RoadmarkError, match="would fit with --offset -7200,"):
+        survey(lambda _: 1, rows=rows, offset=3600)
+    assert survey(lambda _: 1, rows=rows, offset=-7200).segments[0].readings == 10
+
+
 def test_rl_is_judged_through_the_calibration_and_never_shown_beyond_it(survey):
     segments = survey(steps(0.4, 0.78, 1.0, *[3] * 7), min_rl=100, fit=FIT).segments[:4]
     assert [(segment.result, segment.mean_rl) for segment in segments] == [
@@ -119,7 +140,7 @@ def local(hours):
 
 def test_another_time_zone_is_refused_with_both_spans_until_it_is_named(survey):
     with pytest.raises(
-        RoadmarkError, match=r"r\.csv runs from 2024-05-17 11:30:00.*t\.gpx from 2024-05-17 09:30:00.*\+2 hours"
+        RoadmarkError, match=r"r\.csv runs from 2024-05-17 11:30:00.*t\.gpx from 2024-05-17 09:30:00.*-2 hours"
     ):
         survey(lambda _: 1, time=local(2))
     for options in ({"timezone": "Europe/Berlin"}, {"timezone": "+2"}, {"offset": -7200}):

@@ -52,7 +52,9 @@ def test_a_retroreflection_model_its_calibration_and_its_readings(stored):
     reading = roadmark.Estimator.load(stored / "retro_model").estimate(np.load(stored / "luminance.npy"))
     assert reading.ratio == pytest.approx(read_json(stored / "answers.json")["ratio"], rel=0.005)
     assert roadmark.read_fit(stored / "calibration.json").rl(1.5) == pytest.approx(200)
-    assert np.isfinite([each.ratio for each in read_readings(stored / "readings.csv")]).tolist().count(True) == 2
+    assert (
+        np.isfinite([each.ratio for each in read_readings(stored / "readings.csv", "", [])]).tolist().count(True) == 2
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import re
 import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -85,13 +85,11 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    try:
-        text = read_bytes(path, limit).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise RoadmarkError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    if "\0" in text[:100]:  # UTF-16 without its mark passes for UTF-8
-        raise RoadmarkError(f"{path}: not UTF-8 text; save it as UTF-8")
-    return text
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := read_bytes(path, limit).decode("utf-8-sig"))[:100]:  # or it is UTF-16 without its mark
+            return text
+    in_excel = ' (in Excel, as "CSV UTF-8")' * (path.suffix.lower() in (".csv", ".xlsx", ".xls"))
+    raise RoadmarkError(f"{path}: not UTF-8 text; save it as UTF-8{in_excel}")
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:

@@ -44,8 +44,11 @@ class Row:
         raise self.error(f"{column} is {cell!r}, which is not a number")
 
     def time(self, column: str) -> datetime | None:
+        """A time of day takes its date from a `date` column."""
+        if re.fullmatch(r"\d\d?:[\d:.,Z+-]+", cell := self.text(column)):
+            cell = f"{self.text('date')} {cell}".strip()
         try:
-            time = parse_time(cell) if (cell := self.text(column)) else None
+            time = parse_time(cell) if cell else None
             return time.replace(tzinfo=time.tzinfo or parse_zone(self.zone)) if time and self.zone else time
         except ValueError as error:
             raise self.error(str(error)) from error

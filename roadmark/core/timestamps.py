@@ -12,15 +12,19 @@ _DATE_AND_TIME = re.compile(
 
 
 def parse_time(text: str) -> datetime:
-    """ISO 8601, or Unix time in seconds or a finer unit."""
+    """ISO 8601, or Unix time in seconds or a finer unit. Only with points is a date surely day first."""
     if time := _unix_time(text := text.strip()):
         return time
     try:
-        if re.search(r"[T ]\d\d:?\d\d:?\d\d", text.upper()):  # without seconds, a kilometre of frames shares one time
-            return datetime.fromisoformat(text.upper().replace("/", "-").replace(" UTC", "Z"))
+        iso = re.sub(r"^(\d\d)\.(\d\d)\.(\d{4})", r"\3-\2-\1", re.sub(r" (?=\d:)", " 0", text.upper()))
+        if re.search(r"[T ]\d\d:?\d\d:?\d\d", iso):  # without seconds, a kilometre of frames shares one time
+            return datetime.fromisoformat(iso.replace("/", "-").replace(" UTC", "Z"))
     except ValueError:
         pass
-    raise ValueError(f"{text!r} is not a date and time in the form 2024-05-17T14:30:05.250+02:00")
+    raise ValueError(
+        f"{text!r} is not a date and time in the form 2024-05-17T14:30:05.250+02:00; "
+        "in a spreadsheet, format it as yyyy-mm-dd hh:mm:ss"
+    )
 
 
 def parse_zone(text: str) -> tzinfo:

@@ -15,8 +15,8 @@ _SHORTEST = 0.5  # metres; a shorter remainder joins its neighbour
 
 
 def parse_length(length: str | float) -> tuple[float, bool]:
-    """Metres from `250`, `1.2km` or `0.1mi`, and whether it was given in miles or feet."""
-    text = str(length).strip().lower()
+    """Metres from `250`, `1.2km`, `12+400` or `0.1mi`, and whether it was given in miles or feet."""
+    text = re.sub(r"^(\d+)\+(?=\d{3}\b)", r"\1", str(length).strip().lower())
     if (
         not (match := re.fullmatch(r"(-?(?:\d+[.]?\d*|[.]\d+|0,\d+|\d+,\d\d?))\s*([a-z]*)", text))
         or match[2] not in _UNITS

@@ -46,7 +46,8 @@ class Clock:
         share, other = covered(0), max(sorted(_ZONE_HOURS, key=lambda hours: (hours % 1, abs(hours))), key=covered)
         advice = "Set the clock's zone with --timezone, or its error with --offset"
         if covered(other) > max(0.5, share - 0.01):
-            advice = f"The recording would fit if its clock were {other:+g} hours off. {advice}"
+            fitting = (self.offset or 0) - 3600 * other
+            advice = f"The recording would fit with --offset {fitting:g}, which is {fitting / 3600:g} hours. {advice}"
         if not share:
             raise RoadmarkError(f"{spans}, so they do not overlap. {advice}")
         is_in_doubt = covered(other) > (max(0.98, share + 0.1) if zone_is_known else share - 0.01)

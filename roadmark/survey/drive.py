@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.errors import RoadmarkError, first_few, naming
 from roadmark.core.files import PathLike, local_path
 from roadmark.core.outputs import exclusive_use
 from roadmark.core.timestamps import parse_time
 from roadmark.pipelines.detector import Detector
 from roadmark.retroreflection.calibration import Fit
 from roadmark.survey.chainage import Chainage, parse_length
-from roadmark.survey.clips import find_clips
+from roadmark.survey.clips import Clip, find_clips
 from roadmark.survey.clocks import Clock
 from roadmark.survey.inventory import SurveyedMarking, take_inventory
 from roadmark.survey.readings import read_readings
@@ -36,6 +36,7 @@ from roadmark.survey.tracks import read_track
 log = logging.getLogger(__name__)
 
 _JOURNAL = ".roadmark-journal"
+_UNFILMED = 50.0  # metres. Less than this is a seam between clips
 
 
 @dataclass
@@ -90,6 +91,8 @@ def survey_drive(
     track, clock = local_path(gps), Clock.parse(timezone, offset)
     tables = [local_path(path) for path in ([readings] if isinstance(readings, str | os.PathLike) else readings)]
     (step, step_in_miles), (first, first_in_miles) = parse_length(interval), parse_length(chainage)
+    if decreasing and not first:
+        raise RoadmarkError("--decreasing needs the --chainage that it falls from")
     numbering = Chainage(first, decreasing, step, step_in_miles or first_in_miles)
     placer = _Placer(track, clock, max_gap)
     sources = {"track": [track], "video": [local_path(video)] if video else [], "readings": tables}
@@ -122,8 +125,9 @@ def survey_drive(
         clips = find_clips(local_path(video), begins, survey.problems, survey.notes)
         moments = [clip.start + (clip.end - clip.start) * share for clip in clips for share in np.linspace(0, 1, 50)]
         starts = placer.on_track(moments, local_path(video))[::50].tolist()
+        timed = list(zip(clips, starts, strict=True))
+        survey.notes += _unfilmed(timed, survey)
         with exclusive_use(folder := local_path(out)):
-            timed = list(zip(clips, starts, strict=True))
             survey.markings = take_inventory(
                 timed, survey.route, detector or Detector.load(), folder / _JOURNAL, survey.problems
             )
@@ -153,7 +157,7 @@ class _Placer:
             raise RoadmarkError("give one --side for each --readings")
         by_side: dict[str, list[tuple[float, float, float]]] = {}
         for table, side in zip(tables, sides or [""] * len(tables), strict=True):
-            readings = read_readings(table, side)
+            readings = read_readings(table, side, notes)
             if len(tables) > 1 and not all(reading.side for reading in readings):
                 raise RoadmarkError(
                     f"{table}: with several files of readings, each needs its --side, so that lines do not mix"
@@ -173,6 +177,15 @@ class _Placer:
         return lines
 
 
+def _unfilmed(clips: Sequence[tuple[Clip, float]], survey: Survey) -> list[str]:
+    """A note, since a road that was not filmed would pass for one without markings."""
+    route, chainage = survey.route, survey.chainage
+    times = [time for clip, start in clips for time in (start, start + clip.seconds)]
+    between = np.reshape([0, *np.interp(times, route.times, route.distances), route.length], (-1, 2))
+    spans = [" to ".join(chainage.text(chainage.at(at)) for at in (a, b)) for a, b in between if b - a > _UNFILMED]
+    return [f"There is no video, and so no inventory, from {first_few(spans, limit=10)}."] if spans else []
+
+
 def _add_segments(survey: Survey, lines: list[PlacedReadings]) -> None:
     criteria, chainage = survey.criteria, survey.chainage
     if criteria.uses_rl_column and not any(np.isfinite(line.rls).any() for line in lines):
@@ -180,6 +193,9 @@ def _add_segments(survey: Survey, lines: list[PlacedReadings]) -> None:
     for line in lines or [PlacedReadings("", *np.empty((3, 0)))]:
         survey.segments += segment_readings(line, survey.route, chainage, criteria)
     survey.repaint = stretches_to_repaint(survey.segments)
+    if doubtful := [each for each in survey.segments if each.result == Result.INCONCLUSIVE and criteria.is_below(each)]:
+        starts = first_few([chainage.text(chainage.at(each.start)) for each in doubtful], limit=10)
+        survey.notes.append(f"Also measure the inconclusive segments whose mean is below the minimum, from {starts}.")
     if criteria.uses_rl_column and any((np.isnan(line.rls) & np.isfinite(line.ratios)).any() for line in lines):
         survey.notes.append(
             "Some readings have no RL and may be the worst. Pass --calibration to judge their segments."

@@ -2,11 +2,12 @@
 
 import logging
 import math
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from roadmark.core.errors import RoadmarkError
+from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.side_view import Status
 from roadmark.core.tables import read_table
 
@@ -25,15 +26,19 @@ class TimedReading:
     rl: float
 
 
-def read_readings(path: Path, side: str = "") -> list[TimedReading]:
+def read_readings(path: Path, side: str, notes: list[str]) -> list[TimedReading]:
     """A `side` column in the table goes before `side`."""
-    readings, untimed = [], 0
+    readings, untimed, passed_over = [], 0, Counter[str]()
     for row in read_table(path, ["time", "ratio"]):
         if (time := row.time("time")) is None:
             untimed += 1
             continue
         is_usable = row.text("status").lower() in (Status.OK, "")
         ratio, rl = (row.number("ratio"), row.number("rl")) if is_usable else (None, None)
+        if not is_usable and row.text("ratio"):
+            passed_over[row.text("status")] += 1
+        if rl is not None and ratio is None:
+            raise row.error("it has RL but no ratio. For another instrument's RL, name its column ratio")
         if ratio is not None and (ratio <= 0 or (rl or 0) < 0):
             raise row.error("a ratio must be above 0, and RL cannot be negative. Leave the cell empty for no reading")
         stated = row.text("side").lower() or side
@@ -43,6 +48,11 @@ def read_readings(path: Path, side: str = "") -> list[TimedReading]:
     if not readings:
         advice = ". Run `roadmark retro estimate` with --times, or with --start and --rate" if untimed else ""
         raise RoadmarkError(f"{path}: has no rows with a time, so nothing can be placed on the track{advice}")
+    if passed_over:
+        notes.append(
+            f"{passed_over.total():,} ratios in {path.name} are left out, as their status is not ok but "
+            f"{first_few(list(passed_over))}."
+        )
     if untimed:
         log.warning("%s: left out %d rows without a time", path, untimed)
     return readings

@@ -20,6 +20,7 @@ _RATIO_UNCERTAINTY, _RL_UNCERTAINTY = 0.02, 0.15  # the second stands in for a c
 _METRIC_INTERVALS = (50, 100, 200, 250, 500, 1000, 2000, 5000, 10_000)
 _MILE_INTERVALS = tuple(MILE * miles for miles in (0.05, 0.1, 0.25, 0.5, 1, 2, 5))
 _WELL_COVERED = 0.8
+_MANY_PLACES = 6
 _MOST_UNSEEN = 2 / 3  # of a segment, in one piece. Readings bunched in the rest do not speak for it
 
 
@@ -51,6 +52,12 @@ class Criteria:
     @property
     def uses_rl_column(self) -> bool:
         return self.min_rl is not None and self.fit is None
+
+    def is_below(self, segment: "Segment") -> bool:
+        """By its mean alone."""
+        if self.min_rl is None:
+            return (segment.mean_ratio or math.inf) < (self.min_ratio or 0)
+        return (segment.mean_rl or math.inf) < self.min_rl
 
     @property
     def systematic(self) -> float:
@@ -166,8 +173,7 @@ def _judged(segment: Segment, ratios: Values, rls: Values, criteria: Criteria) -
         # Some readings lie outside their calibration, and they may well be the worst.
         return replace(segment, result=Result.INCONCLUSIVE)
     values = rls if criteria.uses_rl_column else ratios
-    sampling = student_t(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else 0
-    value, margin = float(values.mean()), math.hypot(sampling, criteria.systematic * values.mean())
+    value, margin = float(values.mean()), math.hypot(_sampling_error(values), criteria.systematic * values.mean())
     if fit and criteria.min_rl is not None:
         # Only compared and never shown, since it may lie beyond the calibration's range, though the minimum does not.
         value, margin = fit.slope * value + fit.intercept, math.hypot(fit.slope * margin, 2 * fit.error)
@@ -179,6 +185,18 @@ def _judged(segment: Segment, ratios: Values, rls: Values, criteria: Criteria) -
             Result.INCONCLUSIVE if abs(value - minimum) <= margin else Result.PASS if value > minimum else Result.FAIL
         )
     return replace(segment, result=result, uncertainty=margin)
+
+
+def _sampling_error(values: Values) -> float:
+    """Of the mean, at 95%.
+
+    Where there are enough places, their scatter is taken from neighbour to neighbour. A worn patch is then no doubt
+    about the mean, as it would be in their standard deviation, where the worse the wear, the less it could fail.
+    """
+    if len(values) < 2:
+        return 0.0
+    variance = np.mean(np.diff(values) ** 2) / 2 if len(values) >= _MANY_PLACES else values.var(ddof=1)
+    return student_t(len(values) - 1) * math.sqrt(variance / len(values))
 
 
 def student_t(degrees: int) -> float:

@@ -100,8 +100,6 @@ def _nmea_fixes(content: bytes, path: Path) -> Iterator[Fix]:
 
 def _csv_fixes(path: Path) -> Iterator[Fix]:
     for row in read_table(path, ["latitude", "longitude"], _COLUMN_NAMES):
-        if (date := row.text("date")) and len(row.text("time")) < len("2024-05-17 9:30"):
-            row.cells["time"] = f"{date} {row.text('time')}"
         latitude, longitude = row.number("latitude"), row.number("longitude")
         if latitude is not None and longitude is not None:
             # Some loggers give the hemisphere a column of its own.
