@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from roadmark.core.classes import CEYMO_CLASSES, ClassNames, distinct_classes, infer_classes
+from roadmark.core.classes import CEYMO_CLASSES, ClassNames, class_key, distinct_classes, infer_classes
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.core.files import PathLike, existing_folder, list_files, unique_names
+from roadmark.core.files import PathLike, existing_folder, list_files, read_json, unique_names
 from roadmark.core.formats import labelme
 from roadmark.core.markings import Annotation, Marking
 from roadmark.core.progress import progress
@@ -28,6 +28,8 @@ def evaluate(
     if not truth_files:
         raise RoadmarkError(f"{gt_dir}: holds no .json files; `roadmark convert --to labelme` makes them")
     if missing := [f"{name}.json" for name in truth_files if name not in prediction_files]:
+        if not labelme.is_labelme(read_json(first := truth_files[missing[0].removesuffix(".json")])):
+            raise RoadmarkError(f"{first}: not a labelme file; `roadmark convert --to labelme` makes them")
         raise RoadmarkError(
             f"{pred_dir}: no prediction file {first_few(missing)}. Every true file needs one, "
             "with an empty list of shapes where nothing was found"
@@ -61,6 +63,12 @@ def _json_files(folder: PathLike) -> dict[str, Path]:
 def _classes_of(truth: list[Annotation], predictions: list[Annotation]) -> tuple[str, ...]:
     true_labels, found_labels = ([m.label for a in side for m in a.markings] for side in (truth, predictions))
     classes = infer_classes(true_labels or found_labels)
+    if (
+        true_labels
+        and found_labels
+        and not set(map(class_key, set(true_labels))) & set(map(class_key, set(found_labels)))
+    ):
+        log.warning("The predictions and the truth share no class. Was `detect` given the right --model?")
     # A model may know classes that this truth happens to lack.
     return classes if classes == CEYMO_CLASSES else distinct_classes([*classes, *found_labels])
 

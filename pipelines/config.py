@@ -33,12 +33,15 @@ def find_config(name_or_file: PathLike) -> Path:
 
 
 def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
-    """`override` is more config text. Its values replace the file's, and its lists add to the file's."""
+    """`override` is more config text. Its values replace the file's, and its lists add to the file's.
+
+    An augmentation of a kind that the file has changes that one.
+    """
     path = find_config(name_or_file)
     config = parse_config(text := read_text(path, MAX_SETTINGS_BYTES), path)
     if len(re.findall(r"^\s*eval_input_reader\b", text, re.MULTILINE)) > 1:  # parsing would pool them
         raise RoadmarkError(f"{path}: more than one eval_input_reader is not implemented")
-    config.MergeFrom(parse_config(override, "--config_override"))
+    _merge(parse_config(override, "--config_override"), config)
     if config.model.WhichOneof("architecture") is None:
         raise RoadmarkError(f"{path}: the config has no model {{ ... }} section")
     with naming(path):
@@ -48,6 +51,18 @@ def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
         if unknown := [name for name in config.eval_config.metrics_set if name not in METRIC_SETS]:
             raise ValueError(f"metrics_set {unknown[0]!r} is not implemented, only {' and '.join(METRIC_SETS)}")
     return config
+
+
+def _merge(override: Pipeline, config: Pipeline) -> None:
+    present = list(config.train_config.data_augmentation_options)
+    for option in list(changes := override.train_config.data_augmentation_options):
+        kind = option.WhichOneof("kind")
+        if len(same := [each for each in present if each.WhichOneof("kind") == kind]) > 1:
+            raise RoadmarkError(f"--config_override: the config has more than one {kind}; edit a copy of it instead")
+        if same:
+            same[0].MergeFrom(option)
+            changes.remove(option)
+    config.MergeFrom(override)
 
 
 def _refuse_unimplemented(message: Message) -> None:

@@ -65,6 +65,10 @@ def detect_files(
                 "would mix with these. Choose another folder, or pass --overwrite to remove them"
             )
         job.run(named_images, named_videos)
+    if job.detector.classes and (unnamed := sorted(set(job.summary.markings) - set(job.detector.classes))):
+        log.warning(
+            "The model gave the class ids %s, which the label map lacks. Is it the right one?", first_few(unnamed)
+        )
     return job.summary
 
 
@@ -93,7 +97,7 @@ def _find_inputs(sources: Sequence[PathLike], out: Path) -> list[Path]:
 class _Job:
     def __init__(self, detector: Detector, output: OutputFolder, overlay: bool) -> None:
         self.summary = DetectionSummary(output.folder)
-        self._detector = detector
+        self.detector = detector
         self._output = output
         self._overlay = overlay
         self._path_between = cache(_path_between)
@@ -115,9 +119,9 @@ class _Job:
     def _do_image(self, named: tuple[Path, str]) -> list[Marking]:
         path, name = named
         with naming(path):
-            camera = self._detector.camera_for(*(_camera_tags(path) if len(self._detector.cameras) > 1 else ()))
-            frame = self._detector.read_frame(path, camera)
-            markings = self._detector.detect_frame(frame, camera)
+            camera = self.detector.camera_for(*(_camera_tags(path) if len(self.detector.cameras) > 1 else ()))
+            frame = self.detector.read_frame(path, camera)
+            markings = self.detector.detect_frame(frame, camera)
         folder = self._path_between(self._output.folder, name.rpartition("/")[0], path.parent)
         annotation = Annotation(markings, frame.size, f"{folder}/{path.name}")
         self._output.write(f"{name}.json", json_bytes(labelme.document_of(annotation)))
@@ -152,7 +156,7 @@ class _Job:
     def _detect_in(self, video: Video) -> Iterator[tuple[VideoFrame, list[Marking], Pixels | None]]:
         def detect(frame: VideoFrame) -> tuple[VideoFrame, list[Marking], Pixels | None]:
             with naming(video.path):
-                markings = self._detector.detect_frame(Frame(frame.pixels, video.size), self._detector.camera_for())
+                markings = self.detector.detect_frame(Frame(frame.pixels, video.size), self.detector.camera_for())
             return (
                 frame,
                 markings,

@@ -141,8 +141,10 @@ def _model_file(path: Path) -> Path:
     for name in (layout.INT8_MODEL, layout.FLOAT_MODEL, layout.SAVED_MODEL):
         if (path / name).exists():
             return path / name
-    if not path.exists():
+    if not path.exists() and not Path(f"{path}.index").exists():
         raise RoadmarkError(f"{path}: no such file or folder")
+    if path.suffix == ".pb":
+        raise RoadmarkError(f"{path}: a lone graph is not read; name the {layout.SAVED_MODEL} folder of its export")
     raise RoadmarkError(f"{path}: not an exported model; `roadmark export` makes one from a checkpoint")
 
 

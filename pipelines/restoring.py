@@ -10,7 +10,7 @@ from roadmark.ipt.camera import read_cameras
 from roadmark.nets.weights import assign, read_arrays
 from roadmark.pipelines.api_checkpoints import HEAD, find_api_checkpoint, read_api_checkpoint
 from roadmark.pipelines.checkpoints import BEST, LAST, Checkpoint
-from roadmark.pipelines.config import config_text
+from roadmark.pipelines.config import CONFIG_FILE, config_text
 from roadmark.pipelines.data_source import views_of_records
 from roadmark.pipelines.export_layout import BUNDLED_MODEL, WEIGHTS
 from roadmark.pipelines.models.base import DetectionModel
@@ -27,18 +27,22 @@ def find_checkpoint(source: PathLike) -> Path:
     own = next(filter(Path.is_file, [path / BEST, path / LAST, path / WEIGHTS]), None)
     if found := own or find_api_checkpoint(path) or (path if path.is_file() else None):
         return found
+    if not path.exists() and (path.parent / LAST).is_file():
+        raise RoadmarkError(f"{path}: no such checkpoint; name its folder, {path.parent}, and the best one is taken")
     raise RoadmarkError(f"{path}: {'holds no checkpoint' if path.exists() else 'no such file or folder'}")
 
 
 def load_starting_weights(model: DetectionModel, config: TrainConfig) -> None:
     if (source := config.fine_tune_checkpoint) in ("", "none"):
         return
+    log.info("Starting from the weights of %s", source)
     with naming(f"fine_tune_checkpoint {source}"):
         if source == "imagenet":
             model.load_imagenet(None)
         elif find_api_checkpoint(path := find_checkpoint(source)):
             arrays = read_api_checkpoint(path)
-            take_heads = config.load_all_detection_checkpoint_vars
+            if not (take_heads := config.load_all_detection_checkpoint_vars):
+                log.info("Its heads are not taken; load_all_detection_checkpoint_vars: true in train_config keeps them")
             model.fine_tune_from(
                 {name: array for name, array in arrays.items() if take_heads or not HEAD.match(name)}, ()
             )
@@ -67,7 +71,8 @@ def restore_model(
         )
     else:
         stored = Checkpoint.read(path)
-        stored.require_same_model(config, stored.info.classes, path, "Use the config that trained it")
+        advice = f"Use the config that trained it, which is the {CONFIG_FILE} in its model folder or export"
+        stored.require_same_model(config, stored.info.classes, path, advice)
         if camera is not None:
             raise RoadmarkError(f"{path}: carries its own view; --camera is for checkpoints of the original API")
         with naming(config_name):

@@ -134,3 +134,15 @@ def test_rare_classes_come_up_more_often():
     order = ImageOrder(factors, seed=0)
     assert factors[:2] == pytest.approx([3, 1])
     assert np.bincount([order[position] for position in range(1200)])[:2] == pytest.approx([300, 100], rel=0.12)
+
+
+def test_an_override_changes_an_augmentation_that_the_config_has():
+    override = (
+        "train_config {{ data_augmentation_options {{ {} }} data_augmentation_options {{ random_rotation90 {{}} }} }}"
+    )
+    config = load_config("paint_net", override.format("random_repaint { max_dashed_lines: 0 }"))
+    options = config.train_config.data_augmentation_options
+    (repaint,) = (option.random_repaint for option in options if option.HasField("random_repaint"))
+    assert (repaint.max_dashed_lines, repaint.max_pasted) == (0, 4) and options[-1].HasField("random_rotation90")
+    with pytest.raises(RoadmarkError, match="more than one random_affine"):
+        load_config("paint_net", override.format("random_affine { max_tilt: 0 }"))

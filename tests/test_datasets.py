@@ -164,3 +164,51 @@ def test_a_missing_image_is_not_borrowed_from_another_drive(tmp_path):
     write_image(tmp_path / "monday/1.jpg")
     write_json(tmp_path / "friday/1.json", {"shapes": [], "imagePath": "1.jpg"})
     assert "1.json: its image was not found" in load_dataset(tmp_path).problems[0]
+
+
+def write_voc(path, name, extra=""):
+    box = "<bndbox><xmin>10</xmin><ymin>10</ymin><xmax>30</xmax><ymax>20</ymax></bndbox>"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"<annotation><object><name>{name}</name>{box}{extra}</object></annotation>")
+
+
+def only_polygon(folder):
+    (found,) = load_dataset(folder).samples()[0].annotation.markings
+    return found.polygon.round(6).tolist()
+
+
+def test_cvats_rotated_boxes_and_roboflows_polygons_keep_their_shape(tmp_path):
+    turned = [[25, 5], [25, 25], [15, 25], [15, 5]]
+    for name in "abc":
+        write_image(tmp_path / name / "1.jpg")
+    rotation = "<attributes><attribute><name>rotation</name><value>90.0</value></attribute></attributes>"
+    write_voc(tmp_path / "a/1.xml", "zebra", rotation)
+    write_voc(
+        tmp_path / "b/1.xml",
+        "zebra",
+        "<polygon><x1>10</x1><y1>10</y1><x2>30</x2><y2>10</y2><x3>9</x3><y3>20</y3></polygon>",
+    )
+    entry = {"image_id": 1, "category_id": 1, "bbox": [10, 10, 20, 10], "attributes": {"rotation": 90}}
+    document = {"categories": [{"id": 1, "name": "zebra"}], "images": [{"id": 1, "file_name": "1.jpg"}]}
+    write_json(tmp_path / "c/all.json", document | {"annotations": [entry]})
+    assert [only_polygon(tmp_path / name) for name in "abc"] == [turned, [[10, 10], [30, 10], [9, 20]], turned]
+
+
+def test_a_class_that_cvat_left_out_of_the_masks_is_kept(tmp_path):
+    write_sample(tmp_path / "drawn", "1", shape("zebra"))
+    convert_dataset(load_dataset(tmp_path / "drawn"), "mask", tmp_path / "both")
+    for boxed, labels in (("zebra", ["zebra"]), ("manhole", ["zebra", "manhole"])):
+        write_voc(tmp_path / "both/train/Annotations/1.xml", boxed)
+        assert [each.label for each in load_dataset(tmp_path / "both").samples()[0].annotation.markings] == labels
+
+
+def test_a_plain_list_declares_the_classes(tmp_path, cli):
+    write_sample(tmp_path / "own", "1", shape("left arrow"), shape("right arrow"), shape("zebra"))
+    (names := tmp_path / "labelmap.txt").write_text(
+        "# label\nbackground:0,0,0::\nzebra:1,2,3::\nleft arrow\nright arrow\n"
+    )
+    assert cli("convert", tmp_path / "own", "--label_map", names, "--to", "coco", "--out", tmp_path / "out")[0] is None
+    categories = read_json(tmp_path / "out/train/annotations.json")["categories"]
+    assert [each["name"] for each in categories] == ["zebra", "left arrow", "right arrow"]
+    error, _ = cli("eval", "--gt_dir", tmp_path / "out", "--pred_dir", tmp_path / "own")
+    assert "annotations.json: not a labelme file; `roadmark convert" in error

@@ -76,3 +76,15 @@ def test_a_window_keeps_the_scale_and_mostly_a_marking():
     sizes = [np.ptp(found.polygon, axis=0) for each in moved for found in each.in_view()]
     assert {each.view.size for each in moved} == {(640, 64)} and len(sizes) > 24
     assert np.median(sizes, axis=0) == pytest.approx([20, 10])
+
+
+@pytest.mark.parametrize(("label", "is_drawn"), [("zebra", True), ("Dashed line", False)])
+def test_lines_are_drawn_as_no_marking_unless_they_are_a_class(label, is_drawn):
+    augmenter, frame = (
+        augmenter_with("random_repaint { max_dashed_lines: 4 }", [label]),
+        np.full((360, 640, 3), 80, np.uint8),
+    )
+    shot = Shot(View.band(0, 1, SIZE), [marking(label, 20, 240, 30, 245)], SIZE)
+    assert (
+        any(augmenter.render(frame, shot, np.random.default_rng(seed))[0].max() > 90 for seed in range(9)) == is_drawn
+    )

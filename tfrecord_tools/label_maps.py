@@ -1,4 +1,4 @@
-"""Label maps: `label_map.pbtxt` files."""
+"""Label maps: `label_map.pbtxt` files, or plain lists of names."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,10 +16,7 @@ _MAX_ID = 100_000
 def read_label_map(path: PathLike) -> dict[int, str]:
     """Class names by id, in the order of the ids. A `background` with id 0 is no class."""
     try:
-        # Fields for keypoints and the like say nothing about the classes.
-        items = text_format.Parse(
-            read_text(local_path(path), MAX_SETTINGS_BYTES), LabelMap(), allow_unknown_field=True
-        ).item
+        items = _parse(read_text(file := local_path(path), MAX_SETTINGS_BYTES), file.suffix)
     except text_format.ParseError as error:
         raise RoadmarkError(f"{path}: not a valid label map ({error})") from error
     except RecursionError as error:
@@ -39,6 +36,15 @@ def read_label_map(path: PathLike) -> dict[int, str]:
             raise ValueError("the label map lists no class")
         ids = sorted(names)
         return dict(zip(ids, declared_classes(names[class_id] for class_id in ids), strict=True))
+
+
+def _parse(text: str, suffix: str) -> Sequence[LabelMapItem]:
+    if suffix.lower() in (".txt", ".names") and "{" not in text:  # a name on each line, perhaps with CVAT's colour
+        names = [line.partition(":")[0].strip() for line in text.splitlines() if not line.startswith("#")]
+        names = [name for name in names if name.strip("_").casefold() not in ("", "background", "ignore")]
+        return [LabelMapItem(name=name, id=class_id) for class_id, name in enumerate(names, 1)]
+    # Fields for keypoints and the like say nothing about the classes.
+    return text_format.Parse(text, LabelMap(), allow_unknown_field=True).item
 
 
 def classes_by_id(label_map: Mapping[int, str], count: int = 0) -> tuple[str, ...]:

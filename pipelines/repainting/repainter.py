@@ -1,5 +1,6 @@
 """The `random_repaint` augmentation."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
@@ -22,6 +23,9 @@ class Repainter:
     ) -> None:
         self._options = options
         self._stamps = Stamps(records if options.max_pasted else [], mirrored, options.wear_probability)
+        # Drawn lines are examples of no marking, which would teach against a class of lines.
+        has_lines = any(re.search("line|lane|dash", name, re.IGNORECASE) for name in classes)
+        self._most_lines = 0 if has_lines else options.max_dashed_lines
         self._shapes = Shapes(classes if options.max_drawn else ())
 
     def __call__(self, image: Pixels, markings: list[Marking], view: View, rng: Generator) -> list[Marking]:
@@ -44,7 +48,7 @@ class Repainter:
             kept += _up_to(int(self._shapes.has_crossings and rng.random() < 0.1), painter.crossing)
             kept += _up_to(int(rng.integers(options.max_drawn + 1)), lambda: painter.symbol(self._shapes))
             kept += _up_to(int(rng.integers(options.max_pasted + 1)), lambda: self._stamps.paste(road, view, rng))
-        for _ in range(options.max_dashed_lines if is_blanked else rng.integers(options.max_dashed_lines + 1)):
+        for _ in range(self._most_lines if is_blanked else rng.integers(self._most_lines + 1)):
             painter.dashed_line()
         return kept
 

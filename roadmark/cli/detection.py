@@ -35,7 +35,9 @@ def detect(sources: tuple[str, ...], out: str, overlay: bool, overwrite: bool, *
     summary = detect_files(sources, out, detector, overlay=overlay, overwrite=overwrite)
     done = {"images": summary.images, "video frames": summary.video_frames}
     inputs = " and ".join(f"{count} {kind}" for kind, count in done.items() if count) or "0 images"
-    classes = ", ".join(f"{count} {label}" for label, count in summary.markings.most_common())
+    classes = ", ".join(
+        f"{count} {'of class ' * label.isdecimal()}{label}" for label, count in summary.markings.most_common()
+    )
     click.echo(f"Found {summary.markings.total()} markings in {inputs}" + (f": {classes}" if classes else ""))
     click.echo(f"Wrote the results to {out} in {time.perf_counter() - started:.1f} s")
     options.fail_on(summary.problems)

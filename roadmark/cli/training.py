@@ -9,7 +9,9 @@ from roadmark.cli import options
 
 @click.command()
 @options.config
-@click.option("--model_dir", metavar="DIR", help="Where checkpoints go, and a run resumes from.")
+@click.option(
+    "--model_dir", "--train_dir", "model_dir", metavar="DIR", help="Where checkpoints go, and a run resumes from."
+)
 @click.option("--data", metavar="DATASET_OR_RECORDS", help="By default, the records that the config names.")
 @click.option("--minutes", type=options.MINUTES, help="Fit the whole schedule into this time.")
 @click.option("--num_train_steps", "steps", type=options.POSITIVE, help="Replaces the config's num_steps.")
@@ -87,7 +89,13 @@ def train(
 )
 @click.option("--output_directory", "out", required=True, metavar="DIR", help="Where the export goes.")
 @click.option("--data", metavar="DATASET_OR_RECORDS", help="To calibrate int8 on, if the training records have moved.")
-@click.option("--input_type", default="image_tensor", show_default=True, help="What the SavedModel takes.")
+@click.option(
+    "--input_type",
+    default="image_tensor",
+    show_default=True,
+    help="Or float_image_tensor, encoded_image_string_tensor or tf_example.",
+)
+@click.option("--input_shape", hidden=True, expose_value=False)  # the API's; this SavedModel takes every shape
 @click.option("--label_map", metavar="FILE", help="The classes of a checkpoint of the original API.")
 @click.option("--camera", metavar="FILE", help="The bird's-eye view that a checkpoint of the API was trained in.")
 @options.override

@@ -81,7 +81,8 @@ def load_dataset(
         raise RoadmarkError(f"{dataset.root}: no usable labelled image: {first_few(dataset.problems)}")
     if not dataset.splits:
         raise NoLabelsError(
-            f"{dataset.root}: no annotations; expected labelme or COCO JSON, VOC XML or mask_annotations/"
+            f"{dataset.root}: no annotations; expected labelme or COCO JSON, VOC XML or mask_annotations/. "
+            "Unzip an archive first, and export other formats, such as YOLO's, as COCO"
         )
     _assign_classes(dataset, classes, renames or {})
     _report_leftovers(dataset, [image for files in splits.values() for image in files.images])
@@ -115,15 +116,9 @@ class _Reader:
                 self._add_coco((path in files.unsorted and split_named_within(path.stem)) or split, path, entries)
             return
         if chosen == "mask":
-            found = self._read_all(
-                files.masks, partial(colour_mask.read, palette=colour_mask.read_palette(files.palette))
-            )
+            found = self._read_masks(files, images)
         else:
-            # Cameras leave XML files of their own beside their clips.
-            xml = [
-                path for path in files.xml if chosen == "voc" and (images.has_stem(path) or voc.looks_like_voc(path))
-            ]
-            found = self._read_all(xml, voc.read) if chosen == "voc" else annotations
+            found = self._read_voc(files, images) if chosen == "voc" else annotations
         for path, annotation in found.items():
             with self._collecting(path):
                 stated = annotation.image_path
@@ -131,6 +126,20 @@ class _Reader:
                 if image is None and not annotation.embeds_image:
                     raise ValueError("its image was not found, by its stem or by the path that it states")
                 self.samples[split].append(Sample(image, path, annotation))
+
+    def _read_voc(self, files: SplitFiles, images: ImageIndex) -> dict[Path, Annotation]:
+        # Cameras leave XML files of their own beside their clips.
+        return self._read_all([p for p in files.xml if images.has_stem(p) or voc.looks_like_voc(p)], voc.read)
+
+    def _read_masks(self, files: SplitFiles, images: ImageIndex) -> dict[Path, Annotation]:
+        """CVAT puts polygons into the masks and rectangles into XML files, so a class may be in those alone."""
+        masks = self._read_all(files.masks, partial(colour_mask.read, palette=colour_mask.read_palette(files.palette)))
+        if self._format is None:
+            painted = {class_key(marking.label) for mask in masks.values() for marking in mask.markings}
+            boxes = {path.stem: each.markings for path, each in self._read_voc(files, images).items()}
+            for path, mask in masks.items():
+                mask.markings.extend(box for box in boxes.get(path.stem, []) if class_key(box.label) not in painted)
+        return masks
 
     def _read_all(self, paths: list[Path], read: Callable[[Path], Annotation]) -> dict[Path, Annotation]:
         return dict(map_collecting(lambda path: (path, read(path)), paths, "Reading", self._problems))
@@ -156,7 +165,7 @@ class _Reader:
                 stated = annotation.image_path
                 image = images.by_stated_path(path, stated) or self._unsorted.by_stated_path(path, stated)
                 if image is None:
-                    raise ValueError(f"its image {stated} was not found")
+                    raise ValueError(f"its image {stated} was not found; export the images too")
                 self.samples[split].append(Sample(image, path, annotation))
 
     @contextmanager

@@ -31,7 +31,8 @@ def local_path(path: PathLike) -> Path:
 def existing_folder(path: PathLike) -> Path:
     folder = local_path(path)
     if not folder.is_dir():
-        raise RoadmarkError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
+        cause = "not a folder" + "; unzip it first" * (folder.suffix.lower() == ".zip")
+        raise RoadmarkError(f"{folder}: {cause if folder.exists() else 'no such folder'}")
     return folder
 
 

@@ -75,6 +75,13 @@ def box_around(points: Points) -> Points:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], dtype=np.float64)
 
 
+def turned_box(corners: Points, degrees: float) -> Points:
+    """The box around `corners`, turned clockwise about its middle, as CVAT stores a rotated one."""
+    box, angle = box_around(corners), np.radians(degrees)
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return as_points((box - box.mean(axis=0)) @ turn + box.mean(axis=0)) if degrees else box
+
+
 def group_objects(markings: Iterable[Marking]) -> list[list[Marking]]:
     """Joins markings that share a label and a group, in the order of their first parts."""
     objects: dict[object, list[Marking]] = {}

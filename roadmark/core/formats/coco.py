@@ -16,6 +16,7 @@ from roadmark.core.markings import (
     as_size,
     box_around,
     group_objects,
+    turned_box,
 )
 from roadmark.core.masks import trace
 from roadmark.core.polygons import area
@@ -71,7 +72,9 @@ def _outlines(entry: dict[str, Any]) -> list[Points]:
         return trace(_decode_runs(segmentation))
     if not segmentation or not any(segmentation):
         corner, extent = as_points([entry["bbox"][:2], entry["bbox"][2:]])
-        return [box_around(np.array([corner, corner + extent]))]
+        attributes = entry.get("attributes")
+        degrees = float(attributes.get("rotation") or 0) if isinstance(attributes, dict) else 0
+        return [turned_box(np.array([corner, corner + extent]), degrees)]
     parts = segmentation if isinstance(segmentation[0], list) else [segmentation]
     if any(len(part) % 2 for part in parts):
         raise ValueError("a polygon has an odd number of coordinates")

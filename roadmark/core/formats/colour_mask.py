@@ -53,7 +53,8 @@ def read(path: Path, palette: Mapping[str, Colour]) -> Annotation:
                 f"{path}: the colour {colour} is no class's. Save masks without smoothing, and name "
                 f"colours other than CeyMo's in a {PALETTE_FILE} beside them"
             )
-        markings += [Marking(labels[colour], outline + np.array([left, top])) for outline in trace(codes == code)]
+        outlines = (outline + np.array([left, top]) for outline in trace(codes == code))
+        markings += [Marking(labels[colour], outline.clip(0, frame.size)) for outline in outlines]
     return Annotation(markings, frame.size)
 
 

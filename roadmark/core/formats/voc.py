@@ -1,4 +1,4 @@
-"""Pascal VOC XML: one box an object. Coordinates are kept as written, as the Object Detection API does."""
+"""Pascal VOC XML: a box for each object. Coordinates are kept as written, as the Object Detection API does."""
 
 from pathlib import Path, PurePosixPath
 
@@ -8,7 +8,7 @@ from lxml import etree
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.files import MAX_SETTINGS_BYTES, read_bytes, read_text
 from roadmark.core.formats.labelme import parse_tags, tags_of
-from roadmark.core.markings import Annotation, Marking, as_points, as_size, box_around, group_objects
+from roadmark.core.markings import Annotation, Marking, as_points, as_size, group_objects, turned_box
 
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
 
@@ -29,7 +29,7 @@ def read(path: Path) -> Annotation:
         if next(root.iter(etree.Entity), None) is not None:
             raise ValueError("it uses XML entities, which are never resolved; write the text out")
         if etree.QName(root).localname != "annotation":
-            raise ValueError("not a Pascal VOC file: it does not start with <annotation>")
+            raise ValueError("not a Pascal VOC file: it does not start with <annotation>. From CVAT, export as COCO")
         return Annotation(
             [_parse_object(item, number) for number, item in enumerate(root.iterfind("{*}object"), 1)],
             as_size(_text(root, "{*}size/{*}width"), _text(root, "{*}size/{*}height")),
@@ -46,10 +46,16 @@ def _parse_object(element: etree._Element, number: int) -> Marking:
     if not (label := _text(element, "{*}name")):
         raise ValueError(f"object {number} has no <name>")
     edges = [_text(element, "{*}bndbox/{*}" + edge) for edge in _EDGES]
+    degrees = _text(element, "{*}attributes/{*}attribute[{*}name='rotation']/{*}value")  # CVAT's
+    corners = {etree.QName(each).localname: each.text for each in element.iterfind("{*}polygon/{*}*")}  # Roboflow's
+    outline = [[corners[tag], corners.get(f"y{tag[1:]}")] for tag in corners if tag.startswith("x")]
     try:
-        return Marking(label, box_around(as_points([edges[:2], edges[2:]])))
+        if len(outline) >= 3:
+            return Marking(label, as_points(outline))
+        return Marking(label, turned_box(as_points([edges[:2], edges[2:]]), float(degrees or 0)))
     except ValueError as error:
-        raise ValueError(f"object {number}: <bndbox> needs four numbers, but has {edges}") from error
+        cause = "<polygon> needs pairs of numbers" if outline else f"<bndbox> needs four numbers, but has {edges}"
+        raise ValueError(f"object {number}: {cause}") from error
 
 
 def encode(annotation: Annotation) -> bytes:
