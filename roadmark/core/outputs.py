@@ -119,8 +119,8 @@ class OutputFolder:
         ):
             with suppress(OSError):  # it holds the user's files too
                 (self.folder / subfolder).rmdir()
-        for subfolder in {name.rpartition("/")[0] for name in staged}:
-            (self.folder / subfolder).mkdir(parents=True, exist_ok=True)
+        for parent in {name.rpartition("/")[0] for name in staged}:
+            (self.folder / parent).mkdir(parents=True, exist_ok=True)
         for name in staged:
             os.replace(f"{self._staging}/{name}", f"{self.folder}/{name}")
 

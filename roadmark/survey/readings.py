@@ -28,7 +28,7 @@ class TimedReading:
 
 def read_readings(path: Path, side: str, notes: list[str]) -> list[TimedReading]:
     """A `side` column in the table goes before `side`."""
-    readings, untimed, passed_over = [], 0, Counter[str]()
+    readings, untimed, has_rl, passed_over = [], 0, False, Counter[str]()
     for row in read_table(path, ["time", "ratio"]):
         if (time := row.time("time")) is None:
             untimed += 1
@@ -37,8 +37,7 @@ def read_readings(path: Path, side: str, notes: list[str]) -> list[TimedReading]
         ratio, rl = (row.number("ratio"), row.number("rl")) if is_usable else (None, None)
         if not is_usable and row.text("ratio"):
             passed_over[row.text("status")] += 1
-        if rl is not None and ratio is None:
-            raise row.error("it has RL but no ratio. For another instrument's RL, name its column ratio")
+        has_rl |= rl is not None
         if ratio is not None and (ratio <= 0 or (rl or 0) < 0):
             raise row.error("a ratio must be above 0, and RL cannot be negative. Leave the cell empty for no reading")
         stated = row.text("side").lower() or side
@@ -48,6 +47,8 @@ def read_readings(path: Path, side: str, notes: list[str]) -> list[TimedReading]
     if not readings:
         advice = ". Run `roadmark retro estimate` with --times, or with --start and --rate" if untimed else ""
         raise RoadmarkError(f"{path}: has no rows with a time, so nothing can be placed on the track{advice}")
+    if has_rl and all(math.isnan(reading.ratio) for reading in readings):
+        raise RoadmarkError(f"{path}: has RL but no ratios. For another instrument's RL, name its column ratio")
     if passed_over:
         notes.append(
             f"{passed_over.total():,} ratios in {path.name} are left out, as their status is not ok but "
