@@ -88,10 +88,12 @@ def label_as_a_user_would(folder):
         write_json(folder / f"{frame.stem}.json", {"shapes": shapes})
 
 
+def is_runnable(page):
+    return page.name not in NOT_RUN and any(kind == "python" or commands_in(text) for kind, text in blocks_of(page))
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if blocks_of(p) and p.name not in NOT_RUN], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", list(filter(is_runnable, PAGES)), ids=lambda page: page.name)
 def test_a_pages_commands_run(page, users_files, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "user"))
     if page.name == "scoring.md":
