@@ -29,7 +29,7 @@ setup(
         "roadmark.reports": ["templates/*"],
     },
     install_requires=[
-        *(line for line in Path("requirements-slim.txt").read_text().splitlines() if not line.startswith("#")),
+        *(line for line in Path("requirements-slim.txt").read_text().splitlines() if "#" not in line),
         "huggingface_hub>=0.30",
         "protobuf>=5.28.1",
         "pyarrow>=16",

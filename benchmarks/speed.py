@@ -10,13 +10,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import finish, peer_seconds, report, roadmark_command, seconds_of
+from common import finish, peer_seconds, report, roadmark_command, run, seconds_of
 from frames import linked_copy, write_1080p_copy
 
 import roadmark
-from roadmark.core.images import read_frame
 from roadmark.core.progress import parallel_map
 from roadmark.core.tensorflow import tf
+from roadmark.core.video import Video
 
 MANY = 3000
 
@@ -39,7 +39,7 @@ def time_detection(peer, frames, scratch):
         report(title, statistics.median(rates), "images/s")
         report("  against the API", statistics.median(rates) / baseline, "times", at_least=6)
     report("detect, peak memory", peak, "MB", at_most=400)
-    decoding = seconds_of(lambda: [None for _ in parallel_map(lambda path: read_frame(path, (640, 512)), paths)])
+    decoding = seconds_of(lambda: [None for _ in parallel_map(lambda path: detector.read_frame(path, None), paths)])
     report("Decoding alone", len(paths) / decoding, "images/s")
     launches = [roadmark_command("detect", paths[0], "--out", scratch / "one")[1] for _ in range(5)]
     report("detect, one image, from launch", statistics.median(launches), "s", at_most=1)
@@ -49,6 +49,25 @@ def time_detection(peer, frames, scratch):
         1000 * statistics.median(seconds_of(lambda a=a: detector.detect(a)) for a in arrays),
         "ms",
     )
+
+
+def time_video(frames, scratch):
+    """H.264 at the 16 Mbit/s that dashcams write, with each image held for a few frames."""
+    stills = "-framerate", 10, "-pattern_type", "glob", "-i", frames / "images/*.jpg"
+    encoding = (
+        "-vf",
+        "fps=30,format=yuv420p,noise=alls=8:allf=t",
+        "-c:v",
+        "libx264",
+        "-preset",
+        "veryfast",
+        "-b:v",
+        "16M",
+    )
+    run("ffmpeg", *stills, "-t", 20, *encoding, clip := scratch / "clip.mp4")
+    count = Video(clip).stated_frames
+    report("1080p video, decoding alone", count / seconds_of(lambda: [None for _ in Video(clip).frames()]), "frames/s")
+    report("  detect, from launch", count / roadmark_command("detect", clip, "--out", scratch / "clip")[1], "frames/s")
 
 
 def time_scoring(frames, scratch):
@@ -94,6 +113,7 @@ if __name__ == "__main__":
         scratch_folder = Path(folder)
         report("Mean size of the 1080p JPEGs", write_1080p_copy(sys.argv[2], scratch_folder / "frames", 550), "kB")
         time_detection(Path(sys.argv[1]), scratch_folder / "frames", scratch_folder)
+        time_video(scratch_folder / "frames", scratch_folder)
         time_scoring(scratch_folder / "frames", scratch_folder)
         time_records(scratch_folder / "frames", scratch_folder)
     finish()
