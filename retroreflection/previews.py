@@ -17,6 +17,8 @@ from roadmark.retroreflection.luminance import read_luminance
 from roadmark.retroreflection.model_info import find_model
 from roadmark.retroreflection.pictures import preview
 
+_LOOKS_FOR_EACH = 10  # frame that is picked, so that rare kinds of unusable frame turn up too
+
 
 @dataclass
 class PreviewSummary:
@@ -54,9 +56,14 @@ def _worth_labelling(frames: list[Path], count: int, estimator: Estimator, probl
         found = estimator.segment(read_luminance(path))
         return path, found.status, found.usable
 
-    judged = list(map_collecting(judge, frames, "Looking", problems))
-    rng = np.random.default_rng(0)
-    shuffled = [judged[index] for index in rng.permutation(len(judged))]
+    # In random order, so that a long drive need be read only until it has shown enough.
+    in_order = [frames[index] for index in np.random.default_rng(0).permutation(len(frames))]
+    shuffled, usable = [], 0
+    for frame in map_collecting(judge, in_order, "Looking", problems):
+        shuffled.append(frame)
+        usable += frame[2] >= 0.5
+        if usable >= count // 2 and len(shuffled) >= _LOOKS_FOR_EACH * count:
+            break
     # Among frames that seem usable the order stays random, or only the easiest would be labelled.
     ranked = sorted(shuffled, key=lambda frame: -min(frame[2], 0.5))
     turns = dict.fromkeys(Status, 0)

@@ -16,6 +16,7 @@ from roadmark.core.side_view import SideView, Status, crop_around
 from roadmark.retroreflection.estimator import Estimator, Segmentation
 from roadmark.retroreflection.labels import LabelledFrame, load_labels
 from roadmark.retroreflection.measurement import measure
+from roadmark.retroreflection.model_info import LINE_NET
 
 CLASSES = ("background", "plate", "marking")
 _CLOSE = 0.02
@@ -101,12 +102,13 @@ def _score(frame: LabelledFrame, estimator: Estimator) -> FrameScore:
     crop = rows if rows.stop - rows.start == crop_around(0, height).stop else view.crop
     rows = slice(max(rows.start, crop.start), min(rows.stop, crop.stop))
     ratio = frame.ratio or measure(view.luminance, view.plate > 0.5, view.line > 0.5, crop).ratio
+    # As in the paper, masks are scored on the true crop, whatever the gate said. line_net's do not depend on one.
+    masks = found if estimator.info.backbone == LINE_NET else estimator.segment(view.luminance, crop)
     return FrameScore(
         frame.status,
         reading.status,
         abs(found.crop.start - crop.start) / height,
-        # As in the paper, masks are scored on the true crop, whatever the gate said.
-        _confusion(view, estimator.segment(view.luminance, crop), rows),
+        _confusion(view, masks, rows),
         reading.ratio / ratio - 1 if reading.ratio and ratio else None,
     )
 

@@ -81,7 +81,8 @@ def _checked_fingerprint(frames: list[LabelledFrame]) -> int:
 
     def checksum(frame: LabelledFrame) -> int:
         view, _ = frame.read()
-        return zlib.crc32(frame.status.encode() + np.array([view.luminance, view.plate, view.line])[:, ::4].tobytes())
+        planes = np.array([plane[::4] for plane in (view.luminance, view.plate, view.line)])
+        return zlib.crc32(planes.data, zlib.crc32(frame.status.encode()))
 
     problems: list[str] = []
     total = sum(map_collecting(checksum, frames, "Checking", problems))

@@ -41,6 +41,12 @@ def test_the_class_is_voted_on_and_a_few_missed_frames_do_not_split_a_marking():
     assert 0.5 < trail.confidence < 0.8
 
 
+def test_a_marking_that_is_hard_to_name_is_still_listed():
+    labels = iter(["SL", "BL", "SL", "CL"])
+    (trail,) = followed(lambda metres: [seen(next(labels), 30 - metres, score=0.6)] if 20 <= metres < 25 else [])
+    assert trail.label == "SL"
+
+
 def test_a_crossing_in_pieces_is_one_marking():
     assert (
         len(followed(lambda m: painted(*[("PC", 30, 0, 9)] if m < 14 else [("PC", 30, -3, 3), ("PC", 30, 3, 3)])(m)))

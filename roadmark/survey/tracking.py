@@ -8,7 +8,7 @@ from roadmark.survey.sightings import Sighting
 
 _MIN_LOOKS = 3
 _MIN_PRESENCE = 0.4  # of the looks from its first sighting to its last
-_MIN_EVIDENCE = 2.2  # the sum of the winning class's scores
+_MIN_EVIDENCE = 1.8  # the sum of its scores, whatever their class: a marking that is hard to name is still there
 _MIN_APPROACH = 0.35  # paint comes as much closer as the vehicle travels. A reflection or a car ahead does not
 _NEXT_LANE = 2.0  # metres to the side. Only areas, such as crossings, reach over several lanes
 _SIDEWAYS_SLACK = 0.4  # metres
@@ -60,7 +60,7 @@ class Trail:
         approach = max(first.sighting.near - last.sighting.near, first.sighting.far - last.sighting.far)
         return (
             self.looks >= max(_MIN_LOOKS, _MIN_PRESENCE * (last.look - first.look + 1))
-            and self.votes[self.label] >= _MIN_EVIDENCE
+            and self.votes.total() >= _MIN_EVIDENCE
             and approach >= _MIN_APPROACH * (last.travelled - first.travelled)
         )
 
