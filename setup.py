@@ -31,6 +31,7 @@ setup(
     install_requires=[
         *(line for line in Path("requirements-slim.txt").read_text().splitlines() if "#" not in line),
         "huggingface_hub>=0.30",
+        "numpy<2.5",  # TensorFlow 2.20 cannot be imported beside 2.6, and 2.5 is untested
         "protobuf>=5.28.1",
         "pyarrow>=16",
         "pycocotools>=2.0.8",

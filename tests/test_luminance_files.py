@@ -27,8 +27,8 @@ def as_text(delimiter=",", header=False, index=False, comma=False, titles=(), en
         rows = [[number, *row] for number, row in enumerate(rows, first)]
     if header:
         rows.insert(0, [""] * index + list(range(first, first + frame.shape[1])))
-    csv.writer(file := io.StringIO(), delimiter=delimiter, lineterminator=ending).writerows([*titles, *rows])
-    return file.getvalue()
+    csv.writer(file := io.StringIO(), delimiter=delimiter, lineterminator="\n").writerows([*titles, *rows])
+    return file.getvalue().replace("\n", ending)
 
 
 def saved(tmp_path, name, content):
@@ -90,7 +90,7 @@ def png(values):
 
 def npy(values):
     np.save(file := io.BytesIO(), values)
-    return file.getvalue()
+    return file.getvalue().replace("\n", ending)
 
 
 GREY = (FRAME / 8).astype(np.uint8)
