@@ -90,7 +90,7 @@ def png(values):
 
 def npy(values):
     np.save(file := io.BytesIO(), values)
-    return file.getvalue().replace("\n", ending)
+    return file.getvalue()
 
 
 GREY = (FRAME / 8).astype(np.uint8)
