@@ -146,3 +146,13 @@ def test_an_override_changes_an_augmentation_that_the_config_has():
     assert (repaint.max_dashed_lines, repaint.max_pasted) == (0, 4) and options[-1].HasField("random_rotation90")
     with pytest.raises(RoadmarkError, match="more than one random_affine"):
         load_config("paint_net", override.format("random_affine { max_tilt: 0 }"))
+
+
+def test_ssd_logits_have_a_floor_so_that_int8_keeps_its_levels_for_scores_that_matter():
+    config = load_config("ssd_mobilenet_v1_short", "model { ssd { feature_extractor { depth_multiplier: 0.02 } } }")
+    model = build_model(config.model, describe_model(config.model, ["a", "b"]))
+    for weight in model.network.weights:
+        if "ClassPredictor" in weight.name:
+            weight.assign(np.resize([-200, -3, 2], weight.shape) * ("biases" in weight.name))
+    logits = model.predict(np.zeros((1, 500, 500, 3), np.float32), 0.0)["class_logits"]
+    assert np.unique(logits[0], axis=0).tolist() == [[-12, -3, 2]]

@@ -12,6 +12,9 @@ from roadmark.pipelines.models.ssd.decoder import SsdDecoder
 from roadmark.pipelines.models.ssd.loss import SsdLoss
 from roadmark.pipelines.models.ssd.network import BoxPredictor, FeatureExtractor
 
+# A score of 6e-6. Trained logits fall to -200, and int8 would leave only a few levels for the scores that matter.
+_LOWEST_LOGIT = -12.0
+
 
 class Ssd(BoxModel):
     runs_on_litert = True
@@ -34,7 +37,8 @@ class Ssd(BoxModel):
         return terms | {"regularization": self.network.regularization_loss()}
 
     def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
-        return self._forward(pixels)
+        is_sigmoid = self._decoder.suppression.score_converter == "SIGMOID"
+        return self._forward(pixels, floor=_LOWEST_LOGIT * self._decoder.suppression.logit_scale * is_sigmoid)
 
     def detect(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
         outputs, settings = self._forward(pixels), self._decoder.suppression
@@ -51,8 +55,8 @@ class Ssd(BoxModel):
     def _depends_on_classes(self, weight_name: str) -> bool:
         return "/ClassPredictor/" in weight_name
 
-    def _forward(self, pixels: tf.Tensor, seed: tf.Tensor | None = None) -> Tensors:
+    def _forward(self, pixels: tf.Tensor, seed: tf.Tensor | None = None, floor: float = 0.0) -> Tensors:
         """A `seed` means training."""
         images = tf.cast(pixels * (2 / 255) - 1, self._dtype)
         maps = self._extractor(self.network, images, len(self._predictor.boxes_per_cell), training=seed is not None)
-        return self._predictor(self.network, maps, seed)
+        return self._predictor(self.network, maps, seed, floor)

@@ -58,8 +58,13 @@ class BoxPredictor:
     class_bias: float = 0.0
     dropout: float = 0.0
 
-    def __call__(self, variables: Variables, maps: list[tf.Tensor], seed: tf.Tensor | None) -> Tensors:
-        """`box_encodings` (batch, anchors, 4) and `class_logits` (batch, anchors, background and classes)."""
+    def __call__(
+        self, variables: Variables, maps: list[tf.Tensor], seed: tf.Tensor | None, floor: float = 0.0
+    ) -> Tensors:
+        """`box_encodings` (batch, anchors, 4) and `class_logits` (batch, anchors, background and classes).
+
+        A `floor` below 0 is the lowest logit. It is applied as a ReLU, which LiteRT fuses into the convolution.
+        """
         encodings, logits = [], []
         for index, (features, count) in enumerate(zip(maps, self.boxes_per_cell, strict=True)):
             layers = Layers(variables, self.style, seed is not None, f"BoxPredictor_{index}/").linear()
@@ -68,7 +73,8 @@ class BoxPredictor:
             if self.dropout and seed is not None:
                 features = tf.nn.experimental.stateless_dropout(features, self.dropout, seed + index)
             classes = layers.conv(features, "ClassPredictor", columns * count, self.kernel, bias=self.class_bias)
+            classes = tf.nn.relu(classes - floor) if floor else classes
             encodings.append(tf.reshape(boxes, [-1, anchors, 4]))
             logits.append(tf.reshape(classes, [-1, anchors, columns]))
-        outputs = {"box_encodings": encodings, "class_logits": logits}
-        return {name: tf.cast(tf.concat(parts, axis=1), tf.float32) for name, parts in outputs.items()}
+        all_boxes, all_logits = (tf.cast(tf.concat(parts, axis=1), tf.float32) for parts in (encodings, logits))
+        return {"box_encodings": all_boxes, "class_logits": all_logits + floor if floor else all_logits}
