@@ -49,6 +49,8 @@ def draw_tag(picture: Pixels, text: str, above: Sequence[int], colour: Colour, s
 
 def shrink(pixels: Pixels, width: int) -> Pixels:
     """The image at no more than `width`, in its own proportions."""
+    while pixels.shape[1] >= 2 * width and len(pixels) > 1:  # halving is several times as fast as other factors
+        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, len(pixels) // 2))
     factor = min(1.0, width / pixels.shape[1])
     size = round(pixels.shape[1] * factor), max(1, round(pixels.shape[0] * factor))
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)

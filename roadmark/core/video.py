@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +12,7 @@ import cv2
 from roadmark.core.errors import RoadmarkError, WriteError
 from roadmark.core.images import MAX_PIXELS, size_of
 from roadmark.core.markings import Pixels, Size
+from roadmark.core.progress import core_count
 from roadmark.core.quiet import native_logs_hidden
 
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".ts", ".mts", ".mpg", ".mpeg", ".wmv"})
@@ -25,14 +27,20 @@ _SEEK_MARGIN = 3.0  # seconds
 class VideoFrame:
     index: int
     seconds: float  # the file's own timestamp, so it holds for variable frame rates
-    pixels: Pixels
+    _decoded: Pixels  # BGR, until `pixels` turns it in place
+
+    @cached_property
+    def pixels(self) -> Pixels:
+        """RGB. Made by the thread that first needs it, so that the reading thread keeps the decoder busy."""
+        return cv2.cvtColor(self._decoded, cv2.COLOR_BGR2RGB, dst=self._decoded)
 
 
 def _open(path: Path) -> cv2.VideoCapture:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", _FFMPEG_QUIET)
+    threads = min(16, core_count() + 2)  # the spare ones decode on while a frame is being taken
     with native_logs_hidden():
         # An absolute path, so that FFmpeg cannot take a file's name for a protocol.
-        return cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+        return cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
 
 
 class Video:
@@ -91,7 +99,7 @@ class Video:
         found, pixels = self._capture.retrieve()
         if not found:
             return None
-        return VideoFrame(index, self._seconds(), cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels))
+        return VideoFrame(index, self._seconds(), pixels)
 
 
 class VideoWriter:

@@ -97,7 +97,9 @@ def _cut_out(marking: Marking, pixels: Pixels) -> Pixels:
     margin = max(2, len(pixels) // 150)
     hull = cv2.convexHull(marking.polygon.round().astype(np.int32))[:, 0]
     (left, top), (right, bottom) = (hull.min(axis=0) - margin).clip(0), hull.max(axis=0) + margin + 1
-    window = pixels[top:bottom, left:right]
-    kept, outline = np.zeros(window.shape[:2], np.uint8), [(hull - [left, top]).astype(np.int32)]
-    cv2.polylines(cv2.fillPoly(kept, outline, (1,)), outline, True, (1,), 2 * margin)
-    return shrink(np.where(kept[..., None], window, np.uint8(_BLANK)), _PICTURE_WIDTH)
+    picture = shrink(window := pixels[top:bottom, left:right], _PICTURE_WIDTH).copy()
+    scale = picture.shape[1] / window.shape[1]
+    blank, outline = np.ones(picture.shape[:2], np.uint8), [((hull - [left, top]) * scale).astype(np.int32)]
+    cv2.polylines(cv2.fillPoly(blank, outline, (0,)), outline, True, (0,), max(1, int(2 * margin * scale)))
+    picture[blank.view(bool)] = _BLANK
+    return picture
