@@ -54,16 +54,8 @@ def time_detection(peer, frames, scratch):
 def time_video(frames, scratch):
     """H.264 at the 16 Mbit/s that dashcams write, with each image held for a few frames."""
     stills = "-framerate", 10, "-pattern_type", "glob", "-i", frames / "images/*.jpg"
-    encoding = (
-        "-vf",
-        "fps=30,format=yuv420p,noise=alls=8:allf=t",
-        "-c:v",
-        "libx264",
-        "-preset",
-        "veryfast",
-        "-b:v",
-        "16M",
-    )
+    filters = "fps=30,format=yuv420p,noise=alls=8:allf=t"
+    encoding = "-vf", filters, "-c:v", "libx264", "-preset", "veryfast", "-b:v", "16M"
     run("ffmpeg", *stills, "-t", 20, *encoding, clip := scratch / "clip.mp4")
     count = Video(clip).stated_frames
     report("1080p video, decoding alone", count / seconds_of(lambda: [None for _ in Video(clip).frames()]), "frames/s")

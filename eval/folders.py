@@ -63,11 +63,8 @@ def _json_files(folder: PathLike) -> dict[str, Path]:
 def _classes_of(truth: list[Annotation], predictions: list[Annotation]) -> tuple[str, ...]:
     true_labels, found_labels = ([m.label for a in side for m in a.markings] for side in (truth, predictions))
     classes = infer_classes(true_labels or found_labels)
-    if (
-        true_labels
-        and found_labels
-        and not set(map(class_key, set(true_labels))) & set(map(class_key, set(found_labels)))
-    ):
+    true_keys, found_keys = (set(map(class_key, labels)) for labels in (true_labels, found_labels))
+    if true_keys and found_keys and not true_keys & found_keys:
         log.warning("The predictions and the truth share no class. Was `detect` given the right --model?")
     # A model may know classes that this truth happens to lack.
     return classes if classes == CEYMO_CLASSES else distinct_classes([*classes, *found_labels])

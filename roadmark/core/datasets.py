@@ -13,7 +13,7 @@ from roadmark.core.errors import NoLabelsError, RoadmarkError, first_few, naming
 from roadmark.core.files import PathLike, existing_folder, read_bytes, read_json, unique_names
 from roadmark.core.formats import coco, colour_mask, labelme, voc
 from roadmark.core.images import Frame, decode_frame
-from roadmark.core.layout import ImageIndex, SplitFiles, find_splits, split_named_within
+from roadmark.core.layout import ImageIndex, SplitFiles, apart_from_kind, find_splits, split_named_within
 from roadmark.core.markings import Annotation, Size
 from roadmark.core.progress import map_collecting, progress
 
@@ -136,9 +136,10 @@ class _Reader:
         masks = self._read_all(files.masks, partial(colour_mask.read, palette=colour_mask.read_palette(files.palette)))
         if self._format is None:
             painted = {class_key(marking.label) for mask in masks.values() for marking in mask.markings}
-            boxes = {path.stem: each.markings for path, each in self._read_voc(files, images).items()}
+            boxes = {apart_from_kind(path): each.markings for path, each in self._read_voc(files, images).items()}
             for path, mask in masks.items():
-                mask.markings.extend(box for box in boxes.get(path.stem, []) if class_key(box.label) not in painted)
+                own = boxes.get(apart_from_kind(path), [])
+                mask.markings.extend(box for box in own if class_key(box.label) not in painted)
         return masks
 
     def _read_all(self, paths: list[Path], read: Callable[[Path], Annotation]) -> dict[Path, Annotation]:

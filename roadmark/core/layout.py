@@ -50,6 +50,11 @@ def split_named_within(name: str) -> str | None:
     return next(filter(None, map(split_named, re.split(r"[\W_]+", name))), None)
 
 
+def apart_from_kind(path: Path) -> tuple[str, ...]:
+    """The same for `Annotations/a.xml` and `SegmentationClass/a.png`, but not for another folder's `a`."""
+    return tuple(part for part in path.with_suffix("").parts if part.casefold() not in _KIND_FOLDERS | _MASK_FOLDERS)
+
+
 def find_splits(root: Path) -> dict[str, SplitFiles]:
     """Sorts every file below `root` into a split. Without split folders, all is one split."""
     paths = _without_own_results(root, list_files(root))
