@@ -30,6 +30,7 @@ setup(
     },
     install_requires=[
         *(line for line in Path("requirements-slim.txt").read_text().splitlines() if "#" not in line),
+        "google-crc32c>=1.7",
         "huggingface_hub>=0.30",
         "numpy<2.5",  # TensorFlow 2.20 cannot be imported beside 2.6, and 2.5 is untested
         "protobuf>=5.28.1",

@@ -132,13 +132,14 @@ def test_a_cut_off_video_keeps_what_was_read(cli, scene, tmp_path):
     assert f"drive.avi: cut off or damaged after {len(lines_of(tmp_path / 'out/drive.jsonl'))} of 30 frames" in error
 
 
-def test_detect_eval_and_help_are_quiet_and_do_not_import_tensorflow(roads, tmp_path):
+def test_detect_eval_records_and_help_are_quiet_and_do_not_import_tensorflow(roads, tmp_path):
     script = "import atexit, sys; atexit.register(lambda: print('tensorflow' in sys.modules)); "
     script += "import runpy; runpy.run_module('roadmark', run_name='__main__')"
     for arguments in (
         ["--help"],
         ["detect", roads / "test/images", "--out", tmp_path],
         ["eval", "--gt_dir", roads / "test/polygon_annotations", "--pred_dir", tmp_path],
+        ["records", roads, "--out", tmp_path / "records"],
     ):
         done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
         assert (done.stdout.splitlines()[-1], done.stderr) == ("False", "")

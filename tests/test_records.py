@@ -17,6 +17,7 @@ from roadmark.ipt.camera import Camera
 from roadmark.tfrecord_tools import writing
 from roadmark.tfrecord_tools.label_maps import classes_by_id, encode_label_map, read_label_map
 from roadmark.tfrecord_tools.reading import find_shards, read_records
+from roadmark.tfrecord_tools.record_files import read_record_file, write_record_file
 from roadmark.tfrecord_tools.splitting import choose_validation, scene_of
 
 LABEL_MAP = dict(enumerate(CEYMO_CLASSES, 1))
@@ -55,6 +56,28 @@ def test_model_gardens_decoder_reads_the_records(serialized, tmp_path):
     digest = hashlib.sha256((tmp_path / "data/a.jpg").read_bytes()).hexdigest()
     assert features["image/key/sha256"].bytes_list.value[0].decode() == digest
     assert np.array_equal(Image.open(io.BytesIO(features["image/object/mask"].bytes_list.value[0])), expected[0])
+
+
+@given(st.lists(st.binary(max_size=300), min_size=1, max_size=4))
+def test_record_files_are_tensorflows_byte_for_byte(tmp_path_factory, contents):
+    ours, theirs = (tmp_path_factory.getbasetemp() / name for name in ("ours.record", "theirs.record"))
+    write_record_file(ours, contents)
+    with tf.io.TFRecordWriter(str(theirs)) as writer:
+        for content in contents:
+            writer.write(content)
+    whole = theirs.read_bytes()
+    assert ours.read_bytes() == whole
+    assert [whole[start : start + len(content)] for start, content in read_record_file(theirs)] == contents
+
+
+def test_any_changed_or_missing_byte_of_a_record_file_is_noticed(tmp_path):
+    write_record_file(path := tmp_path / "a.record", [b"paint"])
+    whole = path.read_bytes()
+    for at in range(1, len(whole)):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 128]) + whole[at + 1 :]):
+            path.write_bytes(damaged)
+            with pytest.raises(RoadmarkError, match="corrupt or cut off at record 1"):
+                list(read_record_file(path))
 
 
 def test_records_keep_polygons_and_tags(serialized, tmp_path):

@@ -16,8 +16,8 @@ from roadmark.core.formats import labelme
 from roadmark.core.images import decode_frame
 from roadmark.core.markings import Annotation, Marking, Points, Size, box_around, group_objects
 from roadmark.core.masks import trace
-from roadmark.core.tensorflow import tf
 from roadmark.ipt.camera import Camera
+from roadmark.tfrecord_tools import example_pb2
 from roadmark.tfrecord_tools.mask_png import encode_instance_mask
 from roadmark.tfrecord_tools.preparation import Origin, PreparedImage
 
@@ -60,7 +60,7 @@ def encode_example(prepared: PreparedImage, classes: Sequence[str], source_id: i
         **dict(zip(_BOX_KEYS, boxes.T.tolist(), strict=True)),
         "image/polygon/xy": [value for polygon in polygons for value in (polygon / size).ravel().tolist()],
     }
-    example = tf.train.Example()
+    example = example_pb2.Example()
     features = example.features.feature
     for key, values in texts.items():
         features[key].bytes_list.value.extend(
@@ -78,7 +78,7 @@ class Example:
 
     def __init__(self, serialized: bytes) -> None:
         try:
-            self._features = tf.train.Example.FromString(serialized).features.feature
+            self._features = example_pb2.Example.FromString(serialized).features.feature
         except DecodeError as error:
             raise ValueError("it is not a tf.train.Example") from error
 

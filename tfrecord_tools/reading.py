@@ -14,11 +14,10 @@ from roadmark.core.images import Frame, decode_frame
 from roadmark.core.layout import split_named_within
 from roadmark.core.markings import Annotation, Size
 from roadmark.core.progress import parallel_map, progress
-from roadmark.core.tensorflow import tf
 from roadmark.tfrecord_tools.examples import Example
 from roadmark.tfrecord_tools.preparation import Origin
+from roadmark.tfrecord_tools.record_files import read_record_file
 
-_HEADER_BYTES, _FOOTER_BYTES = 12, 4  # around each record: its length and two checksums
 _SHARD = re.compile(r"(.*)-\d{5}-of-(\d{5})(.*)")
 _RECORD_FILE = re.compile(r"[^.].*\.(tf)?records?(-\d{5}-of-\d{5})?")
 
@@ -96,15 +95,4 @@ def read_records(
 
 
 def _scan(shard: Path) -> Iterator[tuple[Path, int, int, bytes]]:
-    position = number = 0
-    try:
-        for number, serialized in enumerate(tf.compat.v1.io.tf_record_iterator(str(shard)), 1):
-            yield shard, number, position + _HEADER_BYTES, serialized
-            position += _HEADER_BYTES + len(serialized) + _FOOTER_BYTES
-        whole = position == shard.stat().st_size
-    except tf.errors.OpError:
-        whole = False
-    if not whole:
-        raise RoadmarkError(f"{shard}: corrupt or cut off at record {number + 1}; write the records again")
-    if not number:
-        raise RoadmarkError(f"{shard}: the file is empty; write the records again")
+    return ((shard, number, *record) for number, record in enumerate(read_record_file(shard), 1))

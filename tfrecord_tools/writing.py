@@ -9,17 +9,17 @@ from pathlib import Path
 
 from roadmark.core.classes import CEYMO
 from roadmark.core.datasets import Dataset, Sample
-from roadmark.core.errors import RoadmarkError, WriteError
-from roadmark.core.files import PathLike, local_path
+from roadmark.core.errors import RoadmarkError
+from roadmark.core.files import PathLike, local_path, writing
 from roadmark.core.layout import TRAINING_SPLIT
 from roadmark.core.outputs import OutputFolder
 from roadmark.core.progress import map_collecting
-from roadmark.core.tensorflow import tf
 from roadmark.ipt.calibration import calibrate
 from roadmark.ipt.camera import Camera, encode_cameras
 from roadmark.tfrecord_tools.examples import encode_example
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map
 from roadmark.tfrecord_tools.preparation import mirrored_copy, prepare
+from roadmark.tfrecord_tools.record_files import write_record_file
 
 log = logging.getLogger(__name__)
 
@@ -75,15 +75,10 @@ def write_records(
 def _write_shards(examples: Iterator[bytes], split: str, output: OutputFolder) -> None:
     # Bad images are left out, so the number of shards is known only at the end.
     shards: list[Path] = []
-    try:
-        for first in examples:
-            shards.append(output.staged_path(f"{split}.record-{len(shards):05d}"))
-            with tf.io.TFRecordWriter(str(shards[-1].absolute())) as writer:
-                for example in chain([first], islice(examples, IMAGES_PER_SHARD - 1)):
-                    writer.write(example)
-    except tf.errors.OpError as error:
-        cause = error.message.rpartition("; ")[2]
-        raise WriteError(f"{output.folder / shards[-1].name}: cannot be written ({cause})") from error
+    for first in examples:
+        shards.append(output.staged_path(f"{split}.record-{len(shards):05d}"))
+        with writing(output.folder / shards[-1].name):
+            write_record_file(shards[-1], chain([first], islice(examples, IMAGES_PER_SHARD - 1)))
     for shard in shards:
         shard.rename(f"{shard}-of-{len(shards):05d}")
 

@@ -9,7 +9,7 @@ from roadmark.core.quiet import native_logs_hidden
 
 if find_spec("tensorflow") is None:
     raise RoadmarkError(
-        "records, training and SavedModels need TensorFlow, which is not installed. "
+        "training, export and SavedModels need TensorFlow, which is not installed. "
         "Install roadmark in full for these; on Windows, under WSL"
     )
 
