@@ -9,15 +9,18 @@ import numpy as np
 
 from roadmark.core.tensorflow import keras
 from roadmark.nets.learner import UpdateRule
+from roadmark.nets.muon import Muon
 from roadmark.pipelines.schema.pipeline_pb2 import LearningRate, Pipeline, TrainConfig
 
 
-def build_update_rule(pipeline: Pipeline) -> UpdateRule:
+def build_update_rule(pipeline: Pipeline, bfloat16: bool = False) -> UpdateRule:
     config, optimizers = pipeline.train_config, keras.optimizers.legacy
     kind = config.optimizer.WhichOneof("kind")
     options = getattr(config.optimizer, str(kind))
     if kind == "adam_optimizer":
         optimizer = optimizers.Adam(epsilon=options.epsilon)
+    elif kind == "muon_optimizer":
+        optimizer = Muon(bfloat16)
     elif kind == "momentum_optimizer":
         optimizer = optimizers.SGD(momentum=options.momentum_optimizer_value)
     else:
@@ -39,7 +42,7 @@ def build_update_rule(pipeline: Pipeline) -> UpdateRule:
     return UpdateRule(
         optimizer,
         config.gradient_clipping_by_norm,
-        config.optimizer.adam_optimizer.weight_decay,
+        getattr(options, "weight_decay", 0.0),
         config.optimizer.moving_average_decay if averaging else 0.0,
         trains,
     )

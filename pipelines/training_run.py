@@ -51,7 +51,7 @@ class TrainingRun:
             load_starting_weights(model, options)
         self._best_f1 = self._score_earlier_best() if team.is_chief and (folder / BEST).exists() else -1.0
         with team.strategy.scope():
-            rule = build_update_rule(config)
+            rule = build_update_rule(config, bfloat16)
             self.learner = Learner(model.network, model.losses, rule, self._batches.shapes(), team)
         if last:
             with naming(folder / LAST):

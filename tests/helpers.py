@@ -14,7 +14,7 @@ train_config {
   batch_size: 2
   num_steps: 6
   use_bfloat16: false
-  optimizer { adam_optimizer { learning_rate { cosine_decay_learning_rate { total_steps: 6 warmup_steps: 1 } } } }
+  optimizer { muon_optimizer { learning_rate { cosine_decay_learning_rate { total_steps: 6 warmup_steps: 1 } } } }
   data_augmentation_options { random_horizontal_flip {} }
   data_augmentation_options { random_affine { max_shift_x: 0.1 } }
 }

@@ -90,7 +90,7 @@ class TrainConfig(_message.Message):
     def __init__(self, batch_size: _Optional[int] = ..., num_steps: _Optional[int] = ..., optimizer: _Optional[_Union[Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., data_augmentation_options: _Optional[_Iterable[_Union[Augmentation, _Mapping]]] = ..., use_bfloat16: bool = ..., repeat_factor_threshold: _Optional[float] = ..., seed: _Optional[int] = ..., load_all_detection_checkpoint_vars: bool = ..., freeze_variables: _Optional[_Iterable[str]] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., from_detection_checkpoint: bool = ..., fine_tune_checkpoint_version: _Optional[_Union[TrainConfig.CheckpointVersion, str]] = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., sync_replicas: bool = ..., replicas_to_aggregate: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., retain_original_images: bool = ..., summarize_gradients: bool = ..., add_regularization_loss: bool = ..., bias_grad_multiplier: _Optional[float] = ..., merge_multiple_label_boxes: bool = ...) -> None: ...
 
 class Optimizer(_message.Message):
-    __slots__ = ("adam_optimizer", "momentum_optimizer", "rms_prop_optimizer", "use_moving_average", "moving_average_decay")
+    __slots__ = ("adam_optimizer", "momentum_optimizer", "rms_prop_optimizer", "muon_optimizer", "use_moving_average", "moving_average_decay")
     class Adam(_message.Message):
         __slots__ = ("learning_rate", "epsilon", "weight_decay")
         LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
@@ -100,6 +100,13 @@ class Optimizer(_message.Message):
         epsilon: float
         weight_decay: float
         def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., epsilon: _Optional[float] = ..., weight_decay: _Optional[float] = ...) -> None: ...
+    class Muon(_message.Message):
+        __slots__ = ("learning_rate", "weight_decay")
+        LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
+        WEIGHT_DECAY_FIELD_NUMBER: _ClassVar[int]
+        learning_rate: LearningRate
+        weight_decay: float
+        def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., weight_decay: _Optional[float] = ...) -> None: ...
     class Momentum(_message.Message):
         __slots__ = ("learning_rate", "momentum_optimizer_value")
         LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
@@ -121,14 +128,16 @@ class Optimizer(_message.Message):
     ADAM_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     MOMENTUM_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     RMS_PROP_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
+    MUON_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     USE_MOVING_AVERAGE_FIELD_NUMBER: _ClassVar[int]
     MOVING_AVERAGE_DECAY_FIELD_NUMBER: _ClassVar[int]
     adam_optimizer: Optimizer.Adam
     momentum_optimizer: Optimizer.Momentum
     rms_prop_optimizer: Optimizer.RmsProp
+    muon_optimizer: Optimizer.Muon
     use_moving_average: bool
     moving_average_decay: float
-    def __init__(self, adam_optimizer: _Optional[_Union[Optimizer.Adam, _Mapping]] = ..., momentum_optimizer: _Optional[_Union[Optimizer.Momentum, _Mapping]] = ..., rms_prop_optimizer: _Optional[_Union[Optimizer.RmsProp, _Mapping]] = ..., use_moving_average: bool = ..., moving_average_decay: _Optional[float] = ...) -> None: ...
+    def __init__(self, adam_optimizer: _Optional[_Union[Optimizer.Adam, _Mapping]] = ..., momentum_optimizer: _Optional[_Union[Optimizer.Momentum, _Mapping]] = ..., rms_prop_optimizer: _Optional[_Union[Optimizer.RmsProp, _Mapping]] = ..., muon_optimizer: _Optional[_Union[Optimizer.Muon, _Mapping]] = ..., use_moving_average: bool = ..., moving_average_decay: _Optional[float] = ...) -> None: ...
 
 class LearningRate(_message.Message):
     __slots__ = ("constant_learning_rate", "cosine_decay_learning_rate", "exponential_decay_learning_rate", "manual_step_learning_rate")
