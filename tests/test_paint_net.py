@@ -48,8 +48,30 @@ def test_a_crossing_split_by_a_vehicle_is_one_but_two_diamonds_stay_two():
     assert len(decoded([marking("DM", *edges) for edges in pieces])) == 2
 
 
+def test_a_sliver_is_doubted_only_at_the_side_of_the_image():
+    assert [len(decoded([marking("SA", left, 40, left + 12, 46)])) for left in (0, 100, 308)] == [0, 1, 0]
+    assert len(decoded([marking("SA", 0, 40, 40, 60)])) == 1
+
+
+@pytest.mark.parametrize(("label", "count"), [("JB", 1), ("BL", 0)])
+def test_an_area_needs_only_a_part_that_is_sure(label, count):
+    outputs = perfect_outputs(build_targets(truth := [marking(label, 40, 40, 280, 80)], SIZE, LAYERS))
+    outputs["presence"][:, 12:] = -10
+    assert len(PaintDecoder(LAYERS, 0.1)(painted(truth), outputs, 0.5)) == count
+
+
 def test_markings_that_touch_are_kept_apart():
     assert len(decoded([marking("SL", 20, 40, 100, 60), marking("SL", 100, 40, 180, 60)])) == 2
+
+
+def test_beside_a_thin_crossing_the_large_box_gives_up_the_room():
+    targets = build_targets([marking("PC", 20, 20, 300, 32), marking("JB", 20, 32, 300, 128)], SIZE, LAYERS)
+    assert targets["paint"][10:20, 80, 1].tolist() == [1] * 5 + [0] * 3 + [1] * 2
+
+
+def test_the_median_between_two_crossings_weighs_more_than_other_road():
+    weights = build_targets([marking("PC", 20, 20, 140, 70), marking("PC", 170, 20, 290, 70)], SIZE, LAYERS)
+    assert weights["paint_weight"][22, [5, 40, 77, 155], 1].tolist() == [1, 1, 8, 1]
 
 
 def test_an_empty_image_has_no_markings_and_punishes_false_paint():

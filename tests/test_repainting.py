@@ -88,3 +88,13 @@ def test_lines_are_drawn_as_no_marking_unless_they_are_a_class(label, is_drawn):
     assert (
         any(augmenter.render(frame, shot, np.random.default_rng(seed))[0].max() > 90 for seed in range(9)) == is_drawn
     )
+
+
+def test_drawn_dashes_run_off_the_side_and_manholes_need_ceymos_classes():
+    frame = np.full((360, 640, 3), 80, np.uint8)
+    for label, has_manholes in (("DM", True), ("cover", False)):
+        augmenter = augmenter_with("random_repaint { max_dashed_lines: 4 }", [label])
+        shot = Shot(View.band(0, 1, SIZE), [marking(label, 300, 200, 310, 205)], SIZE)
+        images = np.array([augmenter.render(frame, shot, np.random.default_rng(seed))[0] for seed in range(60)])
+        assert images[:, :, [0, -1], 0].max() > 110
+        assert (images[..., 0].min() < 75) == has_manholes  # only a cover is darker than the road

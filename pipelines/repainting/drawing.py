@@ -1,4 +1,4 @@
-"""Draws new paint in perspective: standard symbols and crossings, and lines that are no markings."""
+"""Draws new paint in perspective: standard symbols and crossings, and lines and covers that are no markings."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -20,6 +20,8 @@ _LEGIBLE_ROWS, _LEGIBLE_AREA = 8, 70  # pixels
 _FEWEST_BARS = 5
 _YELLOW = np.array([1, 0.7, -0.15], np.float32)
 _STRIP = np.array([[-1, 0], [1, 0], [1, 1], [-1, 1]])
+_SQUARE = _STRIP * [1, 2] - [0, 1]
+_CIRCLE = outlines_of(shapely.Point(0, 0).buffer(1, quad_segs=4))[0]
 
 
 class Shapes:
@@ -90,9 +92,20 @@ class Painter:
             if rng.random() < 0.3:
                 at = [rng.uniform(-1, 1) * half_width, length * rng.choice([-0.15, 0.8, 1.05])]
                 pieces.append(_STRIP * [rng.uniform(0.04, 0.08), rng.uniform(0.15, 0.2 * length + 0.2)] + at)
-            patches = (self._road.free_patch(transform_points(to_view, piece), margin=2) for piece in pieces)
+            # The image's edge cuts arrows, so it must cut dashes too, or any sliver there would be an arrow.
+            patches = (self._road.free_patch(transform_points(to_view, piece), 2, may_be_cut=True) for piece in pieces)
             dashes += [(patch, patch.inside) for patch in patches if patch]
         self._apply(dashes, yellow_share=0.15)
+
+    def manhole(self) -> None:
+        """A round or square cover in a ring of concrete, which looks like a diamond."""
+        rng = self._rng
+        radius, ring = rng.uniform(0.35, 0.8), _CIRCLE if rng.random() < 0.6 else _SQUARE
+        to_view = self._placed(rng.normal(0, 2.2), 3.5 * 3 ** rng.random(), radius)
+        if patch := self._road.free_patch(transform_points(to_view, ring), margin=2):
+            cover = patch.covered_by(transform_points(to_view, rng.uniform(0.45, 0.75) * ring))
+            contrast = 0.15 * 6 ** rng.random() * (patch.inside - cover) - rng.uniform(0, 0.3) * cover
+            self._road.paint(patch, cv2.GaussianBlur(contrast, (5, 5), rng.uniform(0.35, 0.9))[..., None])
 
     def _placed(self, x: float, y: float, scale: float, max_turn: float = 0.1) -> Matrix:
         turn = self._rng.uniform(-max_turn, max_turn)

@@ -6,6 +6,7 @@ from itertools import islice
 
 from numpy.random import Generator
 
+from roadmark.core.classes import CEYMO
 from roadmark.core.markings import Marking, Pixels, group_objects
 from roadmark.ipt.view import View
 from roadmark.pipelines.repainting.drawing import Painter, Shapes
@@ -26,6 +27,7 @@ class Repainter:
         # Drawn lines are examples of no marking, which would teach against a class of lines.
         has_lines = any(re.search("line|lane|dash", name, re.IGNORECASE) for name in classes)
         self._most_lines = 0 if has_lines else options.max_dashed_lines
+        self._draws_manholes = self._most_lines > 0 and all(name in CEYMO for name in classes)
         self._shapes = Shapes(classes if options.max_drawn else ())
 
     def __call__(self, image: Pixels, markings: list[Marking], view: View, rng: Generator) -> list[Marking]:
@@ -50,6 +52,8 @@ class Repainter:
             kept += _up_to(int(rng.integers(options.max_pasted + 1)), lambda: self._stamps.paste(road, view, rng))
         for _ in range(self._most_lines if is_blanked else rng.integers(self._most_lines + 1)):
             painter.dashed_line()
+        if self._draws_manholes and rng.random() < 0.5:
+            painter.manhole()
         return kept
 
 

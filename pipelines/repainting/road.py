@@ -67,9 +67,11 @@ class Road:
         for patch in patches:
             self._uses[patch.window] += patch.inside > 0
 
-    def free_patch(self, polygon: Points, margin: int) -> Patch | None:
+    def free_patch(self, polygon: Points, margin: int, may_be_cut: bool = False) -> Patch | None:
         (left, top), (right, bottom) = polygon.min(axis=0).tolist(), polygon.max(axis=0).tolist()
         width, height = size_of(self._image)
+        if may_be_cut and right > 0 and left < width - 1 and top < height - 1:
+            left, right, bottom = max(left, 0), min(right, width - 1), min(bottom, height - 1)
         if left < 0 or top < max(0, self.far_row - 0.2 * height) or right >= width or bottom >= height:
             return None
         middle = int(top + bottom) // 2, int(left + right) // 2

@@ -16,6 +16,8 @@ from roadmark.pipelines.models.paint_net.layout import AREAS, CLASS_STRIDE, LAYE
 # These were chosen on validation data. Outlines are generous, since the scores decide what is kept.
 _PAINT_LOGIT = -1.0
 _SPECK_CELLS = 4  # a piece of this size loses a third of its score, and a smaller one is dropped
+_SLIVER_CELLS = 40  # the same at the image's side, where the end of a dash looks like that of an arrow
+_AREA_QUANTILE = 0.9
 _VERIFIER_SHARE = 0.5  # of a symbol's score, as a geometric mean
 _FIRST_VOTE = 0.5  # what the first network's say on the class counts, beside the verifier's
 
@@ -80,8 +82,9 @@ class PaintDecoder:
             left, top = piece.corner
             cells = (rows + top) // _CELLS_PER_CLASS_CELL, (columns + left) // _CELLS_PER_CLASS_CELL
             votes = outputs["classes"][cells].sum(axis=0)[indices] / len(rows)
-            presence = 0.5 + 0.5 * math.tanh(outputs["presence"][(*cells, layer)].sum() / len(rows) / 2)  # the sigmoid
-            score = presence * (1 - math.exp(-len(own) / _SPECK_CELLS))
+            is_cut = left == 0 or piece.window[1].stop == painted.shape[1]
+            score = _presence(outputs["presence"][(*cells, layer)], layer)
+            score *= 1 - math.exp(-len(own) / (_SLIVER_CELLS if is_cut else _SPECK_CELLS))
             if self.verify and layer != AREAS:
                 if (score := score ** (1 - _VERIFIER_SHARE)) < threshold:
                     continue
@@ -95,6 +98,12 @@ class PaintDecoder:
             else:
                 outline = _fine_outline(outputs["paint"][..., layer], piece.contour)
             yield Marking(self.layers.classes[indices[votes.argmax()]], outline * PAINT_STRIDE, score)
+
+
+def _presence(logits: Pixels, layer: int) -> float:
+    """An area is judged by its surest part, since much of a large one is bare road or lies behind vehicles."""
+    logit = np.sort(logits)[int(_AREA_QUANTILE * len(logits))] if layer == AREAS else logits.sum() / len(logits)
+    return 0.5 + 0.5 * math.tanh(logit / 2)  # the sigmoid
 
 
 def _chances(logits: Pixels) -> Pixels:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from roadmark.core.markings import Marking, Size, group_objects
+from roadmark.core.markings import Marking, Pixels, Size, group_objects
 from roadmark.core.masks import coverage
 from roadmark.nets.weights import Arrays
 from roadmark.pipelines.models.paint_net.layout import CLASS_STRIDE, LAYERS, PAINT_STRIDE, SYMBOLS, ClassLayers
@@ -13,6 +13,10 @@ _LARGE_AREA = 600  # in cells of the paint map
 _MAX_WEIGHT = 8
 _SURROUNDINGS = np.ones((5, 5), np.uint8)
 _ONE_CELL = np.ones((3, 3), np.uint8)
+_GAP = 0.06  # of an object's width and height: what it gives up beside another
+_WIDEST_GAP = 5  # cells
+# By layer. Bare road this near to two objects weighs most, such as the median between two crossings.
+_BESIDE = np.ones((7, 11), np.uint8), np.ones((11, 33), np.uint8)
 
 
 def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> Arrays:
@@ -27,7 +31,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     paint_weight = np.ones_like(paint)
     object_weight = np.zeros((len(LAYERS), *coarse[::-1]), np.float32)
     class_index = np.zeros(object_weight.shape, np.int32)
-    neighbours = np.zeros(paint.shape, np.uint8)
+    masks: list[list[Pixels]] = [[] for _ in LAYERS]
     symbols, symbol_classes = np.zeros(fine[::-1], np.int32), []
     for parts in group_objects(markings):
         layer = layers.layer_of(parts[0].label)
@@ -40,7 +44,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
         if layer == SYMBOLS:
             symbol_classes.append(layers.classes.index(parts[0].label))
             symbols[window][shares > 0.3] = len(symbol_classes)
-        neighbours[layer] += cv2.dilate(mask, _ONE_CELL) > 0.1
+        masks[layer].append((mask > 0.1).view(np.uint8))
         if area < _LARGE_AREA:
             weight = min(_MAX_WEIGHT, (_LARGE_AREA / area) ** 0.5)
             np.maximum(
@@ -52,8 +56,11 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
         cells = cells / cells.sum()
         won = cells > object_weight[layer]
         object_weight[layer][won], class_index[layer][won] = cells[won], layers.classes.index(parts[0].label)
-    # A gap is kept between objects that touch, or they would be decoded as one.
-    paint[neighbours > 1], paint_weight[neighbours > 1] = 0, _MAX_WEIGHT
+    for layer in LAYERS:
+        if len(masks[layer]) > 1:
+            paint[layer][_gaps_between(masks[layer])] = 0
+            between = sum(cv2.dilate(mask, _BESIDE[layer]) for mask in masks[layer]) > 1
+            paint_weight[layer][between & (paint[layer] == 0)] = _MAX_WEIGHT
     maps = {
         "paint": paint,
         "paint_weight": paint_weight,
@@ -62,3 +69,14 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     }
     listed = {"symbols": symbols, "objects/class_index": np.array(symbol_classes, np.int32)}
     return {name: np.moveaxis(values, 0, -1) for name, values in maps.items()} | listed
+
+
+def _gaps_between(masks: list[Pixels]) -> Pixels:
+    """Where objects must leave room, or they would be decoded as one. A large one can spare more than a small one."""
+    gaps, everything = np.zeros(masks[0].shape, bool), sum(masks)
+    for mask in masks:
+        extent = np.array(cv2.boundingRect(mask)[:1:-1])
+        reach = (_GAP * extent).clip(1, _WIDEST_GAP).astype(int)
+        near_others = cv2.dilate(everything - mask, np.ones(2 * reach + 1, np.uint8))
+        gaps |= (near_others > 0) & (cv2.dilate(mask, _ONE_CELL) > 0)
+    return gaps
