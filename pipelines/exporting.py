@@ -26,11 +26,11 @@ from roadmark.pipelines.checkpoints import Checkpoint
 from roadmark.pipelines.config import CONFIG_FILE, config_text, load_config, parse_config
 from roadmark.pipelines.data_source import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
 from roadmark.pipelines.detector import load_network
-from roadmark.pipelines.model_info import ModelInfo, Network
+from roadmark.pipelines.model_info import ModelInfo
 from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.models.paint_net.layout import CROP_SIDE
 from roadmark.pipelines.restoring import find_checkpoint, restore_model
-from roadmark.pipelines.saved_models import INPUT_TYPES, as_network, write_saved_model
+from roadmark.pipelines.saved_models import INPUT_TYPES, write_saved_model
 from roadmark.pipelines.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.training_data import checked_for_model
 from roadmark.pipelines.validation import network_input, predict_records
@@ -154,7 +154,7 @@ def _write_litert(
     def write(name: str, images: Sequence[Pixels] = ()) -> None:
         output.write(name, convert_to_litert(model.network, predict, info.view.size, images))
         if model.verify:
-            crops = _crops_shown(as_network(model, info), info, images)
+            crops = _crops_shown(output.staged_path(layout.FLOAT_MODEL), info, images) if images else []
             output.write(
                 layout.verifier_of(name), convert_to_litert(model.network, model.verify, (CROP_SIDE,) * 2, crops)
             )
@@ -185,9 +185,9 @@ def _write_litert(
     return check
 
 
-def _crops_shown(network: Network, info: ModelInfo, images: Sequence[Pixels]) -> list[Pixels]:
+def _crops_shown(float_model: Path, info: ModelInfo, images: Sequence[Pixels]) -> list[Pixels]:
     """What the verifier gets to see of these images; and the first one whole, so that there is always something."""
-    crops = [cv2.resize(image, (CROP_SIDE, CROP_SIDE)) for image in images[:1]]
+    network, crops = load_network(float_model, info), [cv2.resize(images[0], (CROP_SIDE, CROP_SIDE))]
 
     def note(crop: Pixels) -> Mapping[str, Pixels]:
         assert network.verify

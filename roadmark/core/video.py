@@ -43,6 +43,17 @@ def _open(path: Path) -> cv2.VideoCapture:
         return cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
 
 
+def _stated_timing(capture: cv2.VideoCapture) -> tuple[int, float]:
+    """The number of frames, and their rate."""
+    return max(0, round(capture.get(cv2.CAP_PROP_FRAME_COUNT))), capture.get(cv2.CAP_PROP_FPS) or 30.0
+
+
+def stated_seconds(path: Path) -> float:
+    """A video's length by its header, which takes a sixth of the time that decoding its first frame does."""
+    frames, rate = _stated_timing(_open(path))
+    return (frames or Video(path).stated_frames) / rate  # `Video` says what is wrong with a file
+
+
 class Video:
     """A video file, read once from start to end as upright RGB frames."""
 
@@ -56,8 +67,7 @@ class Video:
             raise RoadmarkError(f"{path}: not a video, or damaged, or cut off before its index was written")
         self._first, self._count, self._last_seconds = first, 1, first.seconds
         self.size = size_of(first.pixels)
-        self.frame_rate = self._capture.get(cv2.CAP_PROP_FPS) or 30.0
-        self.stated_frames = max(0, round(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+        self.stated_frames, self.frame_rate = _stated_timing(self._capture)
 
     def frames(self, wanted: Callable[[float], bool] | None = None, skip: float = 0.0) -> Iterator[VideoFrame]:
         """Those whose time is `wanted`; the others cost only their decoding. It may skip the first seconds unread."""
@@ -76,15 +86,17 @@ class Video:
 
     def sample(self, count: int) -> Iterator[Pixels]:
         """Up to `count` frames, spread over the whole video."""
-        for index in range(0, self.stated_frames or count, max(1, -(-self.stated_frames // count))):
+        yield self._first.pixels
+        step = max(1, -(-self.stated_frames // count))
+        for index in range(step, self.stated_frames or count, step):
             self._capture.set(cv2.CAP_PROP_POS_FRAMES, index)
             if frame := self._read(index):
                 yield frame.pixels
 
     def require_whole(self) -> None:
         """After reading: reports a file that ended before its stated length."""
-        read, stated_seconds = self._count, self.stated_frames / self.frame_rate
-        if read < self.stated_frames and self._last_seconds + 1 / self.frame_rate < stated_seconds - _SLACK_SECONDS:
+        read, length = self._count, self.stated_frames / self.frame_rate
+        if read < self.stated_frames and self._last_seconds + 1 / self.frame_rate < length - _SLACK_SECONDS:
             raise RoadmarkError(
                 f"{self.path}: cut off or damaged after {read} of {self.stated_frames} frames; those were kept"
             )

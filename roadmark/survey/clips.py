@@ -9,7 +9,7 @@ from pathlib import Path
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.files import list_files
 from roadmark.core.timestamps import time_in_name
-from roadmark.core.video import VIDEO_SUFFIXES, Video
+from roadmark.core.video import VIDEO_SUFFIXES, stated_seconds
 
 _NAME_PRECISION = 1.0  # seconds
 _LARGEST_SEAM = 3.0  # cameras leave up to so many seconds between clips, or repeat them
@@ -41,7 +41,7 @@ def find_clips(source: Path, start: datetime | None, problems: list[str], notes:
     lengths = {}
     for path in paths:
         try:
-            lengths[path] = (video := Video(path)).stated_frames / video.frame_rate
+            lengths[path] = stated_seconds(path)
         except RoadmarkError as error:
             if path != paths[-1] and not named:
                 raise RoadmarkError(f"{error}. Without its length, the later clips have no time") from error

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -94,9 +95,11 @@ def _looks_in(clip: Clip, start: float, spotter: Spotter, journal: Journal, prob
 
 def _estimated_camera(clips: list[Clip], detector: Detector, given: Camera | None) -> Camera:
     """From the road's vanishing point, or else the model's training camera."""
-    chosen = even_sample(clips, _FRAMES_FOR_THE_HORIZON // 3)
-    pictures = (pixels for clip in chosen for pixels in Video(clip.path).sample(_FRAMES_FOR_THE_HORIZON // len(chosen)))
-    frames = [Frame(pixels, size_of(pixels)) for pixels in pictures]
+    chosen, frames = even_sample(clips, _FRAMES_FOR_THE_HORIZON), []
+    for clip in chosen:
+        with suppress(RoadmarkError):  # a damaged clip is reported when its turn comes
+            pictures = Video(clip.path).sample(-(-_FRAMES_FOR_THE_HORIZON // len(chosen)))
+            frames += [Frame(pixels, size_of(pixels)) for pixels in pictures]
     if frames and (estimated := estimate_camera(frames)):
         return estimated
     assumed = given if given and given.mounting else detector.info.raw_camera
@@ -105,7 +108,7 @@ def _estimated_camera(clips: list[Clip], detector: Detector, given: Camera | Non
             f"{clips[0].path}: no horizon was found in it; pass a --camera file from `roadmark calibrate`"
         )
     log.warning("%s: no horizon was found, so it is taken to lie where it did in the model's training", clips[0].path)
-    width, height = Video(clips[0].path).size
+    width, height = frames[0].size if frames else Video(clips[0].path).size
     return replace(assumed, mounting=Mounting.from_vanishing_point(assumed.mounting.vanishing_point(), width / height))
 
 
