@@ -9,11 +9,12 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from cameras import CASTS, WINDOWS, write_copy
+from cameras import CASTS, WINDOWS, with_drawn_arrows, write_copy
 from common import finish, report
 from frames import write_1080p_copy
 
 import roadmark
+from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
 from roadmark.tfrecord_tools.splitting import scene_of
 
@@ -69,9 +70,20 @@ def other_cameras(split, detector, plain_f1):
         report(f"{title}: F1", 100 * f1, at_least=round(100 * plain_f1 - 2, 2))
 
 
+def stills_in(folder):
+    return sorted(path for path in folder.rglob("*.jpg") if "chessboards" not in path.parts)
+
+
+def drawn_arrows(folder, detector):
+    for label in ("SA", "LA", "RA", "SLA", "SRA"):
+        drawn = with_drawn_arrows(stills_in(folder), label, np.random.default_rng(1))
+        pairs = [ImagePair("", [marking], detector.detect(picture)) for picture, marking in drawn]
+        recall = Evaluation(pairs, detector.classes).overall.recall
+        report(f"Of {len(pairs)} simulated {label} arrows on these roads, found and named", 100 * recall, "%", 70)
+
+
 def false_markings(folder, detector):
-    stills = [path for path in folder.rglob("*.jpg") if "chessboards" not in path.parts]
-    for title, paths, most in (("stills", stills, 0), ("video frames", list(folder.rglob("*.mp4")), 2)):
+    for title, paths, most in (("stills", stills_in(folder), 0), ("video frames", list(folder.rglob("*.mp4")), 2)):
         with tempfile.TemporaryDirectory() as found:
             summary = roadmark.detect_files(paths, found, detector)
         report(
@@ -97,4 +109,5 @@ if __name__ == "__main__":
         other_cameras(options.split, model, plain.overall.f1)
     if options.unmarked:
         false_markings(options.unmarked, model)
+        drawn_arrows(options.unmarked, model)
     finish()

@@ -1,4 +1,4 @@
-"""Copies of a labelled split as other cameras would have filmed it."""
+"""Stand-ins for other cameras and countries: changed copies of a labelled split, and arrows drawn on bare roads."""
 
 from dataclasses import replace
 
@@ -8,10 +8,14 @@ import numpy as np
 import roadmark
 from roadmark.core.files import json_bytes
 from roadmark.core.formats import labelme
-from roadmark.core.images import encode_jpeg
-from roadmark.core.polygons import clip, frame_region
+from roadmark.core.images import Frame, encode_jpeg, size_of
+from roadmark.core.markings import Marking
+from roadmark.core.masks import coverage
+from roadmark.core.polygons import clip, frame_region, outlines_of
 from roadmark.core.progress import parallel_map
+from roadmark.ipt.calibration import estimate_camera
 from roadmark.ipt.view import scaling, transform_points, warp_pixels
+from roadmark.simulation.standards import standard_symbol
 
 HORIZON = 0.685  # of CeyMo's main camera, by `roadmark calibrate`
 
@@ -53,3 +57,17 @@ def write_copy(split, out, window=(0, 0, 1, 1), size=(1280, 720), gains=(1, 1, 1
         (out / name).mkdir(parents=True)
     list(parallel_map(copy, roadmark.load_dataset(split).samples()))
     return out
+
+
+def with_drawn_arrows(paths, label, rng, each=10):
+    """Pictures and their one marking: a standard arrow in the own lane, 5 to 14 m ahead, from faint to fresh."""
+    for pixels in map(roadmark.read_image, paths):
+        if (camera := estimate_camera([Frame(pixels, size := size_of(pixels))])) is None:
+            continue
+        to_pixels = scaling(*size) @ camera.mounting.ground_to_frame()
+        for _ in range(each):
+            (outline,) = outlines_of(standard_symbol(label, rng).outline)
+            polygon = transform_points(to_pixels, outline + rng.uniform([-0.4, 5], [0.4, 14]))
+            (window, shares), picture = coverage([polygon], size), pixels.copy()
+            picture[window] = (pixels[window] * (1 + rng.uniform(0.3, 1.2) * shares[..., None])).clip(0, 245)
+            yield picture, Marking(label, polygon)
