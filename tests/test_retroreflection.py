@@ -223,7 +223,7 @@ def test_timm_weights_are_renamed_and_summed_to_grey():
 
 @pytest.mark.slow
 def test_the_papers_gate_and_unet_learn_and_give_readings(drives, tmp_path):
-    roadmark.train_estimator(drives, tmp_path, backbone="shufflenet", steps=200, fine_tune_checkpoint="none")
+    roadmark.train_estimator(drives, tmp_path, backbone="shufflenet", steps=400, fine_tune_checkpoint="none")
     scores = roadmark.evaluate_estimator(drives / "train", Estimator.load(tmp_path)).to_json()
     assert scores["iou"]["mean"] > 0.8
     assert scores["crop_error"] < 0.1

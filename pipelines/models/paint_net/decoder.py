@@ -13,8 +13,8 @@ from roadmark.core.polygons import area
 from roadmark.pipelines.models.paint_net.crops import crop_to_image, cut_crop
 from roadmark.pipelines.models.paint_net.layout import AREAS, CLASS_STRIDE, LAYERS, PAINT_STRIDE, ClassLayers
 
-# These were chosen on validation data. Outlines are generous, since the scores decide what is kept.
-_PAINT_LOGIT = -1.0
+# These were chosen on training and validation data.
+_PAINT_LOGITS = -1.0, 0.0  # by layer: generous, which holds worn arrows together, and tight, which parts crossings
 _SPECK_CELLS = 4  # a piece of this size loses a third of its score, and a smaller one is dropped
 _SLIVER_CELLS = 40  # the same at the image's side, where the end of a dash looks like that of an arrow
 _AREA_QUANTILE = 0.9
@@ -61,13 +61,14 @@ class PaintDecoder:
 
     def __call__(self, image: Pixels, outputs: Mapping[str, Pixels], threshold: float) -> list[Marking]:
         """The markings of one image of the view, in its pixels."""
-        painted = cv2.split((outputs["paint"] > _PAINT_LOGIT).view(np.uint8))
-        layers = (self._decode_layer(image, outputs, layer, painted[layer], threshold) for layer in LAYERS)
+        paint = cv2.split(outputs["paint"])
+        layers = (self._decode_layer(image, outputs, layer, paint[layer], threshold) for layer in LAYERS)
         return [found for layer in layers for found in layer]
 
     def _decode_layer(
-        self, image: Pixels, outputs: Mapping[str, Pixels], layer: int, painted: Pixels, threshold: float
+        self, image: Pixels, outputs: Mapping[str, Pixels], layer: int, paint: Pixels, threshold: float
     ) -> Iterator[Marking]:
+        painted = (paint > _PAINT_LOGITS[layer]).view(np.uint8)
         if not cv2.hasNonZero(painted) or not (indices := self.layers.indices_in(layer)):
             return
         joined = painted
@@ -96,7 +97,7 @@ class PaintDecoder:
             if piece.filled.size >= _LARGE_BOX_CELLS:
                 outline = max(trace(piece.filled), key=area) + piece.corner
             else:
-                outline = _fine_outline(outputs["paint"][..., layer], piece.contour)
+                outline = _fine_outline(paint, _PAINT_LOGITS[layer], piece.contour)
             yield Marking(self.layers.classes[indices[votes.argmax()]], outline * PAINT_STRIDE, score)
 
 
@@ -111,12 +112,12 @@ def _chances(logits: Pixels) -> Pixels:
     return odds / odds.sum()
 
 
-def _fine_outline(logits: Pixels, contour: Pixels) -> Points:
+def _fine_outline(logits: Pixels, level: float, contour: Pixels) -> Points:
     """A piece's outline, placed between the cells by interpolating the logits."""
     left, top = corner = np.maximum(contour.min(axis=(0, 1)) - 1, 0)
     right, bottom = contour.max(axis=(0, 1)) + 2
     fine = cv2.resize(logits[top:bottom, left:right], None, fx=_FINENESS, fy=_FINENESS)
     # The polygon through the cells' centres holds thin shafts and the gaps in areas together.
     core = cv2.fillPoly(np.zeros(fine.shape, np.uint8), [(contour - corner) * _FINENESS + _FINENESS // 2], (1,))
-    mask = (core > 0) | ((cv2.dilate(core, _ONE_CELL_AROUND) > 0) & (fine > _PAINT_LOGIT))
+    mask = (core > 0) | ((cv2.dilate(core, _ONE_CELL_AROUND) > 0) & (fine > level))
     return max(trace(mask, tolerance=1.2, oversampled=True), key=area) / _FINENESS + corner
