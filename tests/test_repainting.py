@@ -9,7 +9,9 @@ from roadmark.core.masks import fill
 from roadmark.ipt.view import MIRROR, View
 from roadmark.pipelines.augmentation import Augmenter, Shot
 from roadmark.pipelines.config import parse_config
-from roadmark.simulation.standards import SYMBOLS, standard_symbol
+from roadmark.pipelines.repainting.drawing import Painter, Shapes
+from roadmark.pipelines.repainting.road import Road
+from roadmark.simulation.standards import standard_symbol
 from roadmark.tfrecord_tools.reading import find_shards, read_records
 
 SIZE = (640, 360)
@@ -40,13 +42,31 @@ def test_new_markings_go_onto_free_road_with_their_labels(option, records):
     assert pasted > 5
 
 
-@pytest.mark.parametrize("label", SYMBOLS)
+@pytest.mark.parametrize("label", ["SA", "LA", "RA", "SLA", "SRA", "DM"])
 def test_standard_symbols_point_their_way(label):
     for seed in range(40):
         outline = standard_symbol(label, np.random.default_rng(seed)).outline
         x, y = np.array(outline.exterior.coords)[:-1].T
         lean = x.max() + x.min() - 2 * x[y == y.min()].mean()  # of the whole, from the foot of the shaft
         assert np.sign(round(lean, 3)) == ("R" in label) - ("L" in label) and 1.5 < np.ptp(y) < 8
+
+
+@pytest.mark.parametrize(("label", "rows"), [("SL", 1), ("BL", 2), ("CL", 1)])
+def test_words_and_bicycles_fit_a_lane_and_are_outlined_as_a_whole(label, rows):
+    for seed in range(20):
+        stencil = standard_symbol(label, np.random.default_rng(seed))
+        left, near, right, far = stencil.outline.bounds
+        assert left == pytest.approx(-right) and right < 1.5 and 1.3 * rows < far - near < 2.9 * rows
+        assert 0.15 < stencil.paint.area / stencil.outline.area < 0.9
+
+
+def test_other_words_are_drawn_only_for_a_model_that_knows_slow():
+    frame, label = np.full((360, 640, 3), 80, np.uint8), marking("SL", 20, 200, 30, 205)
+    painter = Painter(Road(frame, [label]), View.band(0, 1, SIZE), 0, np.random.default_rng(0))
+    shapes = Shapes(["SL"])
+    for _ in range(10):
+        painter.other_word(shapes)
+    assert (frame[..., 0] > 100).sum() > 500 and not Shapes(["SA"]).other_words
 
 
 @pytest.mark.parametrize("mirror", [np.eye(3), MIRROR])

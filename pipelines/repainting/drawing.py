@@ -1,4 +1,4 @@
-"""Draws new paint in perspective: standard symbols and crossings, and lines and covers that are no markings."""
+"""Draws new paint in perspective: standard symbols and crossings, and lines, covers and words that are no markings."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -13,7 +13,8 @@ from roadmark.core.polygons import area, outlines_of
 from roadmark.ipt.ground import Mounting
 from roadmark.ipt.view import Matrix, View, scaling, transform_points
 from roadmark.pipelines.repainting.road import MARGIN, Patch, Road, wear
-from roadmark.simulation.standards import SYMBOLS, standard_crossing, standard_symbol
+from roadmark.simulation.paint import Stencil
+from roadmark.simulation.standards import SYMBOLS, other_word, standard_crossing, standard_symbol
 
 _SHAPES_OF_EACH_CLASS = 150
 _LEGIBLE_ROWS, _LEGIBLE_AREA = 8, 70  # pixels
@@ -31,6 +32,7 @@ class Shapes:
         rng = np.random.default_rng(0)
         labels = [label for label in SYMBOLS if label in classes] * _SHAPES_OF_EACH_CLASS
         self.symbols = [(label, standard_symbol(label, rng)) for label in labels]
+        self.other_words = [other_word(rng) for _ in range(_SHAPES_OF_EACH_CLASS)] if "SL" in classes else []
         self.has_crossings = "PC" in classes
 
 
@@ -50,8 +52,17 @@ class Painter:
         """One try at drawing a random symbol."""
         if not shapes.symbols:
             return None
+        label, stencil = shapes.symbols[self._rng.integers(len(shapes.symbols))]
+        return None if (polygon := self._stencil(stencil)) is None else Marking(label, polygon)
+
+    def other_word(self, shapes: Shapes) -> None:
+        """One try at drawing text that is no class, or STOP would pass for SLOW."""
+        if shapes.other_words:
+            self._stencil(shapes.other_words[self._rng.integers(len(shapes.other_words))])
+
+    def _stencil(self, stencil: Stencil) -> Points | None:
+        """Its outline, if it found free road."""
         rng = self._rng
-        label, stencil = shapes.symbols[rng.integers(len(shapes.symbols))]
         to_view = self._placed(rng.normal(0, 2.2), 4 * 3.2 ** rng.random(), rng.uniform(0.8, 1.3))
         (polygon,) = (transform_points(to_view, outline) for outline in outlines_of(stencil.outline))
         if np.ptp(polygon[:, 1]) < _LEGIBLE_ROWS or area(polygon) < _LEGIBLE_AREA:
@@ -64,7 +75,7 @@ class Painter:
                 shares = patch.covered_by(transform_points(to_view, shapely.get_coordinates(ring)))
                 covered += -shares if index else shares
         self._apply([(patch, covered.clip(0, 1))], yellow_share=0.03)
-        return Marking(label, polygon)
+        return polygon
 
     def crossing(self) -> Marking | None:
         """One try at drawing the longest run of a crossing's bars that the free road takes."""

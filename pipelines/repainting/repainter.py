@@ -27,7 +27,8 @@ class Repainter:
         # Drawn lines are examples of no marking, which would teach against a class of lines.
         has_lines = any(re.search("line|lane|dash", name, re.IGNORECASE) for name in classes)
         self._most_lines = 0 if has_lines else options.max_dashed_lines
-        self._draws_manholes = self._most_lines > 0 and all(name in CEYMO for name in classes)
+        # Among other classes, a cover or a word might be one.
+        self._draws_lookalikes = self._most_lines > 0 and all(name in CEYMO for name in classes)
         self._shapes = Shapes(classes if options.max_drawn else ())
 
     def __call__(self, image: Pixels, markings: list[Marking], view: View, rng: Generator) -> list[Marking]:
@@ -52,8 +53,9 @@ class Repainter:
             kept += _up_to(int(rng.integers(options.max_pasted + 1)), lambda: self._stamps.paste(road, view, rng))
         for _ in range(self._most_lines if is_blanked else rng.integers(self._most_lines + 1)):
             painter.dashed_line()
-        if self._draws_manholes and rng.random() < 0.5:
+        if self._draws_lookalikes and rng.random() < 0.5:
             painter.manhole()
+            painter.other_word(self._shapes)
         return kept
 
 

@@ -4,6 +4,9 @@ Shapes are in metres: x across the lane from its middle, y ahead from the near e
 sizes, since crews' stencils differ from the drawings as much as the drawings do from each other.
 """
 
+from functools import reduce
+
+import cv2
 import numpy as np
 import shapely
 from numpy.random import Generator
@@ -11,12 +14,21 @@ from shapely import affinity
 
 from roadmark.simulation.paint import Stencil
 
-SYMBOLS = ("SA", "LA", "RA", "SLA", "SRA", "DM")
+SYMBOLS = ("SA", "LA", "RA", "SLA", "SRA", "DM", "SL", "BL", "CL")
+_WORDINGS: dict[str, list[tuple[str, ...]]] = {
+    "SL": [("SLOW",)],
+    "BL": [("BUS", "LANE"), ("BUS", "LANE"), ("LANE", "BUS")],  # the US reads from near to far
+}
+_OTHER_WORDS = ("STOP", "STOP", "ONLY", "ONLY", "AHEAD", "XING", "PED", "KEEP", "CLEAR", "YIELD", "TAXI", "30", "50")
 
 
 def standard_symbol(label: str, rng: Generator) -> Stencil:
     if label == "DM":
         return _diamond(rng)
+    if label in _WORDINGS:
+        return _words(_WORDINGS[label][rng.integers(len(_WORDINGS[label]))], rng)
+    if label == "CL":
+        return _bicycle(rng)
     is_american = rng.random() < 0.6
     shaft = rng.uniform(0.2, 0.36) if is_american else rng.uniform(0.12, 0.24)
     length = rng.uniform(2.4, 4.2) if is_american else rng.uniform(3.5, 6)
@@ -34,6 +46,11 @@ def standard_symbol(label: str, rng: Generator) -> Stencil:
     if is_american and rng.random() < 0.25:  # the bridges of a stencil
         paint -= shapely.box(-9, at := rng.uniform(0.25, 0.6) * length, 9, at + 0.08)
     return Stencil(paint, outline)
+
+
+def other_word(rng: Generator) -> Stencil:
+    """Text that is none of CeyMo's classes."""
+    return _words((str(rng.choice(_OTHER_WORDS)),), rng)
 
 
 def standard_crossing(rng: Generator) -> list[shapely.Polygon]:
@@ -89,3 +106,36 @@ def _diamond(rng: Generator) -> Stencil:
     outer = shapely.Polygon([(0, 0), (half, length / 2), (0, length), (-half, length / 2)])
     inner = 1 - rng.uniform(0.13, 0.22) / half
     return Stencil(outer - affinity.scale(outer, inner, inner), outer)
+
+
+def _words(lines: tuple[str, ...], rng: Generator) -> Stencil:
+    canvas, pitch = np.zeros((140, 160), np.uint8), int(rng.integers(28, 42))
+    for row, line in enumerate(lines):
+        cv2.putText(canvas, line, (80 - 10 * len(line), 40 + row * pitch), cv2.FONT_HERSHEY_SIMPLEX, 1, (255,), 2)
+    contours = cv2.findContours((canvas > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    rings = [shapely.Polygon(contour[:, 0] * [1, -1]).buffer(0) for contour in contours if len(contour) > 2]
+    letters = reduce(shapely.symmetric_difference, rings).buffer(rng.uniform(0.4, 1.3), join_style="mitre")
+    return _fitted(letters.simplify(0.6), rng.uniform(1.9, 2.9), len(lines) * rng.uniform(1.4, 2.8))
+
+
+def _bicycle(rng: Generator) -> Stencil:
+    """Seen from the side, facing either way. Some have a rider."""
+    rear, front, crank, saddle, bars, hip, neck = np.array(
+        [[-1.6, 0], [1.6, 0], [-0.1, 0], [-0.8, 1.5], [1.0, 1.5], [-0.6, 2], [0.2, 3]]
+    ) + rng.normal(0, 0.08, (7, 2))
+    strokes = [[rear, saddle, bars, crank, rear], [front, bars + 0.4 * (bars - front)]]
+    circles = [(rear, 1.0), (front, 1.0)]
+    if rng.random() < 0.25:
+        strokes, circles = [[crank, hip, neck, bars]], [*circles, (neck + 0.4, 0.25)]
+    elif rng.random() < 0.6:
+        strokes.append([crank, 1.25 * saddle, 1.25 * saddle - [0.4, 0]])
+    lines = [*map(shapely.LineString, strokes), *(shapely.Point(at).buffer(size, 4).exterior for at, size in circles)]
+    paint = affinity.scale(shapely.union_all(lines).buffer(rng.uniform(0.1, 0.2), 1), rng.choice([-1, 1]))
+    return _fitted(paint, rng.uniform(0.9, 1.6), rng.uniform(1.5, 2.8))
+
+
+def _fitted(paint: shapely.Geometry, width: float, length: float) -> Stencil:
+    left, near, right, far = paint.bounds
+    paint = affinity.translate(paint, -(left + right) / 2, -near)
+    paint = affinity.scale(paint, width / (right - left), length / (far - near), origin=(0, 0))
+    return Stencil(paint, paint.convex_hull)

@@ -71,7 +71,7 @@ class PaintDecoder:
         painted = (paint > _PAINT_LOGITS[layer]).view(np.uint8)
         if not cv2.hasNonZero(painted) or not (indices := self.layers.indices_in(layer)):
             return
-        joined = painted
+        joined: Pixels = painted
         if layer == AREAS:
             gap = round(self.area_gap * painted.shape[1] / 2) * 2 + 1
             joined = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((1, gap), np.uint8))
