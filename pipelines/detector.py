@@ -114,7 +114,7 @@ class Detector:
     def detect_frame(self, frame: Frame, camera: Camera | None) -> list[Marking]:
         view = self._view(frame.size, camera)
         if camera is None and self.info.architecture == "paint_net":
-            return detect_around_band(frame, view, self._detect_in)
+            return detect_around_band(frame, view, self._detect_in, self.info.threshold)
         return self._detect_in(frame, view)
 
     def _detect_in(self, frame: Frame, view: View) -> list[Marking]:

@@ -1,6 +1,7 @@
 """Fits a model's road band to a frame from a camera that nobody described."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 
 import cv2
@@ -18,7 +19,9 @@ _ALIKE_IN_LIGHT, _ALIKE_IN_TINT = 0.4, 0.12  # as logarithms
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
-def detect_around_band(frame: Frame, band: View, detect: Callable[[Frame, View], list[Marking]]) -> list[Marking]:
+def detect_around_band(
+    frame: Frame, band: View, detect: Callable[[Frame, View], list[Marking]], threshold: float
+) -> list[Marking]:
     """Bars around the picture are left out, and where the road seems to go on above the band, that is searched too."""
     size, (left, top, right, bottom) = size_of(frame.pixels), picture_box(frame.pixels)
     # From the frame's top and not the picture's: a black sky is no bar.
@@ -34,9 +37,15 @@ def detect_around_band(frame: Frame, band: View, detect: Callable[[Frame, View],
         return found
     rows = min(bottom, top + max(last - first, round(1.3 * (first - top))))
     above = detect(frame, _view_of((left, top, right, rows), size, band.size))
-    above = [marking for marking in above if marking.polygon[:, 1].min() <= edge]
+    above = [_doubted(marking, edge) for marking in above if marking.polygon[:, 1].min() <= edge]
+    above = [marking for marking in above if (marking.score or 0) >= threshold]
     found = [marking for marking in found if not any(_overlap(marking, other) for other in above)]
     return sorted(found + above, key=lambda marking: -(marking.score or 0))
+
+
+def _doubted(marking: Marking, edge: float) -> Marking:
+    """Wholly above the band, most frames show windows and signs, so a marking needs more evidence."""
+    return replace(marking, score=(marking.score or 0) ** 2) if marking.polygon[:, 1].max() < edge else marking
 
 
 def picture_box(pixels: Pixels) -> Box:
