@@ -6,7 +6,7 @@ from roadmark.core.tensorflow import keras, tf
 
 _MOMENTUM = 0.95
 _STEP_RMS = 0.2  # about Adam's, so one learning rate serves both
-_NARROWEST = 16  # thinner kernels are heads and depthwise filters, which Adam does better
+_NARROWEST = 16  # thinner kernels are heads and depthwise filters, which are left to Adam
 _QUINTIC, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 
 
