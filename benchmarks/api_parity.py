@@ -12,9 +12,9 @@ from common import MODELS, api_side, finish, report
 
 import roadmark
 from roadmark.core.polygons import area as area_of
-from roadmark.core.tensorflow import tf
-from roadmark.pipelines.config import config_text, load_config
-from roadmark.pipelines.restoring import restore_model
+from roadmark.nets.tensorflow import tf
+from roadmark.pipelines.config.loading import config_text, load_config
+from roadmark.pipelines.training.restoring import restore_model
 from roadmark.simulation.dataset import render_dataset
 from roadmark.simulation.road_scene import render_scene
 

@@ -16,7 +16,7 @@ from common import MODELS, api_side, finish, peer_seconds, report, run, seconds_
 from frames import linked_copy, write_1080p_copy
 
 import roadmark
-from roadmark.pipelines.config import config_text, load_config
+from roadmark.pipelines.config.loading import config_text, load_config
 
 IMAGES = dict(zip(MODELS, [200, 100, 24, 6], strict=True))
 TRAINING_STEPS = 3  # timed from the end of the first, which builds the graph
@@ -60,16 +60,16 @@ def time_training(peer, name, scratch):
 
 
 def train_ours(config):
-    from roadmark.nets.learner import Learner
+    from roadmark.engine.step import TrainStep
 
-    step, times = Learner.step, []
+    step, times = TrainStep.step, []
 
     def timed_step(*arguments):
         terms = step(*arguments)
         times.append(time.time())
         return terms
 
-    Learner.step = timed_step
+    TrainStep.step = timed_step
     override = "eval_config { num_validations: 1 } eval_input_reader { sample_1_of_n_examples: 50 }"
     with tempfile.TemporaryDirectory() as folder:
         roadmark.train(config, folder, steps=2 * TRAINING_STEPS, override=override)

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 import roadmark
-from roadmark.core.files import json_bytes
-from roadmark.core.formats import labelme
-from roadmark.core.images import Frame, encode_jpeg, size_of
 from roadmark.core.markings import Marking
 from roadmark.core.masks import coverage
 from roadmark.core.polygons import clip, frame_region, outlines_of
 from roadmark.core.progress import parallel_map
+from roadmark.datasets.formats import labelme
+from roadmark.io.files import json_bytes
+from roadmark.io.images import Frame, encode_jpeg, size_of
 from roadmark.ipt.calibration import estimate_camera
 from roadmark.ipt.view import scaling, transform_points, warp_pixels
 from roadmark.simulation.standards import standard_symbol

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 import roadmark
-from roadmark.core.files import json_bytes
-from roadmark.core.formats import labelme
 from roadmark.core.progress import parallel_map
+from roadmark.datasets.formats import labelme
+from roadmark.io.files import json_bytes
 
 SIZE = (1920, 1080)
 

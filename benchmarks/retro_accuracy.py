@@ -17,10 +17,10 @@ import numpy as np
 from common import finish, report, run
 
 import roadmark
-from roadmark.core.side_view import UNUSABLE_KINDS, Status
-from roadmark.retroreflection.labels import load_labels
-from roadmark.retroreflection.model_info import PAPER_BACKBONES
-from roadmark.retroreflection.scoring import EstimatorScores
+from roadmark.retroreflection.inference.scoring import EstimatorScores
+from roadmark.retroreflection.io.labels import load_labels
+from roadmark.retroreflection.models.metadata import PAPER_BACKBONES
+from roadmark.retroreflection.scene import UNUSABLE_KINDS, Status
 
 TRAINING, SCORED = 100, 900
 

@@ -13,8 +13,8 @@ from common import finish, report, roadmark_command, seconds_of
 from frames import linked_drive
 
 import roadmark
-from roadmark.core.tensorflow import tf
-from roadmark.retroreflection.networks.paper import build_gate, build_unet
+from roadmark.nets.tensorflow import tf
+from roadmark.retroreflection.models.paper import build_gate, build_unet
 
 DISTINCT = 40
 

@@ -16,8 +16,8 @@ from common import finish, missed, roadmark_command, run
 from frames import linked_drive
 
 import roadmark
-from roadmark.core.tables import csv_bytes
-from roadmark.retroreflection.drives import START
+from roadmark.io.tables import csv_bytes
+from roadmark.retroreflection.simulation.drives import START
 from roadmark.simulation.dataset import render_dataset
 
 IMAGES, FRAMES = (20, 2900, 29_000), (20, 5000, 50_000)

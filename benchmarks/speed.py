@@ -15,8 +15,8 @@ from frames import linked_copy, write_1080p_copy
 
 import roadmark
 from roadmark.core.progress import parallel_map
-from roadmark.core.tensorflow import tf
-from roadmark.core.video import Video
+from roadmark.io.video import Video
+from roadmark.nets.tensorflow import tf
 
 MANY = 3000
 

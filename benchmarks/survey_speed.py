@@ -14,8 +14,8 @@ import numpy as np
 from common import finish, report, roadmark_command, run, seconds_of
 
 import roadmark
-from roadmark.core.tables import csv_bytes
-from roadmark.retroreflection.drives import START
+from roadmark.io.tables import csv_bytes
+from roadmark.retroreflection.simulation.drives import START
 from roadmark.simulation.drive import Drive
 from roadmark.survey.simulated import gpx_of, write_drive
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from roadmark.core.classes import CEYMO_CLASSES, ClassNames, class_key, distinct_classes, infer_classes
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.core.files import PathLike, existing_folder, list_files, read_json, unique_names
-from roadmark.core.formats import labelme
 from roadmark.core.markings import Annotation, Marking
 from roadmark.core.progress import progress
+from roadmark.datasets.formats import labelme
 from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair
 from roadmark.eval.scores import Evaluation
+from roadmark.io.files import PathLike, existing_folder, list_files, unique_names
+from roadmark.io.text import read_json
 
 log = logging.getLogger(__name__)
 

@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from roadmark.core.datasets import Dataset, Sample, load_dataset
 from roadmark.core.drawing import shrink
 from roadmark.core.errors import NoLabelsError, RoadmarkError, naming
-from roadmark.core.files import PathLike, existing_folder, list_files, local_path
-from roadmark.core.images import IMAGE_SUFFIXES, Frame, read_frame, size_of
-from roadmark.core.layout import TRAINING_SPLIT
 from roadmark.core.markings import Marking, Points, Size, as_points
 from roadmark.core.polygons import clip_markings, frame_region
 from roadmark.core.progress import map_collecting, parallel_map
 from roadmark.core.sampling import even_sample
-from roadmark.core.video import VIDEO_SUFFIXES, Video
+from roadmark.datasets.discovery import TRAINING_SPLIT
+from roadmark.datasets.loading import Dataset, Sample, load_dataset
+from roadmark.io.files import PathLike, existing_folder, list_files, local_path
+from roadmark.io.images import IMAGE_SUFFIXES, Frame, read_frame, size_of
+from roadmark.io.video import VIDEO_SUFFIXES, Video
 from roadmark.ipt.camera import Camera, ordered_corners
 from roadmark.ipt.fitting import BoxFit, fit_road, measure_box_fit
 from roadmark.ipt.ground import USUAL_FIELD_OF_VIEW, USUAL_HEIGHT, Mounting

@@ -9,8 +9,9 @@ import numpy as np
 import shapely
 
 from roadmark.core.errors import check_version, naming
-from roadmark.core.files import MAX_SETTINGS_BYTES, PathLike, json_bytes, local_path, read_json
 from roadmark.core.markings import Points, Size, as_points
+from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, json_bytes, local_path
+from roadmark.io.text import read_json
 from roadmark.ipt.ground import Mounting
 from roadmark.ipt.lens import Lens
 from roadmark.ipt.view import Matrix, View, homography_to_square

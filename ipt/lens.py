@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.images import read_frame
 from roadmark.core.markings import Pixels, Points, Size
 from roadmark.core.progress import parallel_map, progress
+from roadmark.io.images import read_frame
 
 _MIN_BOARDS = 3
 _MAX_ERROR = 0.003  # of the frame's width

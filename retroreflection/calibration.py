@@ -10,8 +10,9 @@ import numpy as np
 
 from roadmark.core.classes import tidy
 from roadmark.core.errors import RoadmarkError, check_version
-from roadmark.core.files import MAX_SETTINGS_BYTES, PathLike, json_bytes, local_path, read_json, replace_own_file
-from roadmark.core.tables import read_table
+from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, json_bytes, local_path, replace_own_file
+from roadmark.io.tables import read_table
+from roadmark.io.text import read_json
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from roadmark.core.side_view import Plane, Status, rows_of
+from roadmark.retroreflection.scene import Plane, Status, rows_of
 
 Mask = NDArray[np.bool_]
 

@@ -1,6 +1,6 @@
 """The paper's configs, cut down until they train in a minute."""
 
-from roadmark.pipelines.config import config_text, load_config, parse_config
+from roadmark.pipelines.config.loading import config_text, load_config, parse_config
 
 TRAINING = """
 train_config {

@@ -11,11 +11,11 @@ from google.protobuf.message import DecodeError
 
 from roadmark.core.classes import ClassNames
 from roadmark.core.errors import check_version
-from roadmark.core.files import json_bytes
-from roadmark.core.formats import labelme
-from roadmark.core.images import decode_frame
 from roadmark.core.markings import Annotation, Marking, Points, Size, box_around, group_objects
 from roadmark.core.masks import trace
+from roadmark.datasets.formats import labelme
+from roadmark.io.files import json_bytes
+from roadmark.io.images import decode_frame
 from roadmark.ipt.camera import Camera
 from roadmark.tfrecord_tools import example_pb2
 from roadmark.tfrecord_tools.mask_png import encode_instance_mask

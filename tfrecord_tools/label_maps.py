@@ -6,7 +6,8 @@ from google.protobuf import text_format
 
 from roadmark.core.classes import declared_classes
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.files import MAX_SETTINGS_BYTES, TOO_DEEP, PathLike, local_path, read_text
+from roadmark.io.files import MAX_SETTINGS_BYTES, TOO_DEEP, PathLike, local_path
+from roadmark.io.text import read_text
 from roadmark.tfrecord_tools.label_map_pb2 import LabelMap, LabelMapItem
 
 LABEL_MAP_FILE = "label_map.pbtxt"

@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 import cv2
 
 from roadmark.core.classes import CEYMO
-from roadmark.core.datasets import Sample
 from roadmark.core.errors import naming
-from roadmark.core.images import decode_frame, encode_jpeg
 from roadmark.core.markings import Annotation, Size
 from roadmark.core.polygons import clip_markings, frame_region
+from roadmark.datasets.loading import Sample
+from roadmark.io.images import decode_frame, encode_jpeg
 from roadmark.ipt.camera import Camera, choose_camera
 from roadmark.ipt.view import BIRDS_EYE_SIZE
 

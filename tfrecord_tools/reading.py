@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError, first_few, naming
-from roadmark.core.files import local_path
-from roadmark.core.images import Frame, decode_frame
-from roadmark.core.layout import split_named_within
 from roadmark.core.markings import Annotation, Size
 from roadmark.core.progress import parallel_map, progress
+from roadmark.datasets.discovery import split_named_within
+from roadmark.io.files import local_path
+from roadmark.io.images import Frame, decode_frame
 from roadmark.tfrecord_tools.examples import Example
 from roadmark.tfrecord_tools.preparation import Origin
 from roadmark.tfrecord_tools.record_files import read_record_file

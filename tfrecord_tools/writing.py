@@ -8,12 +8,12 @@ from itertools import chain, count, islice
 from pathlib import Path
 
 from roadmark.core.classes import CEYMO
-from roadmark.core.datasets import Dataset, Sample
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.files import PathLike, local_path, writing
-from roadmark.core.layout import TRAINING_SPLIT
-from roadmark.core.outputs import OutputFolder
 from roadmark.core.progress import map_collecting
+from roadmark.datasets.discovery import TRAINING_SPLIT
+from roadmark.datasets.loading import Dataset, Sample
+from roadmark.io.files import PathLike, local_path, writing
+from roadmark.io.outputs import OutputFolder
 from roadmark.ipt.calibration import calibrate
 from roadmark.ipt.camera import Camera, encode_cameras
 from roadmark.tfrecord_tools.examples import encode_example

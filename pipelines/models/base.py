@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from roadmark.core.markings import Marking, Size
-from roadmark.core.tensorflow import tf
-from roadmark.nets.learner import Tensors
+from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.nets.weights import Arrays, HasWeights
 
 

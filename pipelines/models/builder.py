@@ -6,9 +6,9 @@ from typing import Any
 
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import View
-from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.config.schema.model_pb2 import Model
 from roadmark.pipelines.models.base import DetectionModel
-from roadmark.pipelines.schema.model_pb2 import Model
+from roadmark.pipelines.models.metadata import ModelInfo
 
 _SIDES = (33, 4096)
 

@@ -26,7 +26,7 @@ def check(out: str, **dataset: Any) -> None:
 @options.out
 def convert(to: str, out: str, **dataset: Any) -> None:
     """Write a dataset's annotations in another format, with copies of its images."""
-    from roadmark.core.conversion import convert_dataset
+    from roadmark.datasets.conversion import convert_dataset
 
     problems = convert_dataset(options.load(**dataset), to, out)
     click.echo(f"Wrote {to} annotations to {out}")

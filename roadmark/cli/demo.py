@@ -15,7 +15,7 @@ _RIG = 2
 @click.option("--minutes", type=options.MINUTES, default=0.75, show_default=True, help="For fine-tuning both models.")
 def demo(out: str, minutes: float) -> None:
     """Run the whole product on simulated roads, offline, in about two minutes."""
-    from roadmark.core.files import local_path
+    from roadmark.io.files import local_path
 
     folder = local_path(out)
     _detection(folder, 2 * minutes / 3)

@@ -27,8 +27,8 @@ from roadmark.core.errors import RoadmarkError
 @click.option("--label_map", metavar="FILE", help="The classes of a SavedModel of the original API.")
 def detect(sources: tuple[str, ...], out: str, overlay: bool, overwrite: bool, **loading: Any) -> None:
     """Find markings in images, videos and folders of them."""
-    from roadmark.pipelines.detection_jobs import detect_files
-    from roadmark.pipelines.detector import Detector
+    from roadmark.pipelines.inference.detector import Detector
+    from roadmark.pipelines.inference.files import detect_files
 
     detector = Detector.load(**loading)
     started = time.perf_counter()
@@ -61,9 +61,9 @@ def evaluate(
     label_map: str | None,
 ) -> None:
     """Score predictions by CeyMo's rule, and print the official tables."""
-    from roadmark.core.files import json_bytes, local_path, replace_own_file
     from roadmark.eval.folders import evaluate
     from roadmark.eval.tables import official_text
+    from roadmark.io.files import json_bytes, local_path, replace_own_file
 
     evaluation = evaluate(gt_dir, pred_dir, iou_threshold, options.read_classes(label_map))
     for path in (local_path(name).resolve() for name in (json_file, report) if name):

@@ -8,7 +8,7 @@ import click
 from roadmark.core.errors import RoadmarkError
 
 if TYPE_CHECKING:
-    from roadmark.core.datasets import Dataset
+    from roadmark.datasets.loading import Dataset
     from roadmark.retroreflection.calibration import Fit
 
 Command = Callable[..., Any]
@@ -82,7 +82,7 @@ def read_classes(label_map: str | None) -> list[str] | None:
 
 
 def load(dataset: str, label_map: str | None, **options: Any) -> "Dataset":
-    from roadmark.core.datasets import load_dataset
+    from roadmark.datasets.loading import load_dataset
 
     return load_dataset(dataset, read_classes(label_map), **options)
 

@@ -28,7 +28,7 @@ def retro() -> None:
 @_textures
 def simulate(out: str, train: int, val: int, **choices: Any) -> None:
     """Write labelled, simulated drives with known ratios."""
-    from roadmark.retroreflection.drives import simulate_drives
+    from roadmark.retroreflection.simulation.drives import simulate_drives
 
     simulate_drives(out, {"train": train, "val": val}, **choices)
     click.echo(f"Wrote {(train + val) * choices['rigs']} simulated frames to {out}")
@@ -41,8 +41,8 @@ def simulate(out: str, train: int, val: int, **choices: Any) -> None:
 @click.option("--model", default="pretrained", metavar="DIR", help="The model that picks. Default: the pretrained one.")
 def previews(frames: str, out: str, count: int, model: str) -> None:
     """Pick frames to label, and write pictures of them for labelme."""
-    from roadmark.core.side_view import UNUSABLE_KINDS
-    from roadmark.retroreflection.previews import write_previews
+    from roadmark.retroreflection.inference.previews import write_previews
+    from roadmark.retroreflection.scene import UNUSABLE_KINDS
 
     summary = write_previews(frames, out, count, model)
     click.echo(f"Wrote {summary.frames} previews. Outline plate and line in usable frames, and flag the others:")
@@ -72,7 +72,7 @@ def previews(frames: str, out: str, count: int, model: str) -> None:
 @click.option("--fine_tune_checkpoint", metavar="SOURCE", help="Start from a model folder, timm's weights, or none.")
 def train(dataset: str, model_dir: str, **choices: Any) -> None:
     """Train a model for your rig. The same command resumes a run that stopped."""
-    from roadmark.retroreflection.training import train_estimator
+    from roadmark.retroreflection.training.train import train_estimator
 
     train_estimator(dataset, model_dir, **choices)
     click.echo(f"Wrote {model_dir}. Check it on frames that it has not seen, with `roadmark retro eval`")
@@ -85,7 +85,7 @@ def train(dataset: str, model_dir: str, **choices: Any) -> None:
 @_textures
 def pretrain(**choices: Any) -> None:
     """Train the default model on simulated rigs alone, as the shipped weights were."""
-    from roadmark.retroreflection.training import pretrain_estimator
+    from roadmark.retroreflection.training.train import pretrain_estimator
 
     click.echo(f"Wrote {pretrain_estimator(**choices)}")
 
@@ -96,9 +96,9 @@ def pretrain(**choices: Any) -> None:
 @click.option("--json", "json_file", metavar="FILE", help="Also write the scores as JSON.")
 def evaluate(dataset: str, model: str, json_file: str | None) -> None:
     """Score a model on labelled frames: those under val or test, or else all."""
-    from roadmark.core.files import json_bytes, replace_own_file
-    from roadmark.retroreflection.estimator import Estimator
-    from roadmark.retroreflection.scoring import evaluate_estimator
+    from roadmark.io.files import json_bytes, replace_own_file
+    from roadmark.retroreflection.inference.estimator import Estimator
+    from roadmark.retroreflection.inference.scoring import evaluate_estimator
 
     scores = evaluate_estimator(dataset, Estimator.load(model))
     which = "under val or test" if scores.held_out else "in all. Any that the model was trained on flatter it"
@@ -129,9 +129,9 @@ def estimate(
     **choices: Any,
 ) -> None:
     """Read the ratio of line to plate in each frame, into readings.csv and a plot."""
-    from roadmark.core.side_view import Status
-    from roadmark.retroreflection.estimation import estimate_files
-    from roadmark.retroreflection.estimator import Estimator
+    from roadmark.retroreflection.inference.estimator import Estimator
+    from roadmark.retroreflection.inference.files import estimate_files
+    from roadmark.retroreflection.scene import Status
 
     estimator = Estimator.load(model, fit=options.read_fit(calibration, colour, plate), saturation=saturation)
     started = time.perf_counter()

@@ -41,7 +41,7 @@ def survey(
     **choices: Any,
 ) -> None:
     """Map a drive's markings, and the stretches of line to repaint. The same command resumes."""
-    from roadmark.pipelines.detector import Detector
+    from roadmark.pipelines.inference.detector import Detector
     from roadmark.reports.survey_files import survey_summary, write_survey
     from roadmark.survey.drive import survey_drive
 

@@ -50,14 +50,14 @@ def train(
 ) -> None:
     """Train a detector. The same command resumes a run that stopped."""
     if num_workers is not None:
-        from roadmark.nets.team import worker_count
+        from roadmark.engine.distribution import worker_count
 
         if num_workers != worker_count():
             raise click.UsageError(f"--num_workers is {num_workers}, but TF_CONFIG names {worker_count()}")
     if thinning:
         arguments["override"] += f"\neval_input_reader {{ sample_1_of_n_examples: {thinning} }}"
     if checkpoint_dir is not None:
-        from roadmark.pipelines.evaluating import evaluate_checkpoints
+        from roadmark.pipelines.training.checkpoint_scoring import evaluate_checkpoints
 
         names = ("config", "model_dir", "data", "label_map", "camera", "renames", "override")
         if arguments["view"]:
@@ -70,7 +70,7 @@ def train(
         return
     if arguments["model_dir"] is None:
         raise click.MissingParameter(param_hint="'--model_dir'", param_type="option")
-    from roadmark.pipelines.training import train
+    from roadmark.pipelines.training.train import train
 
     result = train(**arguments)
     score = "" if result.f1 is None else f" (validation F1 {result.f1:.4f})"
@@ -102,7 +102,7 @@ def train(
 @options.api_logging
 def export(**arguments: Any) -> None:
     """Export a trained detector as a SavedModel and as LiteRT models."""
-    from roadmark.pipelines.exporting import export
+    from roadmark.pipelines.export.exporter import export
 
     click.echo(f"Exported to {export(**arguments).folder}")
 
@@ -111,8 +111,8 @@ def export(**arguments: Any) -> None:
 @click.argument("name", required=False)
 def configs(name: str | None) -> None:
     """List the shipped pipeline configs, or print one to start your own from."""
-    from roadmark.core.files import read_text
-    from roadmark.pipelines.config import find_config, shipped_configs
+    from roadmark.io.text import read_text
+    from roadmark.pipelines.config.loading import find_config, shipped_configs
 
     if name:
         click.echo(read_text(find_config(name)), nl=False)

@@ -27,6 +27,7 @@ class Marking:
     polygon: Points
     score: float | None = None
     group: int | str | None = None  # shared by the parts of one object
+    ignored: bool = False  # COCO's crowd, VOC's difficult: neither a marking to find nor background
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ put in terms of the cases that it does well.
 
 from collections.abc import Callable
 
-from roadmark.core.tensorflow import keras, tf
+from roadmark.nets.tensorflow import keras, tf
 
 _FAST_WIDTH = 3
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.depthwise import DepthwiseConv
+from roadmark.nets.tensorflow import keras, tf
 
 # With a few thousand steps to train in, Keras's 0.99 would leave the statistics lagging.
 BATCH_NORM_MOMENTUM = 0.97

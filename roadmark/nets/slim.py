@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.depthwise import depthwise_conv
+from roadmark.nets.tensorflow import keras, tf
 
 Initializer = Callable[[Sequence[int]], tf.Tensor]
 # Each device keeps its own, and a checkpoint gets their mean.

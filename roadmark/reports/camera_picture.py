@@ -10,11 +10,11 @@ import numpy as np
 from roadmark.core.classes import class_colours, distinct_classes
 from roadmark.core.drawing import contact_sheet, draw_markings, draw_tag
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.files import PathLike, local_path
-from roadmark.core.images import Frame, encode_png
 from roadmark.core.markings import Marking, Pixels
-from roadmark.core.outputs import OutputFolder
 from roadmark.core.polygons import subdivided
+from roadmark.io.files import PathLike, local_path
+from roadmark.io.images import Frame, encode_png
+from roadmark.io.outputs import OutputFolder
 from roadmark.ipt.calibration import Calibration
 from roadmark.ipt.camera import Camera, encode_cameras
 from roadmark.ipt.view import UNIT_SQUARE

@@ -7,15 +7,15 @@ from pathlib import Path
 from tabulate import tabulate
 
 from roadmark.core.classes import CEYMO, class_colours
-from roadmark.core.datasets import Dataset, Sample
 from roadmark.core.drawing import contact_sheet, draw_markings, draw_tag, shrink
 from roadmark.core.errors import first_few
-from roadmark.core.files import PathLike, local_path
-from roadmark.core.images import encode_jpeg
 from roadmark.core.markings import Pixels, Size
-from roadmark.core.outputs import OutputFolder
 from roadmark.core.polygons import clip_markings, frame_region
 from roadmark.core.progress import map_collecting
+from roadmark.datasets.loading import Dataset, Sample
+from roadmark.io.files import PathLike, local_path
+from roadmark.io.images import encode_jpeg
+from roadmark.io.outputs import OutputFolder
 
 _PREVIEW_FILE = "preview.jpg"
 _PREVIEW_COUNT = 12

@@ -7,13 +7,13 @@ from pathlib import Path
 from roadmark.core.classes import CEYMO
 from roadmark.core.drawing import shrink
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.files import PathLike, existing_folder, list_files, replace_own_file
-from roadmark.core.formats import labelme
-from roadmark.core.images import IMAGE_SUFFIXES, Frame, decode_frame, encode_jpeg, read_frame
-from roadmark.core.layout import ImageIndex
 from roadmark.core.markings import Marking, Size
+from roadmark.datasets.discovery import ImageIndex
+from roadmark.datasets.formats import labelme
 from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
+from roadmark.io.files import PathLike, existing_folder, list_files, replace_own_file
+from roadmark.io.images import IMAGE_SUFFIXES, Frame, decode_frame, encode_jpeg, read_frame
 from roadmark.reports.pages import render_page
 
 _WORST_COUNT = 12

@@ -7,7 +7,7 @@ from typing import Any
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from roadmark.core.files import json_bytes
+from roadmark.io.files import json_bytes
 from roadmark.reports.survey_tables import Feature, Position, Table
 
 # Blue and orange stay apart for readers who confuse red and green.

@@ -5,14 +5,14 @@ from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
-from roadmark.core.files import PathLike, local_path
-from roadmark.core.outputs import OutputFolder
-from roadmark.core.tables import csv_bytes
+from roadmark.io.files import PathLike, local_path
+from roadmark.io.outputs import OutputFolder
+from roadmark.io.tables import csv_bytes
 from roadmark.reports.gis_formats import RESULT_COLOURS, geojson, kml
 from roadmark.reports.pages import render_page
 from roadmark.reports.survey_tables import Table, survey_tables
-from roadmark.survey.chainage import MILE
 from roadmark.survey.drive import Survey
+from roadmark.survey.gps.chainage import MILE
 
 REPORT, KML = "report.html", "survey.kml"
 _MAX_EMBEDDED_BYTES = 30_000_000  # of pictures. The report links to the rest, so that it still opens at once

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from roadmark.core.classes import CEYMO
-from roadmark.core.tables import significant
-from roadmark.core.timestamps import format_time
-from roadmark.survey.chainage import MILE
+from roadmark.io.tables import significant
+from roadmark.io.times import format_time
+from roadmark.survey.condition.segments import Segment, Stretch
 from roadmark.survey.drive import Survey
-from roadmark.survey.inventory import SurveyedMarking
-from roadmark.survey.segments import Segment, Stretch
+from roadmark.survey.gps.chainage import MILE
+from roadmark.survey.inventory.markings import SurveyedMarking
 
 Position = list[float]  # longitude, latitude
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from roadmark.core.classes import CEYMO_CLASSES, CEYMO_SCENARIOS, class_colours
-from roadmark.core.files import PathLike, json_bytes, local_path
-from roadmark.core.formats import colour_mask, labelme, voc
-from roadmark.core.images import encode_jpeg
 from roadmark.core.markings import Size
-from roadmark.core.outputs import OutputFolder
 from roadmark.core.progress import parallel_map, progress
+from roadmark.datasets.formats import colour_mask, labelme, voc
+from roadmark.io.files import PathLike, json_bytes, local_path
+from roadmark.io.images import encode_jpeg
+from roadmark.io.outputs import OutputFolder
 from roadmark.simulation.road_scene import render_scene
 
 

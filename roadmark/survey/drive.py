@@ -10,18 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from roadmark.core.errors import RoadmarkError, first_few, naming
-from roadmark.core.files import PathLike, local_path
-from roadmark.core.outputs import exclusive_use
-from roadmark.core.timestamps import parse_time
-from roadmark.pipelines.detector import Detector
+from roadmark.io.files import PathLike, local_path
+from roadmark.io.outputs import exclusive_use
+from roadmark.io.times import parse_time
+from roadmark.pipelines.inference.detector import Detector
 from roadmark.retroreflection.calibration import Fit
-from roadmark.survey.chainage import Chainage, parse_length
-from roadmark.survey.clips import Clip, find_clips
-from roadmark.survey.clocks import Clock
-from roadmark.survey.inventory import SurveyedMarking, take_inventory
-from roadmark.survey.readings import read_readings
-from roadmark.survey.route import USUAL_MAX_GAP, Route
-from roadmark.survey.segments import (
+from roadmark.survey.condition.readings import read_readings
+from roadmark.survey.condition.segments import (
     Criteria,
     PlacedReadings,
     Result,
@@ -31,7 +26,12 @@ from roadmark.survey.segments import (
     stretches_to_repaint,
     suggest_interval,
 )
-from roadmark.survey.tracks import read_track
+from roadmark.survey.footage.timeline import Clip, find_clips
+from roadmark.survey.gps.chainage import Chainage, parse_length
+from roadmark.survey.gps.clocks import Clock
+from roadmark.survey.gps.route import USUAL_MAX_GAP, Route
+from roadmark.survey.gps.tracks import read_track
+from roadmark.survey.inventory.markings import SurveyedMarking, take_inventory
 
 log = logging.getLogger(__name__)
 

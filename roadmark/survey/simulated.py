@@ -7,16 +7,16 @@ from pathlib import Path
 import gpxpy.gpx
 import numpy as np
 
-from roadmark.core.files import PathLike, json_bytes, local_path
 from roadmark.core.markings import Size
-from roadmark.core.outputs import OutputFolder
 from roadmark.core.progress import parallel_map, progress
-from roadmark.core.video import VideoWriter
-from roadmark.retroreflection.drives import START, Shot, shuffled_kinds, write_shots
+from roadmark.io.files import PathLike, json_bytes, local_path
+from roadmark.io.outputs import OutputFolder
+from roadmark.io.video import VideoWriter
+from roadmark.retroreflection.simulation.drives import START, Shot, shuffled_kinds, write_shots
+from roadmark.retroreflection.simulation.frames import Stretch
+from roadmark.retroreflection.simulation.rigs import random_rig
+from roadmark.retroreflection.simulation.textures import generated_textures
 from roadmark.simulation.drive import Drive
-from roadmark.simulation.luminance.frames import Stretch
-from roadmark.simulation.luminance.rigs import random_rig
-from roadmark.simulation.luminance.textures import generated_textures
 
 VIDEO, TRACK, FRAMES, TRUTH = f"dashcam_{START:%Y%m%d_%H%M%S}Z.mp4", "track.gpx", "luminance", "truth.json"
 _SOUND_PAINT, _WORN_PAINT = 0.7, 0.38  # reflectances

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import roadmark
-from roadmark.core.files import json_bytes
-from roadmark.pipelines.export_layout import BUNDLED_MODEL
-from roadmark.retroreflection.model_info import PRETRAINED
+from roadmark.io.files import json_bytes
+from roadmark.pipelines.inference.export_layout import BUNDLED_MODEL
+from roadmark.retroreflection.models.metadata import PRETRAINED
 from roadmark.simulation.dataset import render_dataset
 
 sys.path.append(str(Path(__file__).parents[1]))

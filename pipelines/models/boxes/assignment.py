@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from roadmark.core.model_garden import box_matcher, box_ops, iou_similarity
-from roadmark.core.tensorflow import tf
+from roadmark.nets.model_garden import box_matcher, box_ops, iou_similarity
+from roadmark.nets.tensorflow import tf
 
 _IGNORED, _NEGATIVE, _POSITIVE = -2, -1, 1
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from roadmark.core.markings import Marking, Size, box_around, group_objects
 from roadmark.core.masks import coverage
-from roadmark.core.tensorflow import tf
-from roadmark.nets.learner import Tensors
 from roadmark.nets.slim import Variables
+from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.nets.weights import Arrays, assign, name_of
-from roadmark.pipelines.model_info import ModelInfo
 from roadmark.pipelines.models.boxes.postprocessing import padded
+from roadmark.pipelines.models.metadata import ModelInfo
 
 MASK_TARGET_SIDE = 56
 _EXTRACTOR = re.compile(r"(FirstStage|SecondStage)?FeatureExtractor/")

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.slim import BatchNorm, Initializer, Style
+from roadmark.nets.tensorflow import keras, tf
+from roadmark.pipelines.config.schema import model_pb2 as schema
 from roadmark.pipelines.models.boxes.suppression import Suppression
-from roadmark.pipelines.schema import model_pb2 as schema
 
 _ACTIVATIONS = {"NONE": None, "RELU": tf.nn.relu, "RELU_6": tf.nn.relu6}
 

@@ -1,7 +1,6 @@
 """From scored boxes to the API's detections, inside the graph."""
 
-from roadmark.core.tensorflow import tf
-from roadmark.nets.learner import Tensors
+from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.pipelines.models.boxes.suppression import Suppression
 
 _CONVERTERS = {"IDENTITY": tf.identity, "SIGMOID": tf.sigmoid, "SOFTMAX": tf.nn.softmax}

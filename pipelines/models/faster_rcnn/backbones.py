@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from roadmark.core.tensorflow import tf
-from roadmark.nets.inception_v2 import inception_blocks, inception_stem
-from roadmark.nets.resnet_v1 import PIXEL_MEANS, resnet_block, resnet_trunk
+from roadmark.nets.backbones.inception_v2 import inception_blocks, inception_stem
+from roadmark.nets.backbones.resnet_v1 import PIXEL_MEANS, resnet_block, resnet_trunk
 from roadmark.nets.slim import BatchNorm, Layers, Style, Variables
+from roadmark.nets.tensorflow import tf
 
 
 @dataclass(frozen=True)

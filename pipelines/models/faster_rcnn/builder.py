@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from roadmark.core.tensorflow import tf
 from roadmark.nets.slim import BatchNorm
-from roadmark.pipelines.model_info import ModelInfo
+from roadmark.nets.tensorflow import tf
+from roadmark.pipelines.config.schema import model_pb2 as schema
 from roadmark.pipelines.models.boxes.anchors import centred_boxes
 from roadmark.pipelines.models.boxes.hyperparams import build_style, build_suppression
 from roadmark.pipelines.models.faster_rcnn.backbones import InceptionBackbone, ResNetBackbone
@@ -13,7 +13,7 @@ from roadmark.pipelines.models.faster_rcnn.heads import BoxHead, MaskHead, Regio
 from roadmark.pipelines.models.faster_rcnn.model import FasterRcnn, Stages
 from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, ProposalLoss, ProposalNetwork, ProposalSelection
 from roadmark.pipelines.models.faster_rcnn.region_loss import RegionLoss
-from roadmark.pipelines.schema import model_pb2 as schema
+from roadmark.pipelines.models.metadata import ModelInfo
 
 _INCEPTION = "faster_rcnn_inception_v2"
 _BACKBONES = (_INCEPTION, "faster_rcnn_resnet50")

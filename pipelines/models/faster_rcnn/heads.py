@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from roadmark.core.tensorflow import tf
 from roadmark.nets.slim import Layers, Style, Variables
+from roadmark.nets.tensorflow import tf
 
 SCOPE = "SecondStageBoxPredictor/"
 _REGIONS_AT_ONCE = 10

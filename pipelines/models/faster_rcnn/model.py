@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from roadmark.core.model_garden import box_ops
-from roadmark.core.tensorflow import tf
-from roadmark.nets import imagenet, resnet_v1
-from roadmark.nets.learner import Tensors
+from roadmark.nets import imagenet
+from roadmark.nets.backbones import resnet_v1
+from roadmark.nets.model_garden import box_ops
+from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.nets.weights import Arrays, read_arrays
-from roadmark.pipelines.model_info import ModelInfo
 from roadmark.pipelines.models.boxes.base import BoxModel
 from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
 from roadmark.pipelines.models.boxes.suppression import Suppression
@@ -15,6 +14,7 @@ from roadmark.pipelines.models.faster_rcnn.backbones import InceptionBackbone, R
 from roadmark.pipelines.models.faster_rcnn.heads import SCOPE, BoxHead, MaskHead, RegionPooling
 from roadmark.pipelines.models.faster_rcnn.proposals import ProposalLoss, ProposalNetwork, ProposalSelection
 from roadmark.pipelines.models.faster_rcnn.region_loss import ASSIGNER, RegionLoss, Regions
+from roadmark.pipelines.models.metadata import ModelInfo
 
 
 @dataclass(frozen=True)

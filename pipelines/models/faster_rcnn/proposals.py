@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from roadmark.core.model_garden import box_ops
-from roadmark.core.tensorflow import tf
+from roadmark.nets.model_garden import box_ops
 from roadmark.nets.slim import Layers, Style, Variables
+from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.models.boxes.anchors import Boxes, Pair
 from roadmark.pipelines.models.boxes.assignment import Assigner, sample_balanced, smooth_l1
 from roadmark.pipelines.models.boxes.postprocessing import has_area

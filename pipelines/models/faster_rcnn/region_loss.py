@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from roadmark.core.tensorflow import tf
-from roadmark.nets.learner import Tensors
-from roadmark.nets.team import batch_sum
+from roadmark.engine.distribution import batch_sum
+from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.pipelines.models.boxes.assignment import Assigner, sample_balanced, smooth_l1
 from roadmark.pipelines.models.faster_rcnn.heads import of_own_class
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from roadmark.core.classes import CEYMO, ClassNames
 from roadmark.nets.layers import precision
-from roadmark.pipelines.model_info import ModelInfo
+from roadmark.pipelines.config.schema import model_pb2 as schema
+from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.models.paint_net.layout import ClassLayers
 from roadmark.pipelines.models.paint_net.model import PaintNet
-from roadmark.pipelines.schema import model_pb2 as schema
 
 _CEYMO_AREAS = ("PC", "JB")
 

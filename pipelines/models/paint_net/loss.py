@@ -1,8 +1,7 @@
 """The loss. `targets.py` describes the maps that it takes."""
 
-from roadmark.core.tensorflow import keras, tf
-from roadmark.nets.learner import Tensors
-from roadmark.nets.team import batch_sum
+from roadmark.engine.distribution import batch_sum
+from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.pipelines.models.paint_net.layout import LAYERS, ClassLayers
 
 _BARE_CELL_WEIGHT = 0.6  # a false marking covers only a cell or two, and should cost about as much as a missed one

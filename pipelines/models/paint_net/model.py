@@ -5,10 +5,9 @@ from functools import partial
 
 from roadmark.core.classes import class_key
 from roadmark.core.markings import Marking, Size
-from roadmark.core.tensorflow import keras, tf
 from roadmark.nets import imagenet
-from roadmark.nets.learner import Tensors
-from roadmark.nets.mobilenet_v4 import IMAGENET_REPOSITORY
+from roadmark.nets.backbones.mobilenet_v4 import IMAGENET_REPOSITORY
+from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays, Together, assign, name_of, read_arrays, values_of
 from roadmark.pipelines.models.paint_net.layout import SYMBOLS, ClassLayers
 from roadmark.pipelines.models.paint_net.loss import paint_net_losses, verifier_loss

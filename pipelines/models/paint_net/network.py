@@ -1,8 +1,8 @@
 """The networks: an ImageNet backbone with a top-down decoder, and a verifier. All of both quantises to int8."""
 
-from roadmark.core.tensorflow import keras, tf
+from roadmark.nets.backbones.mobilenet_v4 import mobilenet_v4
 from roadmark.nets.layers import conv_norm
-from roadmark.nets.mobilenet_v4 import mobilenet_v4
+from roadmark.nets.tensorflow import keras, tf
 from roadmark.pipelines.models.paint_net.layout import CROP_SIDE, LAYERS, PAINT_STRIDE
 
 CLASS_HEAD, VERDICT_HEAD = "head/classes", "verifier/verdict"

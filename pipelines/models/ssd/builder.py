@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from roadmark.core.tensorflow import keras, tf
 from roadmark.nets.slim import BatchNorm, Style
-from roadmark.pipelines.model_info import ModelInfo
+from roadmark.nets.tensorflow import keras, tf
+from roadmark.pipelines.config.schema import model_pb2 as schema
 from roadmark.pipelines.models.boxes.anchors import SsdAnchors
 from roadmark.pipelines.models.boxes.assignment import Assigner
 from roadmark.pipelines.models.boxes.hyperparams import build_style, build_suppression, tidy_float
+from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.models.ssd.decoder import SsdDecoder
 from roadmark.pipelines.models.ssd.loss import ClassLoss, HardExampleMiner, SsdLoss, sigmoid_loss, softmax_loss
 from roadmark.pipelines.models.ssd.model import Ssd
 from roadmark.pipelines.models.ssd.network import BACKBONES, BoxPredictor, FeatureExtractor
-from roadmark.pipelines.schema import model_pb2 as schema
 
 
 def describe(config: schema.Ssd, _classes: tuple[str, ...]) -> tuple[str, dict[str, Any]]:

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from roadmark.core.model_garden import box_ops
-from roadmark.core.tensorflow import tf
-from roadmark.nets.learner import Tensors
-from roadmark.nets.team import batch_sum
+from roadmark.engine.distribution import batch_sum
+from roadmark.nets.model_garden import box_ops
+from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.pipelines.models.boxes.assignment import Assigner, Assignment, smooth_l1
 
 ClassLoss = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # from one-hot labels and logits to a loss for each anchor

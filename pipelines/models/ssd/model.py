@@ -1,13 +1,12 @@
 """SSD as the trainer and the exporter see it."""
 
-from roadmark.core.model_garden import box_ops
-from roadmark.core.tensorflow import tf
-from roadmark.nets.learner import Tensors
+from roadmark.nets.model_garden import box_ops
+from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.nets.weights import Arrays
-from roadmark.pipelines.model_info import ModelInfo
 from roadmark.pipelines.models.boxes.anchors import ssd_anchor_boxes
 from roadmark.pipelines.models.boxes.base import BoxModel
 from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
+from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.models.ssd.decoder import SsdDecoder
 from roadmark.pipelines.models.ssd.loss import SsdLoss
 from roadmark.pipelines.models.ssd.network import BoxPredictor, FeatureExtractor

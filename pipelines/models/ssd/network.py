@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from roadmark.core.tensorflow import tf
-from roadmark.nets.inception_v2 import inception_blocks, inception_stem
-from roadmark.nets.learner import Tensors
-from roadmark.nets.mobilenet_v1 import mobilenet_v1
+from roadmark.nets.backbones.inception_v2 import inception_blocks, inception_stem
+from roadmark.nets.backbones.mobilenet_v1 import mobilenet_v1
 from roadmark.nets.slim import Layers, Style, Variables
+from roadmark.nets.tensorflow import Tensors, tf
 
 _EXTRA_CHANNELS = (512, 256, 256, 128)
 

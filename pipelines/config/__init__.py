@@ -1,0 +1,1 @@
+"""Pipeline configs and their schema."""

@@ -1,0 +1,1 @@
+"""From a dataset or records to augmented batches."""

@@ -1,0 +1,99 @@
+"""Training batches. Each follows from the seed and its step alone, so a resumed run sees the same ones."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roadmark.core.markings import Marking, Size
+from roadmark.ipt.view import View
+from roadmark.nets.tensorflow import tf
+from roadmark.nets.weights import Arrays
+from roadmark.pipelines.config.schema.pipeline_pb2 import TrainConfig
+from roadmark.pipelines.data.augmentation import Augmenter, Shot
+from roadmark.pipelines.models.metadata import ModelInfo
+from roadmark.tfrecord_tools.reading import Record
+
+_PER_OBJECT = "objects/"
+
+
+def repeat_factors(labels_by_image: Sequence[set[str]], threshold: float) -> NDArray[np.float64]:
+    """How often an epoch should show each image, by its rarest class."""
+    images_with = Counter(label for labels in labels_by_image for label in labels)
+    factors = {label: (threshold * len(labels_by_image) / count) ** 0.5 for label, count in images_with.items()}
+    return np.array([max([1.0, *(factors[label] for label in labels)]) for labels in labels_by_image])
+
+
+class ImageOrder:
+    """An endless order of images: shuffled epochs, in which each image comes up as often as its factor says."""
+
+    def __init__(self, factors: NDArray[np.float64], seed: int) -> None:
+        self._bounds = np.cumsum(factors)
+        self._epoch_length = int(self._bounds[-1])
+        self._seed = seed
+        self._epoch = lru_cache(maxsize=2)(self._shuffle)
+
+    def __getitem__(self, position: int) -> int:
+        epoch, index = divmod(position, self._epoch_length)
+        return int(self._epoch(epoch)[index])
+
+    def _shuffle(self, epoch: int) -> NDArray[np.intp]:
+        rng = np.random.default_rng([self._seed, 0, epoch])
+        return rng.permutation(np.searchsorted(self._bounds, np.arange(self._epoch_length) + rng.random()))
+
+
+class Batches:
+    def __init__(
+        self,
+        records: Sequence[Record],
+        info: ModelInfo,
+        targets: Callable[[list[Marking], Size], Arrays],
+        config: TrainConfig,
+        share: range | None = None,
+    ) -> None:
+        """`share` is the places in each batch that this machine fills; by default, all."""
+        self._share = share or range(config.batch_size)
+        self._records = records
+        self._info = info
+        self._targets = targets
+        self._size, self._seed = config.batch_size, config.seed
+        self._augmenter = Augmenter(config.data_augmentation_options, info.classes, records)
+        labels = [{marking.label for marking in record.annotation.markings} for record in records]
+        self._order = ImageOrder(repeat_factors(labels, config.repeat_factor_threshold), config.seed)
+
+    def __getitem__(self, step: int) -> Arrays:
+        """uint8 `images`, the model's targets, and `seeds`."""
+        first = step * self._size
+        view = self._info.input_view(self._records[self._order[first]].size)  # where sizes differ, it holds for all
+        examples = [self._example(first + index, view) for index in self._share]
+        return {name: _stack(name, [example[name] for example in examples]) for name in examples[0]}
+
+    def shapes(self) -> dict[str, tf.TensorSpec]:
+        specs = {}
+        for name, array in self[0].items():
+            shape: list[int | None] = list(array.shape)
+            if name.startswith(_PER_OBJECT):
+                shape[1] = None
+            elif name == "images" and self._info.size_range:
+                shape[1:3] = None, None
+            specs[name] = tf.TensorSpec(shape, array.dtype)
+        return specs
+
+    def _example(self, position: int, view: View) -> Arrays:
+        record, rng = self._records[self._order[position]], np.random.default_rng([self._seed, 1, position])
+        shot = self._augmenter.move(Shot(view, record.annotation.markings, record.size), rng)
+        image, markings = self._augmenter.render(record.read_frame(shot.view.frame_size_needed).pixels, shot, rng)
+        seeds = rng.integers(1 << 30, size=2, dtype=np.int32)
+        return {"images": image, "seeds": seeds, **self._targets(markings, shot.view.size)}
+
+
+def _stack(name: str, arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    if not name.startswith(_PER_OBJECT):
+        return np.stack(arrays)
+    stacked = np.zeros((len(arrays), max(1, *map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
+    for row, array in zip(stacked, arrays, strict=True):
+        row[: len(array)] = array
+    return stacked

@@ -1,0 +1,207 @@
+"""Exports a checkpoint as a SavedModel and as LiteRT models, and checks them against each other."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import cv2
+
+from roadmark.core.errors import RoadmarkError
+from roadmark.core.markings import Pixels
+from roadmark.core.sampling import even_sample
+from roadmark.eval.scores import Evaluation
+from roadmark.io.files import PathLike, json_bytes, local_path
+from roadmark.io.outputs import OutputFolder
+from roadmark.ipt.calibration import estimate_camera
+from roadmark.ipt.vanishing_point import WORKING_SIZE
+from roadmark.nets.tensorflow import Tensors, tf
+from roadmark.nets.weights import halved, values_of
+from roadmark.pipelines.config.loading import CONFIG_FILE, config_text, load_config, parse_config
+from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
+from roadmark.pipelines.data.sources import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
+from roadmark.pipelines.data.splits import checked_for_model
+from roadmark.pipelines.inference import export_layout as layout
+from roadmark.pipelines.inference.detector import load_network
+from roadmark.pipelines.inference.saved_models import INPUT_TYPES, write_saved_model
+from roadmark.pipelines.models.base import DetectionModel
+from roadmark.pipelines.models.metadata import ModelInfo
+from roadmark.pipelines.models.paint_net.layout import CROP_SIDE
+from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
+from roadmark.pipelines.training.checkpoints import Checkpoint
+from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
+from roadmark.pipelines.training.validation import network_input, predict_records
+from roadmark.runtime.conversion import convert_to_litert
+from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map
+from roadmark.tfrecord_tools.reading import Record
+
+log = logging.getLogger(__name__)
+
+_CALIBRATION_SIZE = 64
+_MOST_CROPS = 400
+_MAX_F1_LOSS = 0.02
+_FILES = [
+    *(layout.METADATA, layout.WEIGHTS, layout.INT8_MODEL, layout.FLOAT_MODEL),
+    *map(layout.verifier_of, (layout.INT8_MODEL, layout.FLOAT_MODEL)),
+    *(CONFIG_FILE, LABEL_MAP_FILE, f"{layout.SAVED_MODEL}/saved_model.pb"),
+]
+
+
+@dataclass(frozen=True)
+class Int8Check:
+    """Both forms of the model on a sample of the training data."""
+
+    images: int
+    markings: int
+    saved_model_f1: float
+    int8_f1: float
+    agreement: float  # F1 of the int8 detections, with the SavedModel's as the truth
+
+    @property
+    def passed(self) -> bool:
+        # In a small sample, two markings at the threshold are chance and no fault of int8.
+        return self.saved_model_f1 - self.int8_f1 <= max(_MAX_F1_LOSS, 2 / max(1, self.markings))
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    folder: Path
+    int8_check: Int8Check | None  # None when no int8 model was made
+
+
+def export(
+    config: PathLike,
+    checkpoint: PathLike,
+    out: PathLike,
+    *,
+    data: PathLike | None = None,
+    input_type: str = "image_tensor",
+    label_map: PathLike | None = None,
+    camera: PathLike | None = None,
+    override: str = "",
+) -> ExportResult:
+    """Exports a trained model.
+
+    Args:
+        config: The config that it was trained with, by name or as a file.
+        checkpoint: A model folder, whose best checkpoint is taken; a checkpoint, roadmark's or the original
+            API's; an export; or `bundled`.
+        data: A dataset or records to calibrate int8 on. By default, the records that it was trained on.
+        input_type: What the SavedModel takes, by the API's names.
+        label_map: The classes of a checkpoint of the API, if its config's label map has moved.
+        camera: A camera file, if a checkpoint of the API was trained on its bird's-eye view.
+    """
+    if input_type not in INPUT_TYPES:
+        raise RoadmarkError(f"unknown input_type {input_type!r}; the known ones are {', '.join(INPUT_TYPES)}")
+    pipeline, path = load_config(config, override), find_checkpoint(checkpoint)
+    if label_map is not None and not find_api_checkpoint(path):
+        raise RoadmarkError(f"{path}: carries its own classes; --label_map is for checkpoints of the original API")
+    apply_data_options(pipeline, label_map, None, None)
+    model, stored = restore_model(pipeline, config, path, camera, data)
+    trained_with, info = parse_config(stored.config_text, path), stored.info
+    # The folder's own records come first, so that a model folder can be moved.
+    candidates = [(pipeline, path.parent / RECORDS_FOLDER), (trained_with, None), (pipeline, None)]
+    with (
+        OutputFolder(local_path(out), "export").replacing(_FILES) as output,
+        _training_sample([(pipeline, data)] if data else candidates, info, required=bool(data)) as records,
+    ):
+        log.info("Exporting %s", path)
+        weights = halved(values_of(model.network.weights))
+        model.freeze()
+        write_saved_model(model, info, input_type, output.staged_path(layout.SAVED_MODEL))
+        calibration = even_sample(records, _CALIBRATION_SIZE)
+        check = _write_litert(model, info, calibration, records, output) if model.runs_on_litert else None
+        if records and not info.birds_eye:
+            info = replace(
+                info, raw_camera=estimate_camera([record.read_frame(WORKING_SIZE) for record in calibration])
+            )
+        text = _portable_config(trained_with, pipeline, info)
+        metadata = info.to_json() | {"training": stored.progress, "int8_check": check and asdict(check)}
+        for name in (layout.METADATA, f"{layout.SAVED_MODEL}/{layout.SAVED_MODEL_METADATA}"):
+            output.write(name, json_bytes(metadata, indent=1))
+        output.write(layout.WEIGHTS, Checkpoint(info, text, weights, {}, stored.progress).encode())
+        output.write(CONFIG_FILE, text.encode())
+        output.write(LABEL_MAP_FILE, encode_label_map(info.classes))
+    return ExportResult(output.folder, check)
+
+
+@contextmanager
+def _training_sample(
+    candidates: Sequence[tuple[Pipeline, PathLike | None]], info: ModelInfo, required: bool
+) -> Iterator[list[Record]]:
+    """An even sample of the first data that can be read and fits the model."""
+    with ExitStack() as temporary_records:
+        records: list[Record] = []
+        for config, data in candidates:
+            try:
+                source = temporary_records.enter_context(DataSource(config, data).for_model(info, SAMPLE_SIZE))
+                records = checked_for_model(source.sample(SAMPLE_SIZE), info)
+                break
+            except RoadmarkError:
+                if required:
+                    raise
+        yield records
+
+
+def _write_litert(
+    model: DetectionModel, info: ModelInfo, calibration: list[Record], records: list[Record], output: OutputFolder
+) -> Int8Check | None:
+    def predict(pixels: tf.Tensor) -> Tensors:
+        return model.predict(pixels, tf.constant(0.0))
+
+    def write(name: str, images: Sequence[Pixels] = ()) -> None:
+        output.write(name, convert_to_litert(model.network, predict, info.view.size, images))
+        if model.verify:
+            crops = _crops_shown(output.staged_path(layout.FLOAT_MODEL), info, images) if images else []
+            output.write(
+                layout.verifier_of(name), convert_to_litert(model.network, model.verify, (CROP_SIDE,) * 2, crops)
+            )
+
+    write(layout.FLOAT_MODEL)
+    if not records:
+        log.warning("Wrote float models only: int8 needs the training data, which could not be read. Pass it as --data")
+        return None
+    log.info("Calibrating int8 on %d training images", len(calibration))
+    write(layout.INT8_MODEL, [network_input(record, info) for record in calibration])
+    exact, quantised = (
+        predict_records(load_network(output.staged_path(name), info), info, records, info.threshold)
+        for name in (layout.SAVED_MODEL, layout.INT8_MODEL)
+    )
+    against_exact = [replace(image, truth=other.predictions) for image, other in zip(quantised, exact, strict=True)]
+    floats, integers, both = (Evaluation(pairs, info.classes).overall for pairs in (exact, quantised, against_exact))
+    check = Int8Check(
+        len(records), floats.true, floats.f1, integers.f1, both.f1 if both.true or both.predicted else 1.0
+    )
+    log.info(
+        "On %d training images, F1 is %.4f for the SavedModel and %.4f for int8; their agreement is %.4f",
+        *(check.images, check.saved_model_f1, check.int8_f1, check.agreement),
+    )
+    if not check.passed:
+        output.staged_path(layout.INT8_MODEL).unlink()
+        output.staged_path(layout.verifier_of(layout.INT8_MODEL)).unlink(missing_ok=True)
+        log.warning("Wrote float models only: this model loses too much accuracy in int8")
+    return check
+
+
+def _crops_shown(float_model: Path, info: ModelInfo, images: Sequence[Pixels]) -> list[Pixels]:
+    """What the verifier gets to see of these images; and the first one whole, so that there is always something."""
+    network, crops = load_network(float_model, info), [cv2.resize(images[0], (CROP_SIDE, CROP_SIDE))]
+
+    def note(crop: Pixels) -> Mapping[str, Pixels]:
+        assert network.verify
+        crops.append(crop)
+        return network.verify(crop)
+
+    for image in images:
+        info.detect(replace(network, verify=note), image, 0.0)
+    return crops[:_MOST_CROPS]
+
+
+def _portable_config(trained_with: Pipeline, given: Pipeline, info: ModelInfo) -> str:
+    """The config without the paths of the training machine, which an export should not pass on."""
+    config = Pipeline(model=given.model, train_config=trained_with.train_config, eval_config=trained_with.eval_config)
+    config.train_input_reader.view = config.train_input_reader.IPT if info.birds_eye else config.train_input_reader.RAW
+    if config.train_config.fine_tune_checkpoint not in ("imagenet", "bundled"):
+        config.train_config.ClearField("fine_tune_checkpoint")
+    return config_text(config)

@@ -1,0 +1,1 @@
+"""Runs a detector on images, video and folders."""

@@ -1,0 +1,162 @@
+"""The inference layer."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+
+from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.markings import Marking, Pixels
+from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, local_path
+from roadmark.io.images import Frame, read_frame, size_of
+from roadmark.io.text import read_json
+from roadmark.ipt.camera import Camera, choose_camera, named_camera, read_cameras
+from roadmark.ipt.view import View
+from roadmark.pipelines.inference import export_layout as layout
+from roadmark.pipelines.inference.framing import detect_around_band
+from roadmark.pipelines.models.metadata import API_SAVED_MODEL, ModelInfo, Network
+from roadmark.pipelines.models.paint_net.layout import CROP_SIDE
+from roadmark.runtime.litert import LiteRtModel
+
+log = logging.getLogger(__name__)
+
+
+class Detector:
+    """Finds markings in frames of any size. Several threads may share one."""
+
+    def __init__(
+        self,
+        network: Network,
+        info: ModelInfo,
+        cameras: Sequence[Camera] = (),
+        outlines: bool = False,
+        identity: str | None = None,
+    ) -> None:
+        self.info = info
+        self.identity = identity or uuid4().hex  # the same for two detectors only if their weights are
+        self.cameras = tuple(cameras) or info.birds_eye  # the views that frames may come from
+        self._network = network
+        self._outlines = outlines
+        self._view = lru_cache(maxsize=64)(info.frame_view)
+
+    @classmethod
+    def load(
+        cls,
+        model: PathLike | None = None,
+        *,
+        threshold: float | None = None,
+        camera: PathLike | None = None,
+        camera_id: str | None = None,
+        vehicle_id: str | None = None,
+        outlines: bool = False,
+        label_map: PathLike | None = None,
+    ) -> "Detector":
+        """Loads the bundled model, an export, or a SavedModel of the original API.
+
+        Args:
+            model: An export folder, whose fastest form is used, or its `saved_model` or a `.tflite` in it.
+            threshold: The lowest score to keep. By default, the one chosen on validation data.
+            camera: A camera file for the camera in use. By default it is taken to be the training camera.
+            camera_id: With `vehicle_id`, picks one view out of several.
+            outlines: Return Mask R-CNN's outlines, and not their convex hulls.
+            label_map: The classes of a SavedModel of the original API. Exports carry their own.
+        """
+        path = _model_file(layout.BUNDLED_MODEL if model in (None, "bundled") else local_path(str(model)))
+        cameras = read_cameras(camera) if camera is not None else ()
+        if metadata := next(
+            filter(Path.is_file, [path.parent / layout.METADATA, path / layout.SAVED_MODEL_METADATA]), None
+        ):
+            if label_map is not None:
+                raise RoadmarkError(f"{path}: carries its own classes; --label_map is for models of the original API")
+            info = ModelInfo.from_json(read_json(metadata, MAX_SETTINGS_BYTES), metadata)
+        elif path.is_file():
+            raise RoadmarkError(f"{path}: its {layout.METADATA} is missing; keep the files of an export together")
+        else:
+            info = _describe_api_export(path, label_map, cameras)
+        if camera_id is not None or vehicle_id is not None:
+            with naming(camera or path):
+                cameras = (named_camera(cameras or info.birds_eye, camera_id, vehicle_id),)
+        info = info if threshold is None else replace(info, threshold=threshold)
+        status = (path if path.is_file() else path / "saved_model.pb").stat()
+        return cls(
+            load_network(path, info), info, cameras, outlines, f"{path.resolve()} {status.st_mtime_ns} {status.st_size}"
+        )
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.info.classes
+
+    def detect(self, image: Pixels) -> list[Marking]:
+        """The markings in an RGB image (uint8, height x width x 3), in its pixels, best first."""
+        image = np.asarray(image)
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+            raise RoadmarkError(
+                f"an image must be uint8 RGB of shape (height, width, 3), not {image.dtype} of shape {image.shape}"
+            )
+        with naming("the image"):
+            return self.detect_frame(Frame(image, size_of(image)), self.camera_for())
+
+    def detect_file(self, path: PathLike) -> list[Marking]:
+        """The markings in an image file. It decodes only what it needs, which beats `detect(read_image(path))`."""
+        with naming(path):
+            camera = self.camera_for()
+            return self.detect_frame(self.read_frame(local_path(path), camera), camera)
+
+    def camera_for(self, camera_id: str | None = None, vehicle_id: str | None = None) -> Camera | None:
+        return choose_camera(self.cameras, camera_id, vehicle_id) if self.cameras else None
+
+    def read_frame(self, path: Path, camera: Camera | None) -> Frame:
+        return read_frame(path, lambda size: self._view(size, camera).frame_size_needed)
+
+    def detect_frame(self, frame: Frame, camera: Camera | None) -> list[Marking]:
+        view = self._view(frame.size, camera)
+        if camera is None and self.info.architecture == "paint_net":
+            return detect_around_band(frame, view, self._detect_in, self.info.threshold)
+        return self._detect_in(frame, view)
+
+    def _detect_in(self, frame: Frame, view: View) -> list[Marking]:
+        found = self.info.detect(self._network, view.warp_image(frame.pixels), self.info.threshold, self._outlines)
+        return view.unwarp_markings(found, frame.size)
+
+
+def load_network(path: Path, info: ModelInfo) -> Network:
+    """From a LiteRT file or a SavedModel folder."""
+    if path.is_file():
+        model, beside = LiteRtModel.read(path, info.view.size), path.with_name(layout.verifier_of(path.name))
+        if model.channels_of("classes") != (len(info.classes) if info.architecture == "paint_net" else 0):
+            raise RoadmarkError(f"{path}: has other classes than its {layout.METADATA} lists")
+        verifier = LiteRtModel.read(beside, (CROP_SIDE, CROP_SIDE)) if info.has_verifier else None
+        return Network(lambda image, _threshold: model(image), verifier)
+    from roadmark.pipelines.inference.saved_models import load_saved_model
+
+    return load_saved_model(path)
+
+
+def _model_file(path: Path) -> Path:
+    if (path.is_file() and path.suffix == ".tflite") or (path / "saved_model.pb").is_file():
+        return path
+    for name in (layout.INT8_MODEL, layout.FLOAT_MODEL, layout.SAVED_MODEL):
+        if (path / name).exists():
+            return path / name
+    if not path.exists() and not Path(f"{path}.index").exists():
+        raise RoadmarkError(f"{path}: no such file or folder")
+    if path.suffix == ".pb":
+        raise RoadmarkError(f"{path}: a lone graph is not read; name the {layout.SAVED_MODEL} folder of its export")
+    raise RoadmarkError(f"{path}: not an exported model; `roadmark export` makes one from a checkpoint")
+
+
+def _describe_api_export(path: Path, label_map: PathLike | None, cameras: tuple[Camera, ...]) -> ModelInfo:
+    from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
+
+    beside = path.parent / LABEL_MAP_FILE
+    label_map = label_map or (beside if beside.exists() else None)
+    if label_map is None:
+        log.warning("%s: has no class names, so markings are labelled with ids; pass --label_map", path)
+    if cameras:
+        log.info("%s: records no view, so it is taken to be trained on this camera's bird's-eye view", path)
+    classes = classes_by_id(read_label_map(label_map)) if label_map else ()
+    return ModelInfo(API_SAVED_MODEL, classes, View.band(0, 1, (1, 1)), {}, birds_eye=cameras)

@@ -1,0 +1,17 @@
+"""The files of an export. Reading them needs no TensorFlow."""
+
+from pathlib import Path
+
+BUNDLED_MODEL = Path(__file__).parents[1] / "bundled"
+
+METADATA = "metadata.json"
+WEIGHTS = "checkpoint/weights.safetensors"
+INT8_MODEL = "model_int8.tflite"
+FLOAT_MODEL = "model_float32.tflite"
+SAVED_MODEL = "saved_model"
+SAVED_MODEL_METADATA = f"assets.extra/{METADATA}"  # a copy, for a SavedModel that is moved on its own
+
+
+def verifier_of(model_file: str) -> str:
+    """The LiteRT file that goes with a model's."""
+    return model_file.replace(".tflite", ".verifier.tflite")

@@ -1,0 +1,1 @@
+"""Trains detectors, and scores and restores their checkpoints."""

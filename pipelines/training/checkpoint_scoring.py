@@ -1,0 +1,77 @@
+"""Scores checkpoints on validation data, apart from training: the API's `--checkpoint_dir`."""
+
+import logging
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from roadmark.core.errors import RoadmarkError
+from roadmark.engine.loop import TensorBoardLog
+from roadmark.io.files import PathLike, local_path
+from roadmark.pipelines.config.loading import load_config, parse_config
+from roadmark.pipelines.data.sources import DataSource, apply_data_options
+from roadmark.pipelines.data.splits import checked_for_model
+from roadmark.pipelines.inference.saved_models import as_network
+from roadmark.pipelines.models.builder import needs_outlines
+from roadmark.pipelines.training.checkpoints import LAST
+from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
+from roadmark.pipelines.training.validation import Validation, validate
+
+log = logging.getLogger(__name__)
+
+
+def evaluate_checkpoints(
+    config: PathLike,
+    checkpoint_dir: PathLike,
+    model_dir: PathLike | None = None,
+    data: PathLike | None = None,
+    *,
+    timeout: float | None = None,
+    label_map: PathLike | None = None,
+    camera: PathLike | None = None,
+    renames: Mapping[str, str] | None = None,
+    override: str = "",
+) -> Validation:
+    """Scores the latest checkpoint, and each new one until none has come for `timeout` seconds.
+
+    With `model_dir`, the scores also go to TensorBoard there. Returns the last of them.
+    """
+    pipeline, folder = load_config(config, override), local_path(checkpoint_dir)
+    apply_data_options(pipeline, label_map, None, None)
+    result, seen, changed_at = None, None, time.monotonic()
+    while True:
+        if (latest := _latest(folder)) and latest != seen:
+            seen, (model, stored) = latest, restore_model(pipeline, config, latest[0], camera, data)
+            if data is None and not pipeline.train_input_reader.tf_record_input_reader.input_path:
+                trained_with = parse_config(stored.config_text, latest[0])
+                pipeline.train_input_reader.CopyFrom(trained_with.train_input_reader)
+                if not (paths := pipeline.eval_input_reader.tf_record_input_reader.input_path):
+                    paths[:] = trained_with.eval_input_reader.tf_record_input_reader.input_path
+            with DataSource(pipeline, data, renames).for_model(stored.info) as source:
+                if not (records := source.read_validation(needs_outlines(pipeline.model))):
+                    raise RoadmarkError(f"{data or config}: there is no validation data")
+                result = validate(
+                    as_network(model, stored.info),
+                    stored.info,
+                    checked_for_model(records, stored.info),
+                    pipeline.eval_config,
+                )
+            step = int(stored.progress.get("step", stored.weights.get("global_step", 0)))
+            log.info("%s, step %d: %s", latest[0], step, result.text())
+            if model_dir is not None:
+                TensorBoardLog(local_path(model_dir) / "tensorboard" / "eval", step).add(step, result.scalars())
+            changed_at = time.monotonic()
+        if timeout is None or time.monotonic() - changed_at >= timeout:
+            if result is None:
+                raise RoadmarkError(f"{folder}: holds no checkpoint")
+            return result
+        time.sleep(1)
+
+
+def _latest(folder: Path) -> tuple[Path, int] | None:
+    """The checkpoint, and a mark that changes when it is written again."""
+    try:
+        path = folder / LAST if (folder / LAST).exists() else find_checkpoint(folder)
+    except RoadmarkError:
+        return None
+    return path, path.stat().st_mtime_ns if path.exists() else 0

@@ -1,0 +1,128 @@
+"""One stretch of training: its model, its batches, its validations and its checkpoints."""
+
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from roadmark.core.errors import RoadmarkError, naming
+from roadmark.engine.distribution import Distribution
+from roadmark.engine.loop import Position
+from roadmark.engine.step import TrainStep
+from roadmark.io.files import write_atomically
+from roadmark.nets.layers import bfloat16_is_faster
+from roadmark.nets.tensorflow import keras
+from roadmark.nets.weights import Arrays, assign, values_of
+from roadmark.pipelines.config.loading import config_text
+from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
+from roadmark.pipelines.data.batches import Batches
+from roadmark.pipelines.data.splits import TrainingData
+from roadmark.pipelines.inference.saved_models import as_network
+from roadmark.pipelines.models.builder import build_model
+from roadmark.pipelines.models.metadata import ModelInfo
+from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
+from roadmark.pipelines.training.optimizers import build_update_rule
+from roadmark.pipelines.training.restoring import load_starting_weights
+from roadmark.pipelines.training.validation import Validation, validate
+
+log = logging.getLogger(__name__)
+
+
+class TrainingRun:
+    """The detector's side of the training loop. A config that cannot be built raises `ValueError`."""
+
+    def __init__(
+        self,
+        folder: Path,
+        config: Pipeline,
+        info: ModelInfo,
+        data: TrainingData,
+        last: Checkpoint | None,
+        distribution: Distribution,
+    ) -> None:
+        options = config.train_config
+        self._folder, self._config, self._data = folder, config, data
+        self._info = replace(info, threshold=last.info.threshold) if last else info
+        self._validation_set = data.validation_fingerprint()
+        _describe_data(data, info)
+        bfloat16 = options.use_bfloat16 if options.HasField("use_bfloat16") else bfloat16_is_faster()
+        keras.utils.set_random_seed(options.seed)
+        with distribution.strategy.scope():
+            model = build_model(config.model, info, bfloat16)
+        # Validation runs on the chief alone, so it cannot use weights that are spread over the devices.
+        self._judged = model if distribution.replicas == 1 else build_model(config.model, info, bfloat16)
+        self._network = as_network(self._judged, info)
+        self._batches = Batches(data.training, info, model.targets, options, distribution.share_of(options.batch_size))
+        if last is None:
+            load_starting_weights(model, options)
+        self._best_f1 = self._score_earlier_best() if distribution.is_chief and (folder / BEST).exists() else -1.0
+        with distribution.strategy.scope():
+            rule = build_update_rule(config, bfloat16)
+            self.train_step = TrainStep(model.network, model.losses, rule, self._batches.shapes(), distribution)
+        if last:
+            with naming(folder / LAST):
+                self.train_step.restore(last.weights, last.optimizer_state)
+            log.info("Resuming from step %d", last.progress["step"])
+        view = "the bird's-eye view" if info.birds_eye else "raw frames"
+        devices = f", on {distribution.replicas} devices" * (distribution.replicas > 1)
+        log.info("Training %s on %s in %s%s", info.architecture, view, "bfloat16" if bfloat16 else "float32", devices)
+
+    def batch(self, step: int) -> Arrays:
+        return self._batches[step]
+
+    def validate(self, position: Position) -> dict[str, float]:
+        state = self.train_step.state()  # on every machine, as reading it gathers from all
+        if not self._data.validation or not self.train_step.distribution.is_chief:
+            return {}
+        result = self._score(state[0])
+        self._info = replace(self._info, threshold=result.threshold)
+        if is_best := (f1 := result.scores()["f1"]) >= self._best_f1:
+            self._best_f1 = f1
+            self._write(BEST, state, asdict(position) | result.scores() | {"validation_set": self._validation_set})
+        log.info("Step %d: %s%s", position.step, result.text(), " (best so far)" if is_best else "")
+        return result.scalars()
+
+    def save(self, position: Position) -> None:
+        state = self.train_step.state()
+        if self.train_step.distribution.is_chief:
+            self._write(LAST, state, asdict(position))
+
+    def _score(self, weights: Arrays) -> Validation:
+        variables = self._judged.network.weights
+        own = values_of(variables)
+        assign(variables, weights)
+        try:
+            return validate(self._network, self._info, self._data.validation, self._config.eval_config)
+        finally:
+            assign(variables, own)
+
+    def _score_earlier_best(self) -> float:
+        """The score to beat. It is measured again if the validation data has changed since."""
+        best = Checkpoint.read(self._folder / BEST)
+        if best.progress.get("validation_set") == self._validation_set:
+            return float(best.progress["f1"])
+        if not self._data.validation:
+            raise RoadmarkError(f"{self._folder}: was validated before, but this data leaves no validation images")
+        result = self._score(best.weights)
+        log.info("The validation data has changed. The best checkpoint so far now has %s", result.text())
+        progress = best.progress | result.scores() | {"validation_set": self._validation_set}
+        best = replace(best, info=replace(best.info, threshold=result.threshold), progress=progress)
+        write_atomically(self._folder / BEST, best.encode())
+        return result.scores()["f1"]
+
+    def _write(self, name: str, state: tuple[Arrays, Arrays], progress: dict[str, Any]) -> None:
+        checkpoint = Checkpoint(self._info, config_text(self._config), *state, progress)
+        write_atomically(self._folder / name, checkpoint.encode())
+
+
+def _describe_data(data: TrainingData, info: ModelInfo) -> None:
+    records = data.training
+    total = sum(len(record.annotation.markings) for record in records)
+    lost = sum(info.view.warp_markings(record.annotation.markings, record.size)[1] for record in records)
+    log.info("%d training images with %d markings; %d validation images", len(records), total, len(data.validation))
+    if lost == total:
+        raise RoadmarkError(f"{records[0].shard}: no marking lies in the model's view, so there is nothing to learn")
+    if lost:
+        log.warning("%d markings have no area in the model's view and cannot be learned; is the band too narrow?", lost)
+    if not data.validation:
+        log.warning("No scene could be set aside for validation, so the score threshold stays at %s", info.threshold)

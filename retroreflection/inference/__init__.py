@@ -1,0 +1,1 @@
+"""Runs a retroreflection model, and shows and scores its readings."""

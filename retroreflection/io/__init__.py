@@ -1,0 +1,1 @@
+"""Luminance frames, their times and their labels, from files."""

@@ -1,0 +1,100 @@
+"""What a model folder holds, and what its networks take."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from roadmark.core.errors import RoadmarkError, check_version
+from roadmark.core.markings import Size
+from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, existing_folder
+from roadmark.io.text import read_json
+from roadmark.retroreflection.scene import CROP_SHARE, Plane
+
+FORMAT_VERSION = 1
+METADATA, WEIGHTS, SAVED_MODEL = "model.json", "weights.safetensors", "saved_model"
+PRETRAINED = Path(__file__).parents[1] / "pretrained"
+
+LINE_NET, GATE, UNET = "line_net", "gate", "unet"  # each is stored as <name>.tflite
+PAPER_BACKBONES = ("resnet18", "vgg16", "alexnet", "mobilenet", "shufflenet")
+BACKBONES = (LINE_NET, *PAPER_BACKBONES)
+PRESETS = ("quick", "paper")
+
+_CONTRAST_LIMIT = 4.5  # ninety times darker or brighter than the median
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    backbone: str
+    preset: str
+    frame_size: Size  # frames of any size are brought to this one
+    gate_size: Size
+    threshold: float  # the probability of being usable that a frame needs
+    training: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def new(cls, backbone: str, preset: str) -> "ModelInfo":
+        if backbone not in BACKBONES or preset not in PRESETS:
+            raise RoadmarkError(f"the backbones are {', '.join(BACKBONES)}, and the presets {' and '.join(PRESETS)}")
+        if backbone == LINE_NET:
+            if preset == "paper":
+                raise RoadmarkError(f"the paper's preset is for its backbones: {', '.join(PAPER_BACKBONES)}")
+            return cls(backbone, preset, (320, 240), (320, 240), 0.6)
+        if preset == "paper":
+            return cls(backbone, preset, (640, 480), (640, 480), 0.5)
+        return cls(backbone, preset, (320, 240), (160, 120), 0.5)
+
+    @property
+    def input_sizes(self) -> dict[str, Size]:
+        """By network."""
+        if self.backbone == LINE_NET:
+            return {LINE_NET: self.frame_size}
+        return {GATE: self.gate_size, UNET: (self.frame_size[0], round(CROP_SHARE * self.frame_size[1]))}
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+    @classmethod
+    def from_json(cls, document: Any, source: Path) -> "ModelInfo":
+        try:
+            check_version(source, document.get("format_version"), FORMAT_VERSION)
+            (width, height), (gate_width, gate_height) = document["frame_size"], document["gate_size"]
+            if document["backbone"] not in BACKBONES:
+                raise ValueError(f"unknown backbone {document['backbone']!r}")
+            return cls(
+                document["backbone"],
+                document["preset"],
+                (int(width), int(height)),
+                (int(gate_width), int(gate_height)),
+                float(document["threshold"]),
+                dict(document["training"]),
+            )
+        except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
+            raise RoadmarkError(f"{source}: damaged, or not from a retroreflection model ({error!r})") from error
+
+
+def find_model(model: PathLike) -> tuple[Path, ModelInfo]:
+    """A folder that `retro train` finished, or `pretrained`."""
+    folder = PRETRAINED if model == "pretrained" else existing_folder(model)
+    if not (folder / METADATA).exists():
+        raise RoadmarkError(f"{folder}: holds no {METADATA}, so `roadmark retro train` has not finished here")
+    return folder, ModelInfo.from_json(read_json(folder / METADATA, MAX_SETTINGS_BYTES), folder / METADATA)
+
+
+def resized(plane: Plane, size: Size) -> Plane:
+    """By area, with non-finite pixels left out. Where nothing else is left, it is 0."""
+    small = cv2.resize(plane, size, interpolation=cv2.INTER_AREA)
+    if np.isfinite(small).all():
+        return small
+    finite = np.isfinite(plane)
+    return resized(np.where(finite, plane, 0), size) / resized(finite.astype(np.float32), size).clip(1e-6)
+
+
+def log_contrast(luminance: Plane) -> Plane:
+    """The networks' input: the log of luminance over its median, which no change of exposure alters."""
+    sample = luminance[::3, ::3]
+    lit = sample[sample > 0]
+    relative = luminance / (np.median(lit) if len(lit) else np.float32(1))
+    return np.log(relative.clip(np.exp(-_CONTRAST_LIMIT), np.exp(_CONTRAST_LIMIT)), dtype=np.float32)

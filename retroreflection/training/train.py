@@ -1,0 +1,193 @@
+"""Trains a retroreflection model, or goes on where the same call stopped."""
+
+import logging
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.progress import map_collecting
+from roadmark.engine.loop import Plan, Position, run_training
+from roadmark.engine.step import TrainStep, UpdateRule
+from roadmark.io.files import PathLike, local_path, write_atomically
+from roadmark.io.outputs import exclusive_use
+from roadmark.nets.backbones.classifiers import CLASSIFIERS, grey_weights_from_timm
+from roadmark.nets.imagenet import download
+from roadmark.nets.layers import bfloat16_is_faster, precision
+from roadmark.nets.tensorflow import keras, tf
+from roadmark.nets.weights import Arrays, assign, encode_arrays, name_of, read_arrays, split_optimizer, with_optimizer
+from roadmark.retroreflection.io.labels import LabelledFrame, load_labels
+from roadmark.retroreflection.models.metadata import GATE, LINE_NET, WEIGHTS, ModelInfo, find_model
+from roadmark.retroreflection.scene import Status
+from roadmark.retroreflection.simulation.textures import load_textures
+from roadmark.retroreflection.training.exporter import export_model, refuse_users_files
+from roadmark.retroreflection.training.stages import Lessons, Stage, lessons_from, pretraining_lessons, stages_of
+
+log = logging.getLogger(__name__)
+
+_DEFAULT_MINUTES = 5.0
+_CHECKPOINTS = "checkpoints"
+_FEW_FRAMES = 15
+
+
+def train_estimator(
+    dataset: PathLike,
+    model_dir: PathLike,
+    *,
+    backbone: str = LINE_NET,
+    preset: str = "quick",
+    minutes: float | None = None,
+    steps: int | None = None,
+    fine_tune_checkpoint: PathLike | None = None,
+) -> Path:
+    """Trains on a dataset's labelled frames, except those under `val` or `test`, and returns the model's folder.
+
+    Args:
+        backbone: `line_net`, or one of the paper's five for its gate and U-Net.
+        preset: `quick` for a few labels and a CPU, or the `paper`'s sizes and schedule.
+        minutes: The training time. By default 5, or with the paper's preset what its 50 epochs take.
+        steps: A limit on the steps of each network, in place of the default time.
+        fine_tune_checkpoint: A model folder, timm's weights file, or `none`. By default the weights pretrained
+            on simulation, or ImageNet's for the paper's backbones.
+    """
+    info, frames = ModelInfo.new(backbone, preset), load_labels(dataset).training
+    usable = sum(frame.status == Status.OK for frame in frames)
+    if not usable:
+        raise RoadmarkError(f"{dataset}: no training frame is labelled as usable, with a plate and a marking")
+    log.info("%d usable and %d unusable training frames", usable, len(frames) - usable)
+    if min(usable, len(frames) - usable) < _FEW_FRAMES:
+        log.warning("That is few. Label about 50 of each, and check the model with `roadmark retro eval`")
+    info = replace(info, training={"frames": len(frames), "labels": _checked_fingerprint(frames)})
+    if minutes is None and steps is None and preset != "paper":
+        minutes = _DEFAULT_MINUTES
+    return _train(local_path(model_dir), info, lessons_from(frames, info), minutes, steps, fine_tune_checkpoint)
+
+
+def pretrain_estimator(
+    model_dir: PathLike, minutes: float, textures: PathLike | None = None, fine_tune_checkpoint: PathLike = "none"
+) -> Path:
+    """Trains the default model on simulated frames alone, each from a new rig. The shipped weights come from this."""
+    info = replace(ModelInfo.new(LINE_NET, "quick"), training={"frames": 0, "labels": None})
+    lessons = pretraining_lessons(info, load_textures(textures))
+    return _train(local_path(model_dir), info, lessons, minutes, None, fine_tune_checkpoint)
+
+
+def _checked_fingerprint(frames: list[LabelledFrame]) -> int:
+    """Reads every frame and label now, so that a bad one cannot end the run an hour in."""
+
+    def checksum(frame: LabelledFrame) -> int:
+        view, _ = frame.read()
+        planes = np.array([plane[::4] for plane in (view.luminance, view.plate, view.line)])
+        return zlib.crc32(planes.data, zlib.crc32(frame.status.encode()))
+
+    problems: list[str] = []
+    total = sum(map_collecting(checksum, frames, "Checking", problems))
+    if problems:
+        raise RoadmarkError("\n  ".join(["nothing was trained, because these cannot be used:", *problems]))
+    return total
+
+
+def _train(
+    folder: Path,
+    info: ModelInfo,
+    lessons: Mapping[str, Lessons],
+    minutes: float | None,
+    steps: int | None,
+    start: PathLike | None,
+) -> Path:
+    refuse_users_files(folder, info)
+    if others := [path for path in folder.glob(f"{_CHECKPOINTS}/*.safetensors") if path.stem not in info.input_sizes]:
+        raise RoadmarkError(f"{others[0]}: is of another model. Choose another --model_dir")
+    stages, weights, positions = stages_of(info), Arrays(), {}
+    with exclusive_use(folder):
+        for stage in stages:
+            lesson = lessons[stage.name]
+            plan = _plan(lesson.learning_rate, steps or lesson.steps, minutes and minutes / len(stages))
+            run = _StageRun(folder / _CHECKPOINTS / f"{stage.name}.safetensors", info, stage, lesson, start)
+            if plan.share_done(run.position) == 1:
+                log.info("%s: %s is already trained. To go on, raise --minutes", folder, stage.name)
+            else:
+                log.info("Training %s from step %d", stage.name, run.position.step)
+                run_training(run.train_step, run, plan, run.position, folder / "tensorboard" / stage.name)
+            weights |= run.train_step.state()[0]
+            positions[stage.name] = asdict(run.position)
+    export_model(folder, replace(info, training=info.training | positions), weights)
+    return folder
+
+
+def _plan(learning_rate: Callable[[float], float], steps: int, minutes: float | None) -> Plan:
+    return Plan(steps, lambda step: learning_rate(step / steps), minutes, validations=1)
+
+
+@dataclass
+class _StageRun:
+    """One network's side of the training loop."""
+
+    checkpoint: Path
+    info: ModelInfo
+    stage: Stage
+    lessons: Lessons
+    start: PathLike | None
+
+    def __post_init__(self) -> None:
+        keras.utils.set_random_seed(0)
+        with precision(bfloat16_is_faster()):
+            network = self.stage.build()
+        self.train_step = TrainStep(
+            network,
+            lambda batch: self.stage.losses(network(batch["contrast"], training=True), batch),
+            UpdateRule(keras.optimizers.legacy.Adam(), self.lessons.clip_norm, self.lessons.weight_decay),
+            {name: tf.TensorSpec(array.shape) for name, array in self.batch(0).items()},
+        )
+        self.position = Position()
+        if self.checkpoint.exists():
+            self._resume(*read_arrays(self.checkpoint))
+        else:
+            self._load_starting_weights(network)
+
+    def batch(self, step: int) -> Arrays:
+        examples = self.lessons.draw(step, np.random.default_rng(step))
+        targets = [self.stage.targets(example) for example in examples]
+        return {name: np.stack([target[name] for target in targets], dtype=np.float32) for name in targets[0]}
+
+    def validate(self, position: Position) -> dict[str, float]:
+        """Nothing is chosen on validation data: a few labelled frames are better spent on training."""
+        return {}
+
+    def save(self, position: Position) -> None:
+        arrays = with_optimizer(*self.train_step.state())
+        write_atomically(self.checkpoint, encode_arrays(arrays, self.info.to_json() | {"position": asdict(position)}))
+
+    def _resume(self, arrays: Arrays, header: dict[str, Any]) -> None:
+        stored = ModelInfo.from_json(header, self.checkpoint)
+        # The U-Net is the same beside every gate, so its checkpoint may be copied to another gate's folder.
+        if stored.preset != self.info.preset or (self.stage.name == GATE and stored.backbone != self.info.backbone):
+            difference = f"is of another model ({stored.backbone}, {stored.preset} preset)"
+        elif stored.training != self.info.training:
+            difference = "was trained on other frames or labels"
+        else:
+            self.train_step.restore(*split_optimizer(arrays))
+            self.position = Position(**header["position"])
+            return
+        raise RoadmarkError(f"{self.checkpoint}: {difference}. Choose another --model_dir")
+
+    def _load_starting_weights(self, network: keras.Model) -> None:
+        start = self.start or ("pretrained" if self.stage.name == LINE_NET else "imagenet")
+        if start == "none":
+            return
+        if start != "imagenet" and not local_path(start).is_file():
+            with naming(path := find_model(start)[0] / WEIGHTS):
+                assign(network.weights, read_arrays(path)[0])
+        elif self.stage.name == LINE_NET:
+            raise RoadmarkError(f"{start}: line_net starts from a model folder, `pretrained` or `none`")
+        elif self.stage.name == GATE:
+            if start == "imagenet" and not (repository := CLASSIFIERS[self.info.backbone].repository):
+                log.warning("timm has no ImageNet weights for %s, so it starts from random ones", self.info.backbone)
+                return
+            with naming(path := download(str(repository)) if start == "imagenet" else local_path(start)):
+                backbone = [variable for variable in network.weights if not name_of(variable).startswith("gate/")]
+                assign(backbone, grey_weights_from_timm(read_arrays(path)[0]))

@@ -1,0 +1,1 @@
+"""Labelled datasets: finding, loading, checking and converting them."""

@@ -1,0 +1,1 @@
+"""Trains any network: the loop, its step, schedules, checkpoints and distribution."""

@@ -1,0 +1,1 @@
+"""Files in and out: images, video, tables, times and output folders."""

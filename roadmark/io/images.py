@@ -1,0 +1,120 @@
+"""The one image loader: every command sees the same upright RGB pixels."""
+
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import simplejpeg
+from PIL import ExifTags, Image
+
+from roadmark.core.errors import naming
+from roadmark.core.markings import Pixels, Size
+from roadmark.io.files import PathLike, local_path, read_bytes
+
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+MAX_PIXELS = 80_000_000
+
+Needed = Size | Callable[[Size], Size] | None  # the smallest size that will do, perhaps by the full size
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+# For each EXIF orientation: whether to transpose, and the steps through rows and columns after that.
+_TO_UPRIGHT = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+_AS_STORED = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+_DAMAGED = "the image is cut off or damaged"
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A decoded image. `pixels` may be a reduced copy; `size` is always that of the upright original."""
+
+    pixels: Pixels
+    size: Size
+    portable_format: str | None = None  # "jpeg" or "png" if any decoder gives these pixels from the file
+
+
+def size_of(pixels: Pixels) -> Size:
+    return pixels.shape[1], pixels.shape[0]
+
+
+def decode_frame(encoded: bytes, at_least: Needed = None) -> Frame:
+    """Decodes an image. A JPEG is decoded at a half, quarter or eighth where that is still `at_least`."""
+    header = _read_header(encoded)
+    is_jpeg = header.format in ("JPEG", "MPO")
+    try:
+        orientation = header.getexif().get(ExifTags.Base.Orientation, 1) if "exif" in header.info else 1
+    except (OSError, SyntaxError):
+        orientation = 1
+    portable = header.format in ("JPEG", "PNG") and header.mode in ("RGB", "L") and orientation not in _TO_UPRIGHT
+    portable_format = str(header.format).lower() if portable else None
+    if not is_jpeg:
+        if (pixels := cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
+            raise ValueError(_DAMAGED)
+        return Frame(pixels, size_of(pixels), portable_format)
+    transposed, row_step, column_step = _TO_UPRIGHT.get(orientation, (False, 1, 1))
+    size = header.size[::-1] if transposed else header.size
+    needed = (at_least(size) if callable(at_least) else at_least) or size
+    factor = next(n for n in (8, 4, 2, 1) if n == 1 or (size[0] >= n * needed[0] and size[1] >= n * needed[1]))
+    stored = _decode_jpeg(encoded, -(-header.width // factor), -(-header.height // factor))
+    upright = (stored.swapaxes(0, 1) if transposed else stored)[::row_step, ::column_step]
+    return Frame(np.ascontiguousarray(upright), size, portable_format)
+
+
+def _decode_jpeg(encoded: bytes, width: int, height: int) -> Pixels:
+    """Unlike OpenCV, simplejpeg tells when a file has lost data in its middle."""
+    try:
+        return simplejpeg.decode_jpeg(encoded, min_width=width, min_height=height)
+    except ValueError as error:
+        # Many cameras write stray bytes or odd headers around pictures that are whole.
+        lost_data = re.search("premature|bad (huffman|arithmetic)|instead of RST", str(error), re.IGNORECASE)
+        if lost_data or (pixels := cv2.imdecode(np.frombuffer(encoded, np.uint8), _AS_STORED)) is None:
+            raise ValueError(_DAMAGED) from error
+        return pixels
+
+
+def _read_header(encoded: bytes) -> Image.Image:
+    if not encoded:
+        raise ValueError("the file is empty")
+    too_large = ValueError(f"the image has more than the limit of {MAX_PIXELS // 10**6} megapixels")
+    try:
+        header = Image.open(io.BytesIO(encoded), formats=_FORMATS)
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except OSError as error:
+        raise ValueError(f"damaged, or not an image in one of the formats {', '.join(_FORMATS)}") from error
+    if header.width * header.height > MAX_PIXELS:
+        raise too_large
+    return header
+
+
+def read_frame(path: Path, at_least: Needed = None) -> Frame:
+    with naming(path):
+        return decode_frame(read_bytes(path), at_least)
+
+
+def read_image(path: PathLike) -> Pixels:
+    """An image file as upright RGB, uint8 of shape (height, width, 3)."""
+    return read_frame(local_path(path)).pixels
+
+
+def encode_jpeg(pixels: Pixels, quality: int = 90) -> bytes:
+    return _encode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
+
+
+def encode_png(pixels: Pixels) -> bytes:
+    return _encode(".png", pixels, [])
+
+
+def _encode(suffix: str, pixels: Pixels, options: list[int]) -> bytes:
+    return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()

@@ -1,0 +1,30 @@
+"""Imports TensorFlow without its log noise. Every module that needs it takes `tf` and `keras` from here."""
+
+import logging
+import os
+from importlib.util import find_spec
+
+from roadmark.core.errors import RoadmarkError
+from roadmark.core.quiet import native_logs_hidden
+
+if find_spec("tensorflow") is None:
+    raise RoadmarkError(
+        "training, export and SavedModels need TensorFlow, which is not installed. "
+        "Install roadmark in full for these; on Windows, under WSL"
+    )
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("NO_GCE_CHECK", "true")  # or TensorFlow may look for a cloud metadata server
+
+with native_logs_hidden():
+    import tensorflow as tf
+    import tf_keras as keras
+
+    tf.config.list_physical_devices()  # the search for GPUs logs errors where there is none
+
+for _name in ("tensorflow", "absl"):
+    logging.getLogger(_name).setLevel(logging.ERROR)
+
+Tensors = dict[str, tf.Tensor]
+
+__all__ = ["Tensors", "keras", "tf"]

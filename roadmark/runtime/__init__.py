@@ -1,0 +1,1 @@
+"""Exported networks: writing and running LiteRT models and SavedModels."""

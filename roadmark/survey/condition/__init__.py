@@ -1,0 +1,1 @@
+"""The state of the lane lines, segment by segment."""

@@ -1,0 +1,1 @@
+"""What was filmed, when, and through which camera."""

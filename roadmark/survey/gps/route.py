@@ -1,0 +1,134 @@
+"""Where the vehicle was at each moment, and how far it had come."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from roadmark.survey.gps.fixes import EARTH, WANDER, Values, between, leaps, on_plane, sound_fixes
+
+Numbers = Any  # one, or an array
+
+USUAL_MAX_GAP = 15.0  # seconds; loggers that thin out their points on a straight road leave up to about this
+MAX_LENGTH = 20_000_000
+_STEP = WANDER  # metres between the route's corners
+_LONGEST_STOP = 900.0  # seconds without a fix, after which the vehicle may have gone and come back
+# It has turned back where the places so far before and after lie this close: in the road, or at a roundabout.
+_TURNS = ((40.0, 24.0), (200.0, 40.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """Distances are metres along the route from its first fix. A gap counts as its straight length."""
+
+    times: Values  # of the fixes, in Unix seconds
+    distances: Values
+    gaps: Values  # for each fix, whether the way to the next is unknown
+    corner_distances: Values
+    corners: Values  # (n, 2) longitude and latitude; longitudes run on past 180. By columns, or each lookup copies them
+
+    @classmethod
+    def from_fixes(
+        cls, times: Values, longitudes: Values, latitudes: Values, max_gap: float = USUAL_MAX_GAP
+    ) -> "Route":
+        times, first = np.unique(times, return_index=True)
+        places = np.column_stack([np.unwrap(longitudes[first], period=360), latitudes[first]])
+        times, places = sound_fixes(times, places)
+        if len(times) < 2:
+            raise ValueError("its times do not advance, or its points lie too far apart for them")
+        plane, pauses = on_plane(places), np.diff(times)
+        moved = (np.abs(np.diff(plane)) > _STEP) | (pauses > _LONGEST_STOP)
+        gaps = ((pauses > max_gap) & moved) | leaps(times, places)
+        corners = _corner_indices(times, plane, gaps)
+        chords = np.diff(plane[corners])
+        corner_distances = np.cumsum(np.append(0, np.abs(chords)))
+        if corner_distances[-1] > MAX_LENGTH:
+            raise ValueError(f"it is longer than the limit of {MAX_LENGTH // 1000:,} km")
+        # Each fix is projected onto its chord, so that wandering at a stop adds no distance.
+        chord = (np.searchsorted(corners, np.arange(len(plane)), "right") - 1).clip(0, len(chords) - 1)
+        along = ((plane - plane[corners[chord]]) * np.conj(chords[chord])).real / np.abs(chords[chord]).clip(1e-9)
+        projected = corner_distances[chord] + along.clip(0, np.abs(chords[chord]))
+        # The nearest distances that never fall.
+        distances = (np.maximum.accumulate(projected) + np.minimum.accumulate(projected[::-1])[::-1]) / 2
+        return cls(times, distances, np.append(gaps, False), corner_distances, np.asfortranarray(places[corners]))
+
+    @property
+    def length(self) -> float:
+        return float(self.corner_distances[-1])
+
+    def distance_at(self, times: Numbers) -> Values:
+        """NaN before the first fix, after the last and in a gap."""
+        fix = self._fix_before(times)
+        unknown = self.gaps[fix] & (times != self.times[fix])
+        return np.where(unknown, np.nan, np.interp(times, self.times, self.distances, np.nan, np.nan))
+
+    def fix_spacing_at(self, time: float) -> float:
+        """The metres between the fixes before and after."""
+        fix = min(int(self._fix_before(time)), len(self.times) - 2)
+        return float(self.distances[fix + 1] - self.distances[fix])
+
+    def place_at(self, distances: Numbers) -> Values:
+        """Longitude and latitude, in the last axis."""
+        longitudes, latitudes = (np.interp(distances, self.corner_distances, values) for values in self.corners.T)
+        return np.stack([(longitudes + 180) % 360 - 180, latitudes], axis=-1)
+
+    def heading_between(self, start: Numbers, end: Numbers) -> Values:
+        """In degrees clockwise from north."""
+        return between(self.place_at(start), self.place_at(end))[0] % 360
+
+    def place_seen_from(self, distance: float, right: float, ahead: float) -> tuple[float, float]:
+        """The longitude and latitude of a point so many metres from the vehicle."""
+        start, end = next(((a, b) for a, b in self.known_stretches if a <= distance <= b), (0, self.length))
+        heading = self.heading_between(max(start, distance - _STEP), min(end, distance + _STEP))
+        bearing = heading + np.degrees(np.arctan2(right, ahead))
+        here = self.place_at(distance)
+        longitude, latitude, _ = EARTH.fwd(here[0], here[1], bearing, np.hypot(right, ahead))
+        return float(longitude), float(latitude)
+
+    @cached_property
+    def known_stretches(self) -> list[tuple[float, float]]:
+        """From gap to gap."""
+        before = np.flatnonzero(self.gaps)
+        starts, ends = [0, *self.distances[before + 1]], [*self.distances[before], self.length]
+        return [(float(start), float(end)) for start, end in zip(starts, ends, strict=True) if end > start]
+
+    def lines_between(self, start: float, end: float) -> list[Values]:
+        """The route's course, in a piece for each stretch that is known."""
+        lines = []
+        for known_start, known_end in self.known_stretches:
+            if (low := max(start, known_start)) < (high := min(end, known_end)):
+                inner = slice(
+                    np.searchsorted(self.corner_distances, low, "right"), np.searchsorted(self.corner_distances, high)
+                )
+                lines.append(self.place_at([low, *self.corner_distances[inner], high]))
+        return lines
+
+    @cached_property
+    def turnarounds(self) -> list[float]:
+        """Where the vehicle turned to drive back."""
+        turns: list[float] = []
+        for reach, apart in _TURNS:
+            middles = self.corner_distances[
+                (self.corner_distances > reach) & (self.corner_distances < self.length - reach)
+            ]
+            spans = between(self.place_at(middles - reach), self.place_at(middles + reach))[1]
+            for index in sorted(np.flatnonzero(spans < apart), key=lambda index: spans[index]):
+                if all(abs(middles[index] - turn) > 2 * reach for turn in turns):
+                    turns.append(float(middles[index]))
+        return sorted(turns)
+
+    def _fix_before(self, times: Numbers) -> Values:
+        return np.clip(np.searchsorted(self.times, np.asarray(times), "right") - 1, 0, None)
+
+
+def _corner_indices(times: Values, plane: Values, gaps: Values) -> Values:
+    """Further apart where the vehicle hardly moves, since a standing receiver can drift a long way."""
+    earlier, later = (np.interp(times + seconds, times, plane) for seconds in (-10, 10))
+    steps = np.where(np.maximum(np.abs(earlier - plane), np.abs(later - plane)) < 1.5 * _STEP, 3 * _STEP, _STEP)
+    steps[np.append(gaps, True) | np.append(False, gaps)] = 0
+    points, corners = plane.tolist(), [0]
+    for index, step in enumerate(steps.tolist()[1:], 1):
+        if abs(points[index] - points[corners[-1]]) >= step:
+            corners.append(index)
+    return np.array(corners)

@@ -1,0 +1,1 @@
+"""The markings along a drive, each listed once."""

@@ -1,0 +1,120 @@
+import cv2
+import numpy as np
+import pytest
+from helpers import marking
+from shapely import LinearRing
+
+from roadmark.core.classes import CEYMO_CLASSES
+from roadmark.core.masks import fill
+from roadmark.ipt.view import MIRROR, View
+from roadmark.pipelines.config.loading import parse_config
+from roadmark.pipelines.data.augmentation import Augmenter, Shot
+from roadmark.pipelines.data.repainting.drawing import Painter, Shapes
+from roadmark.pipelines.data.repainting.road import Road
+from roadmark.simulation.standards import standard_symbol
+from roadmark.tfrecord_tools.reading import find_shards, read_records
+
+SIZE = (640, 360)
+
+
+def augmenter_with(option, classes=CEYMO_CLASSES, records=()):
+    config = parse_config(f"train_config {{ data_augmentation_options {{ {option} }} }}", "test")
+    return Augmenter(config.train_config.data_augmentation_options, classes, records)
+
+
+@pytest.mark.parametrize("option", ["max_pasted: 4", "max_drawn: 4"])
+def test_new_markings_go_onto_free_road_with_their_labels(option, records):
+    sources = read_records(find_shards([f"{records}/train.record*"]), dict(enumerate(CEYMO_CLASSES, 1)), True)
+    augmenter = augmenter_with(f"random_repaint {{ {option} }}", records=sources)
+    frame = np.full((360, 640, 3), 80, np.uint8)
+    frame[:, 320:] = (40, 120, 40)  # grass
+    shot = Shot(View.band(0, 1, SIZE), [marking("DM", 20, 240, 30, 245)], SIZE)
+    pasted = 0
+    for seed in range(12):
+        image, (_, *new) = augmenter.render(frame, shot, np.random.default_rng(seed))
+        outside = np.ones((360, 640), np.uint8)
+        for each in new:
+            window, inside = fill([each.polygon], SIZE)
+            assert image[window][inside].mean() > 88 and each.polygon[:, 0].mean() < 320
+            outside[window][inside] = 0
+        assert (image == frame)[cv2.erode(outside, np.ones((9, 9))) > 0].all()
+        pasted += len(new)
+    assert pasted > 5
+
+
+@pytest.mark.parametrize("label", ["SA", "LA", "RA", "SLA", "SRA", "DM"])
+def test_standard_symbols_point_their_way(label):
+    for seed in range(40):
+        outline = standard_symbol(label, np.random.default_rng(seed)).outline
+        x, y = np.array(outline.exterior.coords)[:-1].T
+        lean = x.max() + x.min() - 2 * x[y == y.min()].mean()  # of the whole, from the foot of the shaft
+        assert np.sign(round(lean, 3)) == ("R" in label) - ("L" in label) and 1.5 < np.ptp(y) < 8
+
+
+@pytest.mark.parametrize(("label", "rows"), [("SL", 1), ("BL", 2), ("CL", 1)])
+def test_words_and_bicycles_fit_a_lane_and_are_outlined_as_a_whole(label, rows):
+    for seed in range(20):
+        stencil = standard_symbol(label, np.random.default_rng(seed))
+        left, near, right, far = stencil.outline.bounds
+        assert left == pytest.approx(-right) and right < 1.5 and 1.3 * rows < far - near < 2.9 * rows
+        assert 0.15 < stencil.paint.area / stencil.outline.area < 0.9
+
+
+def test_other_words_are_drawn_only_for_a_model_that_knows_slow():
+    frame, label = np.full((360, 640, 3), 80, np.uint8), marking("SL", 20, 200, 30, 205)
+    painter = Painter(Road(frame, [label]), View.band(0, 1, SIZE), 0, np.random.default_rng(0))
+    shapes = Shapes(["SL"])
+    for _ in range(10):
+        painter.other_word(shapes)
+    assert (frame[..., 0] > 100).sum() > 500 and not Shapes(["SA"]).other_words
+
+
+@pytest.mark.parametrize("mirror", [np.eye(3), MIRROR])
+def test_a_drawn_left_arrow_turns_left_in_a_mirrored_image_too(mirror):
+    augmenter, frame = augmenter_with("random_repaint { max_drawn: 4 }", ["LA"]), np.full((360, 640, 3), 80, np.uint8)
+    shot = Shot(View.band(0, 1, SIZE).then(mirror), [marking("LA", 20, 240, 30, 245)], SIZE)
+    drawn = [new for seed in range(30) for new in augmenter.render(frame, shot, np.random.default_rng(seed))[1][1:]]
+    # Rows count towards the camera, so an outline that is no mirror image runs the other way round than on the ground.
+    on_ground = standard_symbol("LA", np.random.default_rng(0)).outline.exterior.is_ccw
+    assert len(drawn) > 10 and {LinearRing(each.polygon).is_ccw for each in drawn} == {not on_ground}
+
+
+def test_other_classes_get_no_drawn_arrows_and_an_erased_marking_leaves_plain_road():
+    frame = np.full((360, 640, 3), 80, np.uint8)
+    frame[250:290, 300:320] = 220
+    shot = Shot(View.band(0, 1, SIZE), [marking("stop", 300, 250, 320, 290)], SIZE)
+    augmenter = augmenter_with("random_repaint { max_drawn: 4 erase_probability: 1 }", ["stop"])
+    for seed in range(6):
+        image, markings = augmenter.render(frame, shot, np.random.default_rng(seed))
+        assert markings == [] and np.abs(image.astype(int) - 80).max() < 8
+
+
+def test_a_window_keeps_the_scale_and_mostly_a_marking():
+    augmenter = augmenter_with("random_window { height: 64 }")
+    shot = Shot(View.band(0, 1, SIZE), [marking("SA", 300, 250, 320, 260)], SIZE)
+    moved = [augmenter.move(shot, np.random.default_rng(seed)) for seed in range(30)]
+    sizes = [np.ptp(found.polygon, axis=0) for each in moved for found in each.in_view()]
+    assert {each.view.size for each in moved} == {(640, 64)} and len(sizes) > 24
+    assert np.median(sizes, axis=0) == pytest.approx([20, 10])
+
+
+@pytest.mark.parametrize(("label", "is_drawn"), [("zebra", True), ("Dashed line", False)])
+def test_lines_are_drawn_as_no_marking_unless_they_are_a_class(label, is_drawn):
+    augmenter, frame = (
+        augmenter_with("random_repaint { max_dashed_lines: 4 }", [label]),
+        np.full((360, 640, 3), 80, np.uint8),
+    )
+    shot = Shot(View.band(0, 1, SIZE), [marking(label, 20, 240, 30, 245)], SIZE)
+    assert (
+        any(augmenter.render(frame, shot, np.random.default_rng(seed))[0].max() > 90 for seed in range(9)) == is_drawn
+    )
+
+
+def test_drawn_dashes_run_off_the_side_and_manholes_need_ceymos_classes():
+    frame = np.full((360, 640, 3), 80, np.uint8)
+    for label, has_manholes in (("DM", True), ("cover", False)):
+        augmenter = augmenter_with("random_repaint { max_dashed_lines: 4 }", [label])
+        shot = Shot(View.band(0, 1, SIZE), [marking(label, 300, 200, 310, 205)], SIZE)
+        images = np.array([augmenter.render(frame, shot, np.random.default_rng(seed))[0] for seed in range(60)])
+        assert images[:, :, [0, -1], 0].max() > 110
+        assert (images[..., 0].min() < 75) == has_manholes  # only a cover is darker than the road

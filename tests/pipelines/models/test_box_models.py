@@ -1,0 +1,146 @@
+"""Known answers for the parts of SSD and Mask R-CNN. benchmarks/api_parity.py compares whole models with the API."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import iou, rectangle
+
+from roadmark.nets.backbones.resnet_v1 import from_timm
+from roadmark.nets.slim import BatchNorm, Layers, Style, Variables
+from roadmark.nets.tensorflow import tf
+from roadmark.pipelines.models.boxes.anchors import SsdAnchors, centred_boxes, ssd_anchor_boxes
+from roadmark.pipelines.models.boxes.assignment import Assigner, Assignment, sample_balanced
+from roadmark.pipelines.models.boxes.decoder import decode_detections
+from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
+from roadmark.pipelines.models.boxes.suppression import Suppression
+from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, Candidates, ProposalLoss
+from roadmark.pipelines.models.ssd.decoder import SsdDecoder
+from roadmark.pipelines.models.ssd.loss import HardExampleMiner, SsdLoss, sigmoid_loss
+
+API_ANCHORS = SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3))
+STRIP = tf.constant([[0, x, 1, x + 1] for x in range(6)], tf.float32)
+
+
+def test_ssd_anchors_are_the_apis():
+    anchors = ssd_anchor_boxes(API_ANCHORS, (300, 300))
+    assert len(anchors) == 1917
+    assert anchors[0] == pytest.approx(0.5 / 19 + np.array([-0.05, -0.05, 0.05, 0.05]))
+    assert anchors[-1] == pytest.approx(0.5 + math.sqrt(0.95) * np.array([-0.5, -0.5, 0.5, 0.5]))
+
+
+def test_grid_anchors_go_by_row_column_and_shape():
+    boxes = AnchorGrid(centred_boxes([(1, 1), (1, 4)], (8, 8)), (16.0, 16.0), (0.0, 0.0)).boxes(tf.zeros([1, 2, 3, 1]))
+    assert boxes.numpy()[[0, 3, 6]].tolist() == [[-4, -4, 4, 4], [-2, 8, 2, 24], [12, -4, 20, 4]]
+
+
+def test_assignment():
+    truth = tf.constant([[0, 0, 1, 1], [0, 2.6, 1, 3.6], [0, 5, 1, 5.1], [0, 1, 1, 2]], tf.float32)
+    result = Assigner(0.7, 0.2, force_match=True)(STRIP, truth, 3)  # the fourth box is padding
+    assert result.positive.numpy().tolist() == [True, False, False, True, False, True]
+    assert result.negative.numpy().tolist() == [False, True, False, False, True, False]
+    assert result.encodings[5].numpy() == pytest.approx([0, -4.5, 0, 5 * math.log(0.1)], abs=1e-4)
+    assert Assigner(0.5, 0.5, True)(STRIP, truth, 0).negative.numpy().all()
+
+
+def test_sampling_fills_up_with_negatives():
+    positive = np.arange(100) < 30
+    chosen = sample_balanced(Assignment(None, positive, ~positive, None), 40, 0.25, [1, 2]).numpy()
+    assert (len(set(chosen)), (chosen < 30).sum()) == (40, 10)
+
+
+@pytest.mark.parametrize(("miner", "anchors_counted"), [(None, 6), (HardExampleMiner(99, 0.99, 1, 0, 3), 4)])
+def test_ssd_loss_with_logits_of_zero(miner, anchors_counted):
+    outputs = {"box_encodings": tf.fill([1, 6, 4], 0.5), "class_logits": tf.zeros([1, 6, 3])}
+    batch = {"objects/boxes": STRIP[None, :1], "objects/classes": tf.constant([[2]]), "count": tf.constant([1])}
+    losses = SsdLoss(Assigner(0.5, 0.5, True), sigmoid_loss, miner)(outputs, STRIP, batch)
+    assert float(losses["localization"]) == pytest.approx(4 * 0.125)
+    assert float(losses["classification"]) == pytest.approx(anchors_counted * 3 * math.log(2))
+
+
+def test_the_focal_loss():
+    loss = sigmoid_loss(tf.constant([[1.0, 0]]), tf.fill([1, 2], math.log(3)), gamma=2, alpha=0.75)
+    assert float(loss[0]) == pytest.approx(0.75 * 0.25**2 * math.log(4 / 3) + 0.25 * 0.75**2 * math.log(4), rel=1e-5)
+
+
+def test_the_first_stage_loss():
+    candidates = Candidates(STRIP, tf.fill([1, 6, 4], 2.0), tf.zeros([1, 6, 2]))
+    box_loss, object_loss = ProposalLoss(256, 0.5, 2, 1)(candidates, 0, STRIP[:1], 1, [0, 0])
+    assert (float(box_loss), float(object_loss)) == pytest.approx((2 * 4 * 1.5 / 6, math.log(2)))
+
+
+def test_boxes_are_clipped_only_after_suppression():
+    boxes = tf.constant([[0, 0, 1, 1], [0, 0, 1, 3], [0, 0, 1, 1.1], [0, 2, 1, 3]], tf.float32)[:, None]
+    found = suppress(boxes, tf.constant([[0.9], [0.8], [0.7], [0.6]]), Suppression(0.0, 0.5, 9, 9), 0.0)
+    assert found["detection_scores"].numpy() == pytest.approx([0.9, 0.8])
+    assert found["detection_boxes"].numpy().tolist() == [[0, 0, 1, 1]] * 2
+
+
+@pytest.mark.parametrize("agnostic", [False, True])
+@pytest.mark.parametrize("converter", ["SIGMOID", "SOFTMAX"])
+def test_litert_and_the_graph_post_process_alike(agnostic, converter):
+    from roadmark.nets.model_garden import box_ops
+
+    settings, rng = Suppression(1e-8, 0.4, 12, 30, agnostic, converter), np.random.default_rng(0)
+    anchors = ssd_anchor_boxes(API_ANCHORS, (96, 64))
+    outputs = {
+        name: rng.normal(size=(len(anchors), 4)).astype(np.float32) for name in ("box_encodings", "class_logits")
+    }
+    boxes = box_ops.decode_boxes(outputs["box_encodings"], tf.constant(anchors), [10, 10, 5, 5])
+    expected = suppress(boxes[:, None], class_scores(outputs["class_logits"], settings), settings, 0.4)
+    found = SsdDecoder(API_ANCHORS, (10, 10, 5, 5), settings)(outputs, (96, 64), 0.4)
+    assert len(found["detection_scores"]) > 10
+    for name, values in expected.items():
+        assert found[name] == pytest.approx(values.numpy(), abs=1e-5)
+
+
+def test_detections_become_boxes_hulls_or_outlines():
+    corner = np.ones((33, 33), np.float32)
+    corner[:16, :16] = 0
+    detections = {
+        "detection_boxes": np.array([[0.1, 0.2, 0.5, 0.6]] * 2),
+        "detection_scores": np.array([0.9, 0.1]),
+        "detection_classes": [2, 1],
+    }
+
+    def share_of_box(detections, outlines):
+        (found,) = decode_detections(detections, ["a", "b"], (200, 100), 0.5, outlines)
+        assert found.label == "b"
+        return iou(found.polygon, rectangle(40, 10, 120, 50))
+
+    with_masks = detections | {"detection_masks": [corner] * 2}
+    shares = share_of_box(detections, False), share_of_box(with_masks, False), share_of_box(with_masks, True)
+    assert shares == pytest.approx((1, 0.88, 0.77), abs=0.02)
+
+
+def test_folded_batch_norm_equals_the_statistics_it_learned():
+    variables, images = Variables(), tf.random.stateless_normal([4, 30, 30, 3], [0, 0], 3, 2)
+    layers = Layers(variables, Style(None, BatchNorm(decay=0)), training=True)
+    for apply in (lambda l: l.conv(images, "a", 5, 3), lambda l: l.depthwise(images, "b", 3, 1)):  # noqa: E741
+        trained = apply(layers).numpy()
+        assert apply(replace(layers, training=False)).numpy() == pytest.approx(trained, abs=0.01)
+        assert (trained.mean(), trained.std()) == pytest.approx((0, 1), abs=0.01)
+
+
+def test_timm_names_become_slims():
+    keys = {
+        "conv1.weight": (64, 3, 7, 7),
+        "layer2.0.downsample.0.weight": (8, 4, 1, 1),
+        "layer4.2.bn3.running_var": (8,),
+        "fc.bias": (9,),
+    }
+    converted = from_timm({key: np.ones(shape) for key, shape in keys.items()})
+    assert {name: array.shape for name, array in converted.items()} == {
+        "resnet_v1_50/conv1/weights": (7, 7, 3, 64),
+        "resnet_v1_50/block2/unit_1/bottleneck_v1/shortcut/weights": (1, 1, 4, 8),
+        "resnet_v1_50/block4/unit_3/bottleneck_v1/conv3/BatchNorm/moving_variance": (8,),
+    }
+
+
+def test_a_strided_convolution_of_one_pixel_has_the_right_gradient_in_bfloat16():
+    variables, pixel = Variables(), tf.ones([4, 1, 1, 64], tf.bfloat16)
+    with tf.GradientTape() as tape:
+        outputs = Layers(variables, Style(None), training=True).conv(pixel, "a", 128, 3, stride=2)
+    gradient = tape.gradient(outputs, variables.weights[0]).numpy()
+    assert gradient[:, :, 0, 0].tolist() == [[0, 0, 0], [0, 4, 0], [0, 0, 0]] and gradient.sum() == 4 * 64 * 128

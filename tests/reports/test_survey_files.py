@@ -1,0 +1,82 @@
+"""A survey's files, as other programs read them."""
+
+import base64
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pyogrio
+import pytest
+from lxml import html
+from surveying import START, place, read_csv, write_readings, write_track
+
+from roadmark import survey_drive, write_survey
+from roadmark.io.images import encode_jpeg
+from roadmark.survey.inventory.markings import SurveyedMarking
+
+HOSTILE = "=</script><img src=x onerror=document.body.remove()>\x01"
+BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("survey")
+    track = write_track(folder / "<b>.gpx", [(s, 10 * s) for s in range(101) if not 65 < s < 85])
+    readings = write_readings(folder / "r.csv", [(s + 0.5, 0.5 if 20 <= s < 40 else 1.5) for s in range(100)])
+    survey = survey_drive(track, folder, readings=readings, min_ratio=1)
+    picture = base64.b64encode(encode_jpeg(np.zeros((8, 8, 3), np.uint8))).decode()
+    survey.sources["video"] = ["drive.mp4"]
+    survey.markings = [
+        SurveyedMarking(label, *place(metres), metres, 0, "own lane", 0.9, 5, 8, START, picture)
+        for label, metres in (("PC", 50), (HOSTILE, 150))
+    ]
+    return write_survey(survey, folder / "out").parent
+
+
+def test_gdal_reads_the_geojson_and_the_kml(written):
+    for file, layer, count in (
+        ("segments.geojson", None, 10),
+        ("markings.geojson", None, 2),
+        ("survey.kml", "markings", 2),
+    ):
+        assert pyogrio.read_info(written / file, layer, force_feature_count=True)["features"] == count
+    for file, layer in (("repaint.geojson", None), ("survey.kml", "repaint")):
+        np.testing.assert_allclose(
+            pyogrio.read_bounds(written / file, layer)[1][:, 0], [*place(200), *place(400)], atol=1e-6
+        )
+
+
+def test_a_segment_in_a_gap_has_no_place(written):
+    features = json.loads((written / "segments.geojson").read_text())["features"]
+    assert [feature["geometry"] is None for feature in features[6:9]] == [False, True, False]
+
+
+def test_users_text_stays_text(written):
+    assert read_csv(written / "markings.csv")[1]["label"] == f"'{HOSTILE}"
+    assert b"<img" not in (written / "survey.kml").read_bytes()
+    page = html.parse(written / "report.html")
+    assert not page.xpath("//img | //p/b")
+    assert json.loads(page.getroot().get_element_by_id("data").text)["markings"][1]["label"] == HOSTILE
+
+
+@pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
+def test_the_report_runs_in_a_browser_and_loads_nothing(written, tmp_path):
+    probe = """<script>
+      document.querySelector("#repaint tbody tr").click();
+      const pixels = id => byId(id).getContext("2d").getImageData(0, 0, byId(id).width, byId(id).height).data;
+      const hasRed = id => new Uint32Array(pixels(id).buffer).includes(0xff1f30d7);
+      const loaded = performance.getEntriesByType("resource");
+      document.title = JSON.stringify([hasRed("map"), hasRed("chart"), map.tiles, loaded]);
+    </script>"""
+    (tmp_path / "page.html").write_text((written / "report.html").read_text() + probe)
+    flags = (
+        "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --dump-dom"
+    )
+    command = [BROWSER, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}"]
+    page = html.fromstring(
+        subprocess.run([*command, (tmp_path / "page.html").as_uri()], capture_output=True, timeout=90).stdout
+    )
+    assert json.loads(page.findtext(".//title")) == [True, True, None, []]
+    assert page.get_element_by_id("details").text.startswith("0.200 to 0.400 km: fail")
+    assert page.xpath("//*[@id='markings']//td[2]/text()")[1].startswith("=</script><img")

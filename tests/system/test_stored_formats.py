@@ -1,0 +1,113 @@
+"""What each release wrote, in `stored/`, must open in this one."""
+
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import iou, read_json, write_json
+
+import roadmark
+from roadmark import RoadmarkError
+from roadmark.nets.weights import encode_arrays, read_arrays
+from roadmark.pipelines.training.checkpoints import Checkpoint
+from roadmark.retroreflection.io.labels import load_labels
+from roadmark.survey.condition.readings import read_readings
+from roadmark.tfrecord_tools.label_maps import read_label_map
+from roadmark.tfrecord_tools.reading import read_records, shards_by_split
+
+RELEASES = sorted(path.parent for path in Path(__file__).parents[1].glob("stored/*/answers.json"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def records_in(folder):
+    return read_records(shards_by_split(folder)["train"], read_label_map(folder / "label_map.pbtxt"), True)
+
+
+def test_records_and_their_camera(stored):
+    records, (camera,) = records_in(stored / "records"), roadmark.read_cameras(stored / "camera.json")
+    assert [record.frame_annotation.size for record in records] == [(480, 270)] * 4
+    assert all(record.annotation.markings and record.origin.camera == camera for record in records)
+    assert camera.mounting.pitch == -5
+
+
+def test_a_checkpoint_resumes(stored):
+    assert roadmark.train(stored / "pipeline.config", stored / "run", stored / "records", steps=3).step == 3
+    assert Checkpoint.read(stored / "run/last.safetensors").optimizer_state["iter"] == 3
+
+
+def test_an_export_finds_what_it_found(stored):
+    found = roadmark.Detector.load(stored / "export").detect_file(stored / "frame.jpg")
+    expected = read_json(stored / "answers.json")["markings"]
+    assert expected and sorted(each.label for each in found) == sorted(label for label, _ in expected)
+    assert all(max(iou(each.polygon, polygon) for each in found) > 0.8 for _, polygon in expected)
+
+
+def test_a_retroreflection_model_its_calibration_and_its_readings(stored):
+    reading = roadmark.Estimator.load(stored / "retro_model").estimate(np.load(stored / "luminance.npy"))
+    assert reading.ratio == pytest.approx(read_json(stored / "answers.json")["ratio"], rel=0.005)
+    assert roadmark.read_fit(stored / "calibration.json").rl(1.5) == pytest.approx(200)
+    assert (
+        np.isfinite([each.ratio for each in read_readings(stored / "readings.csv", "", [])]).tolist().count(True) == 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("camera.json", roadmark.read_cameras),
+        ("calibration.json", roadmark.read_fit),
+        ("export/metadata.json", lambda path: roadmark.Detector.load(path.parent)),
+        ("retro_model/model.json", lambda path: roadmark.Estimator.load(path.parent)),
+    ],
+)
+def test_a_newer_version_is_refused(stored, name, read):
+    with pytest.raises(RoadmarkError, match=f"{name}: format version 99 is newer.*upgrade roadmark"):
+        read(write_json(stored / name, read_json(stored / name) | {"format_version": 99}))
+
+
+def test_newer_checkpoints_and_records_are_refused(stored, roads, tmp_path, monkeypatch):
+    arrays, header = read_arrays(path := stored / "run/last.safetensors")
+    path.write_bytes(encode_arrays(arrays, header | {"format_version": 99}))
+    with pytest.raises(RoadmarkError, match=r"last\.safetensors: format version 99 is newer"):
+        Checkpoint.read(path)
+    with monkeypatch.context() as patch:
+        patch.setattr("roadmark.tfrecord_tools.examples.FORMAT_VERSION", 99)
+        roadmark.write_records(roadmark.load_dataset(roads), tmp_path / "newer")
+    with pytest.raises(RoadmarkError, match=r"train\.record.*format version 99 is newer"):
+        records_in(tmp_path / "newer")
+
+
+class Trap:
+    """Unpickling it makes a file."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_nothing_is_unpickled(stored, tmp_path):
+    trap = Trap(tmp_path / "sprung")
+    (weights := tmp_path / "model.pth").write_bytes(pickle.dumps(trap))
+    drive = roadmark.simulate_drives(tmp_path / "drive", {"train": 1}, usable_share=1, file_format="npy")
+    for path in (tmp_path / "frame.npy", *drive.glob("train/*/npy/*.npy")):
+        np.save(path, np.array([trap]), allow_pickle=True)
+    for load in (
+        lambda: roadmark.read_luminance(tmp_path / "frame.npy"),
+        lambda: load_labels(drive).training[0].read(),
+        lambda: roadmark.Detector.load(weights),
+        lambda: roadmark.export("paint_net", weights, tmp_path / "export"),
+        lambda: roadmark.train(
+            stored / "pipeline.config", tmp_path / "run", stored / "records", steps=1, fine_tune_checkpoint=weights
+        ),
+    ):
+        with pytest.raises(RoadmarkError):
+            load()
+    assert not trap.path.exists()
