@@ -62,14 +62,14 @@ def time_training(peer, name, scratch):
 def train_ours(config):
     from roadmark.engine.step import TrainStep
 
-    step, times = TrainStep.step, []
+    step, times = TrainStep.run, []
 
     def timed_step(*arguments):
         terms = step(*arguments)
         times.append(time.time())
         return terms
 
-    TrainStep.step = timed_step
+    TrainStep.run = timed_step
     override = "eval_config { num_validations: 1 } eval_input_reader { sample_1_of_n_examples: 50 }"
     with tempfile.TemporaryDirectory() as folder:
         roadmark.train(config, folder, steps=2 * TRAINING_STEPS, override=override)

@@ -42,7 +42,7 @@ def test_fine_tuning_learns_and_logs(tuned):
 
 
 def test_ctrl_c_saves_and_the_same_command_resumes_exactly(trained, tiny_config, records, tmp_path, monkeypatch):
-    step, calls = TrainStep.step, []
+    step, calls = TrainStep.run, []
 
     def interrupted_step(*arguments):
         if len(calls) == 2:
@@ -50,7 +50,7 @@ def test_ctrl_c_saves_and_the_same_command_resumes_exactly(trained, tiny_config,
         calls.append(None)
         return step(*arguments)
 
-    monkeypatch.setattr(TrainStep, "step", interrupted_step)
+    monkeypatch.setattr(TrainStep, "run", interrupted_step)
     with pytest.raises(KeyboardInterrupt):
         roadmark.train(tiny_config, tmp_path, records, override=AVERAGED)
     assert last(tmp_path).progress["step"] == 3
