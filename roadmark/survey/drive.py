@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from roadmark.io.outputs import exclusive_use
 from roadmark.io.times import parse_time
 from roadmark.pipelines.inference.detector import Detector
 from roadmark.retroreflection.calibration import Fit
-from roadmark.survey.condition.readings import read_readings
+from roadmark.survey.condition.placing import place_readings
 from roadmark.survey.condition.segments import (
     Criteria,
     PlacedReadings,
@@ -30,7 +29,7 @@ from roadmark.survey.footage.timeline import Clip, find_clips
 from roadmark.survey.gps.chainage import Chainage, parse_length
 from roadmark.survey.gps.clocks import Clock
 from roadmark.survey.gps.route import USUAL_MAX_GAP, Route
-from roadmark.survey.gps.tracks import read_track
+from roadmark.survey.gps.timed_track import TimedTrack
 from roadmark.survey.inventory.markings import SurveyedMarking, take_inventory
 
 log = logging.getLogger(__name__)
@@ -94,7 +93,7 @@ def survey_drive(
     if decreasing and not first:
         raise RoadmarkError("--decreasing needs the --chainage that it falls from")
     numbering = Chainage(first, decreasing, step, step_in_miles or first_in_miles)
-    placer = _Placer(track, clock, max_gap)
+    placer = TimedTrack(track, clock, max_gap)
     sources = {"track": [track], "video": [local_path(video)] if video else [], "readings": tables}
     survey = Survey(
         placer.route,
@@ -102,23 +101,23 @@ def survey_drive(
         Criteria(min_ratio, min_rl, fit, uncertainty, min_readings),
         {kind: [path.absolute().name for path in paths] for kind, paths in sources.items()},
     )
-    if gaps := int(placer.route.gaps.sum()):
-        unknown = placer.route.length - sum(end - start for start, end in placer.route.known_stretches)
+    if gaps := int(survey.route.gaps.sum()):
+        unknown = survey.route.length - sum(end - start for start, end in survey.route.known_stretches)
         survey.notes.append(
             f"The track has {gaps} gap{'s' * (gaps > 1)}, where it leaps or has no fix for {max_gap:g} s. "
             f"Nothing is placed in a gap, and "
             f"chainage counts its straight length ({numbering.text(unknown)} in all)."
         )
-    if placer.route.turnarounds:
+    if survey.route.turnarounds:
         survey.notes.append(
-            f"The vehicle turns back after {numbering.text(placer.route.turnarounds[0])}. From there, chainage is the "
+            f"The vehicle turns back after {numbering.text(survey.route.turnarounds[0])}. From there, chainage is the "
             "distance driven and not the road's own, so find places by their coordinates."
         )
     if not tables and (min_ratio or min_rl):
         raise RoadmarkError("a minimum needs --readings to judge")
     if video is None and (local_path(out) / _JOURNAL).exists():
         log.warning("%s: this run has no --video, so its inventory is empty. Add it again; it is not read twice", out)
-    _add_segments(survey, placer.place_readings(tables, sides, survey.notes))
+    _add_segments(survey, place_readings(placer, tables, sides, survey.notes))
     if video is not None:
         with naming("--start"):
             begins = parse_time(start) if isinstance(start, str) else start
@@ -132,49 +131,6 @@ def survey_drive(
                 timed, survey.route, detector or Detector.load(), folder / _JOURNAL, survey.problems
             )
     return survey
-
-
-class _Placer:
-    """A track, and the clock that ties recordings to it."""
-
-    def __init__(self, track: Path, clock: Clock, max_gap: float) -> None:
-        self._track, self._clock = track, clock
-        fixes = read_track(track)
-        times = [fix.time for fix in fixes if fix.time]
-        self._names_zone = times[0].tzinfo is not None
-        longitudes, latitudes = np.array([(fix.longitude, fix.latitude) for fix in fixes]).T
-        with naming(track):
-            self.route = Route.from_fixes(clock.unix_seconds(times), longitudes, latitudes, max_gap)
-
-    def on_track(self, times: Sequence[datetime], source: Path) -> np.ndarray:
-        seconds = self._clock.on_track(times)
-        zones_are_known = self._names_zone and all(time.tzinfo for time in times)
-        self._clock.require_overlap(seconds, zones_are_known, source, self.route, self._track)
-        return seconds
-
-    def place_readings(self, tables: Sequence[Path], sides: Sequence[str], notes: list[str]) -> list[PlacedReadings]:
-        if sides and len(sides) != len(tables):
-            raise RoadmarkError("give one --side for each --readings")
-        by_side: dict[str, list[tuple[float, float, float]]] = {}
-        for table, side in zip(tables, sides or [""] * len(tables), strict=True):
-            readings = read_readings(table, side, notes)
-            if len(tables) > 1 and not all(reading.side for reading in readings):
-                raise RoadmarkError(
-                    f"{table}: with several files of readings, each needs its --side, so that lines do not mix"
-                )
-            distances = self.route.distance_at(self.on_track([reading.time for reading in readings], table))
-            if unplaced := int(np.isnan(distances).sum()):
-                notes.append(
-                    f"{unplaced:,} of the {len(readings):,} frames in {table.name} lie outside the track or in a gap."
-                )
-            for reading, distance in zip(readings, distances.tolist(), strict=True):
-                by_side.setdefault(reading.side, []).append((distance, reading.ratio, reading.rl))
-        lines = []
-        for side, rows in sorted(by_side.items()):
-            placed = np.array(rows)
-            placed = placed[np.isfinite(placed[:, 0])]
-            lines.append(PlacedReadings(side, *placed[np.argsort(placed[:, 0], kind="stable")].T))
-        return lines
 
 
 def _unfilmed(clips: Sequence[tuple[Clip, float]], survey: Survey) -> list[str]:
