@@ -2,7 +2,9 @@
 
 import io
 import re
+import struct
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +25,7 @@ Needed = Size | Callable[[Size], Size] | None  # the smallest size that will do,
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 # For each EXIF orientation: whether to transpose, and the steps through rows and columns after that.
 _TO_UPRIGHT = {
+    1: (False, 1, 1),
     2: (False, 1, -1),
     3: (False, -1, -1),
     4: (False, -1, 1),
@@ -31,44 +34,71 @@ _TO_UPRIGHT = {
     7: (True, -1, -1),
     8: (True, -1, 1),
 }
-_AS_STORED = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
 _DAMAGED = "the image is cut off or damaged"
 
 
 @dataclass(frozen=True)
 class Frame:
-    """A decoded image. `pixels` may be a reduced copy; `size` is always that of the upright original."""
+    """A decoded image. `pixels` may be a reduced copy; `size` is always that of the original."""
 
     pixels: Pixels
     size: Size
     portable_format: str | None = None  # "jpeg" or "png" if any decoder gives these pixels from the file
+    orientation: int = 1  # as `exif_orientation` gives it, whether or not the turn was made
 
 
 def size_of(pixels: Pixels) -> Size:
     return pixels.shape[1], pixels.shape[0]
 
 
-def decode_frame(encoded: bytes, at_least: Needed = None) -> Frame:
-    """Decodes an image. A JPEG is decoded at a half, quarter or eighth where that is still `at_least`."""
+def decode_frame(encoded: bytes, at_least: Needed = None, *, as_stored: bool = False) -> Frame:
+    """Decodes an image. A JPEG is decoded at a half, quarter or eighth where that is still `at_least`.
+
+    Args:
+        as_stored: Leave out the turn that EXIF asks for, as TensorFlow and some labelling tools do.
+    """
     header = _read_header(encoded)
-    is_jpeg = header.format in ("JPEG", "MPO")
-    try:
-        orientation = header.getexif().get(ExifTags.Base.Orientation, 1) if "exif" in header.info else 1
-    except (OSError, SyntaxError):
-        orientation = 1
-    portable = header.format in ("JPEG", "PNG") and header.mode in ("RGB", "L") and orientation not in _TO_UPRIGHT
+    orientation = _orientation(header, encoded)
+    portable = header.format in ("JPEG", "PNG") and header.mode in ("RGB", "L") and orientation == 1
     portable_format = str(header.format).lower() if portable else None
-    if not is_jpeg:
-        if (pixels := cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
-            raise ValueError(_DAMAGED)
-        return Frame(pixels, size_of(pixels), portable_format)
-    transposed, row_step, column_step = _TO_UPRIGHT.get(orientation, (False, 1, 1))
-    size = header.size[::-1] if transposed else header.size
+    turn = 1 if as_stored else orientation
+    if header.format not in ("JPEG", "MPO"):
+        if header.format == "TIFF":  # OpenCV turns these whatever it is asked
+            turn = {6: 8, 8: 6}.get(orientation, orientation) if as_stored else 1
+        pixels = _turned(_decode_with_opencv(encoded), turn)
+        return Frame(pixels, size_of(pixels), portable_format, orientation)
+    size = header.size[::-1] if _TO_UPRIGHT[turn][0] else header.size
     needed = (at_least(size) if callable(at_least) else at_least) or size
     factor = next(n for n in (8, 4, 2, 1) if n == 1 or (size[0] >= n * needed[0] and size[1] >= n * needed[1]))
     stored = _decode_jpeg(encoded, -(-header.width // factor), -(-header.height // factor))
-    upright = (stored.swapaxes(0, 1) if transposed else stored)[::row_step, ::column_step]
-    return Frame(np.ascontiguousarray(upright), size, portable_format)
+    return Frame(_turned(stored, turn), size, portable_format, orientation)
+
+
+def exif_orientation(encoded: bytes) -> int:
+    """The turn that an image asks for, from 1 (none) to 8. From 5 on, it swaps width and height."""
+    return _orientation(_read_header(encoded), encoded)
+
+
+def _orientation(header: Image.Image, encoded: bytes) -> int:
+    # A PNG may hold its EXIF after the pixels, which Pillow would decode just to look for it.
+    if "exif" in header.info or header.format == "TIFF" or (header.format == "PNG" and b"eXIf" in encoded):
+        with suppress(OSError, SyntaxError, ValueError, struct.error):
+            if (orientation := header.getexif().get(ExifTags.Base.Orientation)) in _TO_UPRIGHT:
+                return int(orientation)
+    return 1
+
+
+def _turned(stored: Pixels, orientation: int) -> Pixels:
+    transposed, row_step, column_step = _TO_UPRIGHT[orientation]
+    return np.ascontiguousarray((stored.swapaxes(0, 1) if transposed else stored)[::row_step, ::column_step])
+
+
+def _decode_with_opencv(encoded: bytes) -> Pixels:
+    """As stored, since the formats in which OpenCV heeds EXIF depend on its version."""
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    if (pixels := cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)) is None:
+        raise ValueError(_DAMAGED)
+    return pixels
 
 
 def _decode_jpeg(encoded: bytes, width: int, height: int) -> Pixels:
@@ -77,10 +107,9 @@ def _decode_jpeg(encoded: bytes, width: int, height: int) -> Pixels:
         return simplejpeg.decode_jpeg(encoded, min_width=width, min_height=height)
     except ValueError as error:
         # Many cameras write stray bytes or odd headers around pictures that are whole.
-        lost_data = re.search("premature|bad (huffman|arithmetic)|instead of RST", str(error), re.IGNORECASE)
-        if lost_data or (pixels := cv2.imdecode(np.frombuffer(encoded, np.uint8), _AS_STORED)) is None:
+        if re.search("premature|bad (huffman|arithmetic)|instead of RST", str(error), re.IGNORECASE):
             raise ValueError(_DAMAGED) from error
-        return pixels
+        return _decode_with_opencv(encoded)
 
 
 def _read_header(encoded: bytes) -> Image.Image:
@@ -98,9 +127,9 @@ def _read_header(encoded: bytes) -> Image.Image:
     return header
 
 
-def read_frame(path: Path, at_least: Needed = None) -> Frame:
+def read_frame(path: Path, at_least: Needed = None, *, as_stored: bool = False) -> Frame:
     with naming(path):
-        return decode_frame(read_bytes(path), at_least)
+        return decode_frame(read_bytes(path), at_least, as_stored=as_stored)
 
 
 def read_image(path: PathLike) -> Pixels:

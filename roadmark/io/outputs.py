@@ -6,6 +6,7 @@ import shutil
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,7 +16,8 @@ from roadmark.core.signals import signals_held
 from roadmark.io.files import json_bytes, write_atomically, writing
 from roadmark.io.text import read_json
 
-_LOCK, _STAGING = ".roadmark-lock", ".roadmark-partial"
+_LIST, _LOCK, _STAGING = ".roadmark-", ".roadmark-lock", ".roadmark-partial"
+_MADE_AS_INPUT = "render|simulate-drive|retro-simulate|retro-previews/frames|records"
 UNFINISHED = "UNFINISHED - run the command again"  # there only while new results move in
 _LEAVES_FOLDER = re.compile(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
 _FINGERPRINTED_BYTES = 1 << 22
@@ -38,6 +40,34 @@ def listed_results(folder: Path, command: str) -> set[Path]:
     """The files that the commands matching a pattern wrote into `folder`."""
     lists = (path for path in folder.glob(f".roadmark-{command}") if path.name not in (_LOCK, _STAGING))
     return {folder / name for path in lists for name, _ in _read_list(path)}
+
+
+def without_own_results(paths: Iterable[Path], *, keep_converted: bool = True) -> list[Path]:
+    """`paths` but for the overlays, pictures and detections that any command wrote, and that are unedited since.
+
+    What a command makes as input for others stays: simulated drives and datasets, and `convert`'s copies.
+    """
+    inputs = _MADE_AS_INPUT + "|convert-.*" * keep_converted
+
+    @cache
+    def results_in(folder: Path) -> dict[str, set[str]]:
+        """From the lists in `folder` and above it."""
+        results = {} if folder.parent == folder else dict(results_in(folder.parent))
+        for path in folder.glob(f"{_LIST}*"):
+            if path.name not in (_LOCK, _STAGING):
+                for name, fingerprint in _read_list(path):
+                    if not re.fullmatch(f"({inputs})/.*", f"{path.name.removeprefix(_LIST)}/{name}", re.DOTALL):
+                        results.setdefault(str(folder / name), set()).add(fingerprint)
+        return results
+
+    resolved = cache(Path.resolve)
+
+    def is_result(path: Path) -> bool:
+        real = Path(os.path.realpath(path)) if os.path.islink(path) else resolved(path.parent) / path.name
+        listed = results_in(real.parent).get(str(real))
+        return bool(listed and _fingerprint(str(real)) in listed)
+
+    return [path for path in paths if not is_result(path)]
 
 
 class OutputFolder:

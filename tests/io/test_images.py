@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from roadmark import RoadmarkError, read_image
-from roadmark.io.images import decode_frame, read_frame
+from roadmark.io.images import decode_frame, exif_orientation, read_frame
 
 PICTURE = np.zeros((48, 64, 3), np.uint8)
 PICTURE[:24, :32], PICTURE[24:, 32:] = (220, 30, 30), (30, 30, 220)
@@ -38,6 +38,10 @@ def test_exif_rotation_is_undone(tmp_path, suffix, orientation):
     assert_shows_picture(frame.pixels)
     assert frame.size == (64, 48)
     assert orientation == 1 or frame.portable_format is None
+    stored = read_frame(tmp_path / f"a.{suffix}", as_stored=True)
+    assert stored.size == image.size
+    assert np.abs(stored.pixels.astype(int) - np.array(image)).mean() < 6
+    assert stored.orientation == exif_orientation((tmp_path / f"a.{suffix}").read_bytes()) == orientation
 
 
 @pytest.mark.parametrize(("mode", "kind"), [("RGBA", "PNG"), ("CMYK", "JPEG"), ("P", "PNG"), ("RGB", "BMP")])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from roadmark import RoadmarkError
 from roadmark.io.files import unique_names
-from roadmark.io.outputs import UNFINISHED, OutputFolder
+from roadmark.io.outputs import UNFINISHED, OutputFolder, without_own_results
 
 
 def publish(folder, **files):
@@ -88,3 +88,23 @@ def test_names_stay_plain_unless_they_clash():
 @given(st.lists(st.from_regex(r"([xy]/){0,2}[aA](\.jpg|-1)?\.(jpg|JPG|png)", fullmatch=True), unique=True))
 def test_names_never_clash(paths):
     assert len({name.casefold() for name in unique_names(list(map(Path, paths)))}) == len(paths)
+
+
+def test_unedited_results_are_no_input_but_generated_data_is(tmp_path):
+    written = {
+        "detect": ["overlays/a/1.jpg", "overlays/a/edited.jpg"],
+        "retro-previews": ["2.jpg", "frames/2.npy"],
+        "render": ["train/3.jpg"],
+        "convert-voc": ["test/4.jpg"],
+    }
+    for command, names in written.items():
+        with OutputFolder(tmp_path / "out", command).replacing(names) as output:
+            for name in names:
+                output.write(name, b"1")
+    (tmp_path / "out/overlays/a/edited.jpg").write_bytes(b"2")
+    (tmp_path / "out/overlays/mine.jpg").write_bytes(b"1")
+    (tmp_path / "link.jpg").symlink_to(tmp_path / "out/overlays/a/1.jpg")
+    paths = list(tmp_path.rglob("[!.]*.*"))
+    kept = {"edited.jpg", "mine.jpg", "2.npy", "3.jpg"}
+    assert {path.name for path in without_own_results(paths)} == kept | {"4.jpg"}
+    assert {path.name for path in without_own_results(paths, keep_converted=False)} == kept
