@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from roadmark.core.classes import CEYMO_CLASSES, ClassNames, class_key, distinct_classes, infer_classes
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.core.markings import Annotation, Marking
+from roadmark.core.markings import ANY_CLASS, CEYMO_SCENARIOS, Annotation, Marking
 from roadmark.core.progress import progress
+from roadmark.core.taxonomy import CEYMO, Taxonomy, distinct_spellings
 from roadmark.datasets.formats import labelme
 from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair
 from roadmark.eval.scores import Evaluation
@@ -42,7 +42,7 @@ def evaluate(
     predictions = {path: labelme.read(path) for path in progress(paths, "Reading predictions")}
     if skipped := sum(len(a.skipped_shapes) for a in [*truth.values(), *predictions.values()]):
         log.warning("Skipped, having no area: %d points and lines", skipped)
-    names = ClassNames(classes or _classes_of(list(truth.values()), list(predictions.values())))
+    taxonomy = Taxonomy.declared(classes) if classes else _classes_of([*truth.values()], [*predictions.values()])
     images = []
     for name, truth_file in truth_files.items():
         true, found = truth[truth_file], predictions[prediction_files[name]]
@@ -51,9 +51,9 @@ def evaluate(
                 f"{prediction_files[name]}: is for an image of {found.size[0]}x{found.size[1]}, "
                 f"but {truth_file} is for one of {true.size[0]}x{true.size[1]}"
             )
-        markings = _named(true, names, truth_file), _named(found, names, prediction_files[name])
+        markings = _named(true, taxonomy, truth_file), _named(found, taxonomy, prediction_files[name])
         images.append(ImagePair(name, *markings, true.scenario, truth_file))
-    return Evaluation(images, names.classes, iou_threshold)
+    return Evaluation(images, taxonomy.names, iou_threshold)
 
 
 def _json_files(folder: PathLike) -> dict[str, Path]:
@@ -61,18 +61,29 @@ def _json_files(folder: PathLike) -> dict[str, Path]:
     return dict(zip(unique_names(paths), paths, strict=True))
 
 
-def _classes_of(truth: list[Annotation], predictions: list[Annotation]) -> tuple[str, ...]:
-    true_labels, found_labels = ([m.label for a in side for m in a.markings] for side in (truth, predictions))
-    classes = infer_classes(true_labels or found_labels)
-    true_keys, found_keys = (set(map(class_key, labels)) for labels in (true_labels, found_labels))
-    if true_keys and found_keys and not true_keys & found_keys:
+def _classes_of(truth: list[Annotation], predictions: list[Annotation]) -> Taxonomy:
+    true_labels, found_labels = (
+        [m.label for annotation in side for m in annotation.markings if m.label != ANY_CLASS]
+        for side in (truth, predictions)
+    )
+    # The official files name their scenario, and get the official table however few classes they hold.
+    spelled = all(label in CEYMO for label in {*true_labels, *found_labels})
+    is_official = spelled and all(annotation.scenario in CEYMO_SCENARIOS for annotation in truth)
+    taxonomy = CEYMO if is_official else Taxonomy.inferred(true_labels or found_labels)
+    true_names = {taxonomy[label].name for label in true_labels if label in taxonomy}
+    if true_names and found_labels and not any(x in taxonomy and taxonomy[x].name in true_names for x in found_labels):
         log.warning("The predictions and the truth share no class. Was `detect` given the right --model?")
+    if taxonomy is CEYMO:  # nothing was learned from the truth, so any other label is a typo
+        return taxonomy
     # A model may know classes that this truth happens to lack.
-    return classes if classes == CEYMO_CLASSES else distinct_classes([*classes, *found_labels])
+    more = Taxonomy.own(distinct_spellings(label for label in found_labels if label not in taxonomy))
+    return Taxonomy(tuple(sorted([*taxonomy, *more], key=lambda each: each.name.casefold())))
 
 
-def _named(annotation: Annotation, names: ClassNames, path: Path) -> list[Marking]:
+def _named(annotation: Annotation, taxonomy: Taxonomy, path: Path) -> list[Marking]:
     try:
-        return [m if m.label in names.classes else replace(m, label=names[m.label]) for m in annotation.markings]
+        return [
+            m if m.label in taxonomy.names else replace(m, label=taxonomy.name_of(m.label)) for m in annotation.markings
+        ]
     except ValueError as error:
         raise RoadmarkError(f"{path}: {error}. For other classes, pass --label_map") from error

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from roadmark.core.classes import CEYMO_SCENARIOS
+from roadmark.core.markings import CEYMO_SCENARIOS
 from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair, match, measure_overlaps
 
 SCORE_THRESHOLDS = [step / 50 for step in range(50)]

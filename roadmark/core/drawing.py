@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from roadmark.core.classes import Colour
 from roadmark.core.markings import Marking, Pixels, Size
+from roadmark.core.taxonomy import Colour
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FILL_OPACITY = 0.3

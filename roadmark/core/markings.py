@@ -17,6 +17,8 @@ Pixels = NDArray[Any]  # an RGB image is uint8 (height, width, 3); a mask is (he
 
 MAX_POINTS = 100_000
 MAX_COORDINATE = 1_000_000
+ANY_CLASS = "__ignore__"  # the label of a region that is ignored for every class; it is no class itself
+CEYMO_SCENARIOS = ("normal", "crowded", "dazzle light", "night", "rain", "shadow")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,6 @@ def group_objects(markings: Iterable[Marking]) -> list[list[Marking]]:
     """Joins markings that share a label and a group, in the order of their first parts."""
     objects: dict[object, list[Marking]] = {}
     for index, marking in enumerate(markings):
-        key = index if marking.group is None else (marking.label, marking.group)
+        key = index if marking.group is None else (marking.label, marking.group, marking.ignored)
         objects.setdefault(key, []).append(marking)
     return list(objects.values())

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from roadmark.core.classes import class_colours
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.markings import Annotation, Size
 from roadmark.core.progress import map_collecting
@@ -47,7 +46,7 @@ def convert_dataset(dataset: Dataset, to: str, out: PathLike) -> list[str]:
             if to == "coco":
                 output.write(_FILES[to].format(split=split), json_bytes(coco.document_of(annotations, dataset.classes)))
             elif to == "mask":
-                palette = colour_mask.encode_palette(class_colours(dataset.classes))
+                palette = colour_mask.encode_palette(dataset.taxonomy.colours)
                 output.write(f"{split}/mask_annotations/{colour_mask.PALETTE_FILE}", palette)
     if dropped := sum(len(m.polygon) < 3 for sample in dataset.samples() for m in sample.annotation.markings):
         log.warning("Dropped, having fewer than three points: %d polygons", dropped)
@@ -88,4 +87,4 @@ def _encode(annotation: Annotation, size: Size, to: str, dataset: Dataset) -> by
         return json_bytes(labelme.document_of(annotation), indent=1)
     if to == "voc":
         return voc.encode(annotation)
-    return colour_mask.encode(annotation.markings, size, class_colours(dataset.classes))
+    return colour_mask.encode(annotation.markings, size, dataset.taxonomy.colours)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
-from roadmark.core.classes import tidy
 from roadmark.core.errors import first_few
+from roadmark.core.taxonomy import tidy
 from roadmark.datasets.formats.colour_mask import PALETTE_FILE
 from roadmark.io.files import list_files
 from roadmark.io.images import IMAGE_SUFFIXES

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from roadmark.core.classes import ClassNames, class_key, declared_classes, infer_classes, renamed
 from roadmark.core.errors import NoLabelsError, RoadmarkError, first_few, naming
 from roadmark.core.markings import Annotation, Size
 from roadmark.core.progress import map_collecting, progress
+from roadmark.core.taxonomy import CEYMO, Taxonomy, spelling_key, tidy
 from roadmark.datasets.discovery import ImageIndex, SplitFiles, apart_from_kind, find_splits, split_named_within
 from roadmark.datasets.formats import coco, colour_mask, labelme, voc
 from roadmark.io.files import PathLike, existing_folder, read_bytes, unique_names
@@ -47,10 +47,14 @@ class Sample:
 @dataclass
 class Dataset:
     root: Path
-    classes: tuple[str, ...] = ()
+    taxonomy: Taxonomy = CEYMO
     splits: dict[str, list[Sample]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # files that could not be used, with the cause
     unlabelled_images: list[Path] = field(default_factory=list)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.taxonomy.names
 
     def samples(self) -> list[Sample]:
         return [sample for samples in self.splits.values() for sample in samples]
@@ -58,7 +62,7 @@ class Dataset:
 
 def load_dataset(
     path: PathLike,
-    classes: Sequence[str] | None = None,
+    classes: Taxonomy | Sequence[str] | None = None,
     renames: Mapping[str, str] | None = None,
     annotation_format: str | None = None,
 ) -> Dataset:
@@ -136,11 +140,11 @@ class _Reader:
         """CVAT puts polygons into the masks and rectangles into XML files, so a class may be in those alone."""
         masks = self._read_all(files.masks, partial(colour_mask.read, palette=colour_mask.read_palette(files.palette)))
         if self._format is None:
-            painted = {class_key(marking.label) for mask in masks.values() for marking in mask.markings}
+            painted = {spelling_key(marking.label) for mask in masks.values() for marking in mask.markings}
             boxes = {apart_from_kind(path): each.markings for path, each in self._read_voc(files, images).items()}
             for path, mask in masks.items():
                 own = boxes.get(apart_from_kind(path), [])
-                mask.markings.extend(box for box in own if class_key(box.label) not in painted)
+                mask.markings.extend(box for box in own if spelling_key(box.label) not in painted)
         return masks
 
     def _read_all(self, paths: list[Path], read: Callable[[Path], Annotation]) -> dict[Path, Annotation]:
@@ -202,20 +206,28 @@ def _without_doubles(samples: list[Sample], problems: list[str]) -> list[Sample]
     return list(kept.values())
 
 
-def _assign_classes(dataset: Dataset, declared: Sequence[str] | None, renames: Mapping[str, str]) -> None:
+def _assign_classes(dataset: Dataset, declared: Taxonomy | Sequence[str] | None, renames: Mapping[str, str]) -> None:
     labels = [marking.label for sample in dataset.samples() for marking in sample.annotation.markings]
-    keys = {class_key(label) for label in labels}
-    if unused := [old for old in renames if class_key(old) not in keys]:
+    as_labelled = Taxonomy.inferred(labels)
+
+    def key(label: str) -> str:
+        return as_labelled[label].name if label in as_labelled else spelling_key(label)
+
+    keys, rules = set(map(key, set(labels))), {key(old): tidy(new) for old, new in renames.items()}
+    if unused := [old for old in renames if key(old) not in keys]:
         log.warning("%s: no marking is labelled %s, so there is nothing to rename", dataset.root, first_few(unused))
-    new_labels = {label: renamed(label, renames) for label in set(labels)}
+    new_labels = {label: rules.get(key(label), label) for label in set(labels)}
     with naming("the class list"):
-        kept_labels = filter(None, map(new_labels.get, labels))
-        names = ClassNames(declared_classes(declared) if declared else infer_classes(kept_labels))
-    dataset.classes = names.classes
+        if declared:
+            dataset.taxonomy = declared if isinstance(declared, Taxonomy) else Taxonomy.declared(declared)
+        else:
+            dataset.taxonomy = Taxonomy.inferred(filter(None, map(new_labels.get, labels)))
     for sample in dataset.samples():
         markings = sample.annotation.markings
         try:
-            markings[:] = [replace(m, label=names[new]) for m in markings if (new := new_labels[m.label])]
+            markings[:] = [
+                replace(m, label=dataset.taxonomy.name_of(new)) for m in markings if (new := new_labels[m.label])
+            ]
         except ValueError as error:
             raise RoadmarkError(
                 f"{sample.annotation_file}: {error}. Correct it, map it with --rename OLD=NEW, drop it with "

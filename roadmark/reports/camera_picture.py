@@ -7,11 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roadmark.core.classes import class_colours, distinct_classes
 from roadmark.core.drawing import contact_sheet, draw_markings, draw_tag
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.markings import Marking, Pixels
 from roadmark.core.polygons import subdivided
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.images import Frame, encode_png
 from roadmark.io.outputs import OutputFolder
@@ -39,7 +39,7 @@ def save_calibration(calibrations: Sequence[Calibration], out: PathLike) -> Path
 def _row(camera: Camera, frame: Frame, markings: list[Marking]) -> Pixels:
     """The frame with the view's outline and the vanishing point, and the view beside it."""
     size = round(_HEIGHT * frame.size[0] / frame.size[1]), _HEIGHT
-    view, colours = camera.birds_eye((_HEIGHT, _HEIGHT)), class_colours(distinct_classes(m.label for m in markings))
+    view, colours = camera.birds_eye((_HEIGHT, _HEIGHT)), Taxonomy.inferred(m.label for m in markings).colours
     scaled = [replace(marking, polygon=marking.polygon / frame.size * size) for marking in markings]
     original = draw_markings(cv2.resize(frame.pixels, size, interpolation=cv2.INTER_AREA), scaled, colours)
     outline = view.unwarp_points(subdivided(UNIT_SQUARE * _HEIGHT, 10), size)

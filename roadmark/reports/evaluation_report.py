@@ -4,10 +4,10 @@ import base64
 from dataclasses import dataclass
 from pathlib import Path
 
-from roadmark.core.classes import CEYMO
 from roadmark.core.drawing import shrink
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.markings import Marking, Size
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.discovery import ImageIndex
 from roadmark.datasets.formats import labelme
 from roadmark.eval.matching import ImagePair
@@ -49,7 +49,7 @@ def write_report(evaluation: Evaluation, path: PathLike, images: PathLike | None
     page = render_page(
         "evaluation.html",
         evaluation=evaluation,
-        class_names={code: entry.name for code, entry in CEYMO.items()},
+        class_names={c.name: c.description for c in Taxonomy.declared(evaluation.classes) if c.description != c.name},
         confusion=evaluation.confusion(),
         images_with_errors=len(worst),
         pictures=[_picture(image, matches, _find_frame(image, index)) for image, matches in shown],

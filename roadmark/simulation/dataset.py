@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from roadmark.core.classes import CEYMO_CLASSES, CEYMO_SCENARIOS, class_colours
-from roadmark.core.markings import Size
+from roadmark.core.markings import CEYMO_SCENARIOS, Size
 from roadmark.core.progress import parallel_map, progress
+from roadmark.core.taxonomy import CEYMO
 from roadmark.datasets.formats import colour_mask, labelme, voc
 from roadmark.io.files import PathLike, json_bytes, local_path
 from roadmark.io.images import encode_jpeg
@@ -20,12 +20,12 @@ def render_dataset(
     out: PathLike,
     splits: Mapping[str, int],
     size: Size = (1280, 720),
-    classes: Sequence[str] = CEYMO_CLASSES,
+    classes: Sequence[str] = CEYMO.names,
     seed: int = 0,
 ) -> Path:
     """Renders a number of images for each split, with all three of CeyMo's forms of annotation."""
     images = [(split, number) for split, count in splits.items() for number in range(1, count + 1)]
-    symbols = [label for label in classes if label not in ("PC", "JB")] or list(classes)
+    symbols = [label for label in classes if CEYMO[label].kind == "symbol"] or list(classes)
 
     def render(numbered: tuple[int, tuple[str, int]]) -> None:
         index, (split, number) = numbered
@@ -34,7 +34,7 @@ def render_dataset(
         labels = [classes[index % len(classes)], *map(str, rng.choice(symbols, rng.integers(3)))]
         pixels, annotation = render_scene(labels, CEYMO_SCENARIOS[index % len(CEYMO_SCENARIOS)], size, rng)
         annotation = replace(annotation, image_path=f"../images/{number}.jpg")
-        mask = colour_mask.encode(annotation.markings, size, class_colours(CEYMO_CLASSES))
+        mask = colour_mask.encode(annotation.markings, size, CEYMO.colours)
         output.write(f"{split}/images/{number}.jpg", encode_jpeg(pixels))
         output.write(f"{split}/polygon_annotations/{number}.json", json_bytes(labelme.document_of(annotation)))
         output.write(f"{split}/bbox_annotations/{number}.xml", voc.encode(annotation))

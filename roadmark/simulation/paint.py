@@ -6,7 +6,7 @@ from functools import cache
 import shapely
 from shapely import affinity
 
-from roadmark.core.classes import CEYMO
+from roadmark.core.taxonomy import CEYMO
 
 Stroke = list[tuple[float, float]]
 

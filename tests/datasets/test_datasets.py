@@ -5,7 +5,7 @@ import pytest
 from helpers import iou, labels_of, read_json, shape, visible_files, write_image, write_json, write_sample
 
 from roadmark import RoadmarkError, convert_dataset, load_dataset
-from roadmark.core.classes import CEYMO_CLASSES
+from roadmark.core.taxonomy import CEYMO
 
 
 def counts(dataset):
@@ -49,7 +49,7 @@ def test_litter_changes_nothing(roads, split):
 def test_spellings_of_ceymos_classes(tmp_path):
     write_sample(tmp_path, "a", *map(shape, ["sa", " SA ", "Straight Arrow", "straight_left_arrow", "BUS LANE"]))
     dataset = load_dataset(tmp_path)
-    assert (dataset.classes, labels_of(dataset)) == (CEYMO_CLASSES, {"a": ["SA", "SA", "SA", "SLA", "BL"]})
+    assert (dataset.classes, labels_of(dataset)) == (CEYMO.names, {"a": ["SA", "SA", "SA", "SLA", "BL"]})
 
 
 def test_a_stray_label_is_an_error_until_it_is_renamed_or_declared(tmp_path):
@@ -105,7 +105,7 @@ def test_check_counts_and_names_every_problem(cli, split, tmp_path):
 
 
 @pytest.mark.parametrize(("to", "least_iou"), [("labelme", 0.999), ("coco", 0.999), ("mask", 0.55), ("voc", 0.05)])
-@pytest.mark.parametrize("renames", [{}, {code: f"класс {code}" for code in CEYMO_CLASSES}])
+@pytest.mark.parametrize("renames", [{}, {code: f"класс {code}" for code in CEYMO.names}])
 def test_converted_datasets_load_again(roads, tmp_path, to, least_iou, renames):
     original = load_dataset(roads / "test", renames=renames)
     assert convert_dataset(original, to, tmp_path) == []

@@ -11,10 +11,10 @@ from PIL import Image
 from pycocotools import mask as run_lengths
 
 from roadmark import RoadmarkError
-from roadmark.core.classes import CEYMO_CLASSES, class_colours
 from roadmark.core.markings import Annotation, Marking, group_objects
 from roadmark.core.masks import coverage, fill, trace
 from roadmark.core.polygons import area
+from roadmark.core.taxonomy import CEYMO
 from roadmark.datasets.formats import coco, colour_mask, labelme, voc
 
 COORDINATES = st.integers(-50_000, 2_000_000).map(lambda value: value / 1000)
@@ -140,7 +140,7 @@ def test_coco_boxes_and_run_lengths():
 
 
 def test_colour_masks_use_ceymos_colours_and_keep_an_arrow_inside_a_box(tmp_path):
-    palette = class_colours(CEYMO_CLASSES)
+    palette = CEYMO.colours
     markings = [marking("SA", 20, 20, 25, 30), marking("JB", 10, 10, 50, 40)]
     (tmp_path / "a.png").write_bytes(colour_mask.encode(markings, (64, 48), palette))
     pixels = np.array(Image.open(tmp_path / "a.png"))
@@ -155,7 +155,7 @@ def test_colour_masks_use_ceymos_colours_and_keep_an_arrow_inside_a_box(tmp_path
 def test_a_strange_mask_colour_is_named(tmp_path):
     Image.new("RGB", (4, 4), (1, 2, 3)).save(tmp_path / "a.png")
     with pytest.raises(RoadmarkError, match=r"a.png: the colour \(1, 2, 3\)"):
-        colour_mask.read(tmp_path / "a.png", class_colours(CEYMO_CLASSES))
+        colour_mask.read(tmp_path / "a.png", CEYMO.colours)
 
 
 @given(st.floats(30, 70), st.floats(30, 70), st.floats(12, 28), st.integers(3, 9), st.floats(0, 6))

@@ -10,11 +10,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roadmark.core.classes import CEYMO_CLASSES, Colour, class_colours
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.markings import Annotation, Marking, Size
 from roadmark.core.masks import fill, trace
 from roadmark.core.polygons import area
+from roadmark.core.taxonomy import CEYMO, Colour
 from roadmark.io.files import MAX_SETTINGS_BYTES
 from roadmark.io.images import encode_png, read_frame
 from roadmark.io.text import read_text
@@ -25,7 +25,7 @@ _PALETTE_LINE = re.compile(r"(.+?):\s*(\d+)\s*,\s*(\d+)\s*,\s*(\d+)\s*(:.*)?")
 
 def read_palette(path: Path | None) -> dict[str, Colour]:
     if path is None:
-        return class_colours(CEYMO_CLASSES)
+        return CEYMO.colours
     palette = {}
     for number, line in enumerate(read_text(path, MAX_SETTINGS_BYTES).splitlines(), 1):
         if match := _PALETTE_LINE.fullmatch(line.strip()):
