@@ -120,7 +120,7 @@ def export(
         metadata = info.to_json() | {"training": stored.progress, "int8_check": check and asdict(check)}
         for name in (layout.METADATA, f"{layout.SAVED_MODEL}/{layout.SAVED_MODEL_METADATA}"):
             output.write(name, json_bytes(metadata, indent=1))
-        output.write(layout.WEIGHTS, Checkpoint(info, text, weights, {}, stored.progress).encode())
+        output.write(layout.WEIGHTS, Checkpoint(info, weights, progress=stored.progress, config_text=text).encode())
         output.write(CONFIG_FILE, text.encode())
         output.write(LABEL_MAP_FILE, encode_label_map(info.classes))
     return ExportResult(output.folder, check)

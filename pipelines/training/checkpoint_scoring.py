@@ -1,4 +1,4 @@
-"""Scores checkpoints on validation data, apart from training: the API's `--checkpoint_dir`."""
+"""Scores checkpoints on validation data, apart from training: the API's `--checkpoint_dir` and its evaluator."""
 
 import logging
 import time
@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError
-from roadmark.engine.loop import TensorBoardLog
+from roadmark.datasets.loading import Dataset
+from roadmark.engine.loop import Plan, TensorBoardLog
 from roadmark.io.files import PathLike, local_path
 from roadmark.pipelines.config.loading import load_config, parse_config
+from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.sources import DataSource, apply_data_options
 from roadmark.pipelines.data.splits import checked_for_model
 from roadmark.pipelines.inference.saved_models import as_network
@@ -38,29 +40,47 @@ def evaluate_checkpoints(
     """
     pipeline, folder = load_config(config, override), local_path(checkpoint_dir)
     apply_data_options(pipeline, label_map, None, None)
+    return follow_checkpoints(pipeline, config, folder, model_dir, data, renames, camera, timeout)[0]
+
+
+def follow_checkpoints(
+    pipeline: Pipeline,
+    config_name: object,
+    folder: Path,
+    model_dir: PathLike | None,
+    data: PathLike | Dataset | None,
+    renames: Mapping[str, str] | None,
+    camera: PathLike | None,
+    timeout: float | None,
+    plan: Plan | None = None,
+) -> tuple[Validation, int]:
+    """The scores and step of the last checkpoint that came. With a `plan`, it stops at the one that ends it."""
     result, seen, changed_at = None, None, time.monotonic()
     while True:
         if (latest := _latest(folder)) and latest != seen:
-            seen, (model, stored) = latest, restore_model(pipeline, config, latest[0], camera, data)
+            records = None if isinstance(data, Dataset) else data
+            seen, (model, stored) = latest, restore_model(pipeline, config_name, latest[0], camera, records)
             if data is None and not pipeline.train_input_reader.tf_record_input_reader.input_path:
                 trained_with = parse_config(stored.config_text, latest[0])
                 pipeline.train_input_reader.CopyFrom(trained_with.train_input_reader)
                 if not (paths := pipeline.eval_input_reader.tf_record_input_reader.input_path):
                     paths[:] = trained_with.eval_input_reader.tf_record_input_reader.input_path
             with DataSource(pipeline, data, renames).for_model(stored.info) as source:
-                if not (records := source.read_validation(needs_outlines(pipeline.model))):
-                    raise RoadmarkError(f"{data or config}: there is no validation data")
-                result = validate(
+                if not (images := source.read_validation(needs_outlines(pipeline.model))):
+                    raise RoadmarkError(f"{records or config_name}: there is no validation data")
+                scores = validate(
                     as_network(model, stored.info),
                     stored.info,
-                    checked_for_model(records, stored.info),
+                    checked_for_model(images, stored.info),
                     pipeline.eval_config,
                 )
             step = int(stored.progress.get("step", stored.weights.get("global_step", 0)))
-            log.info("%s, step %d: %s", latest[0], step, result.text())
+            log.info("%s, step %d: %s", latest[0], step, scores.text())
             if model_dir is not None:
-                TensorBoardLog(local_path(model_dir) / "tensorboard" / "eval", step).add(step, result.scalars())
-            changed_at = time.monotonic()
+                TensorBoardLog(local_path(model_dir) / "tensorboard" / "eval", step).add(step, scores.scalars())
+            result, changed_at = (scores, step), time.monotonic()
+            if plan and plan.share_done(stored.position) == 1:
+                return result
         if timeout is None or time.monotonic() - changed_at >= timeout:
             if result is None:
                 raise RoadmarkError(f"{folder}: holds no checkpoint")

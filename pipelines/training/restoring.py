@@ -66,9 +66,8 @@ def restore_model(
         cameras = read_cameras(camera) if camera is not None else views_of_records(config, data)
         with naming(config_name):
             info = describe_model(config.model, _api_classes(config, data), cameras)
-        stored = Checkpoint(
-            info, config_text(config), read_api_checkpoint(path, config.eval_config.use_moving_averages)
-        )
+        weights = read_api_checkpoint(path, config.eval_config.use_moving_averages)
+        stored = Checkpoint(info, weights, config_text=config_text(config))
     else:
         stored = Checkpoint.read(path)
         advice = f"Use the config that trained it, which is the {CONFIG_FILE} in its model folder or export"

@@ -3,29 +3,32 @@
 import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.datasets.loading import Dataset
-from roadmark.engine.distribution import Distribution
-from roadmark.engine.loop import Plan, Position, run_training
-from roadmark.io.files import PathLike, local_path, write_atomically
+from roadmark.engine.distribution import Cluster, Distribution
+from roadmark.engine.loop import Plan, run_training
+from roadmark.engine.resuming import START_AFRESH, Position, Recipe, Start
+from roadmark.io.files import PathLike, local_path
 from roadmark.io.outputs import exclusive_use
-from roadmark.io.text import read_text
-from roadmark.pipelines.config.loading import CONFIG_FILE, config_text, load_config
-from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
+from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.data.sources import RECORDS_FOLDER, DataSource, apply_data_options
+from roadmark.pipelines.data.splits import TrainingData
 from roadmark.pipelines.models.builder import describe_model, needs_outlines
 from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
+from roadmark.pipelines.training.checkpoint_scoring import follow_checkpoints
 from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.training.optimizers import build_schedule
+from roadmark.pipelines.training.recipes import recipe_of, start_of, stored_recipe
 from roadmark.pipelines.training.restoring import find_checkpoint
 from roadmark.pipelines.training.trainer import TrainingRun
 
 log = logging.getLogger(__name__)
 
-_START_AFRESH = "Choose another --model_dir; --fine_tune_checkpoint can start from it"
+_OTHER_VIEW = f"was trained in another view than this run asks for. {START_AFRESH}"
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ def train(
     renames: Mapping[str, str] | None = None,
     override: str = "",
     checkpoint_every: int | None = None,
+    eval_timeout: float = 3600,
 ) -> TrainingResult:
     """Trains a detector, or goes on where the same call stopped. It uses all GPUs, and the machines in `TF_CONFIG`.
 
@@ -61,6 +65,7 @@ def train(
         view: `raw` or `ipt`, for a dataset. By default, the config's.
         camera: A camera file for `ipt`. By default the view is calibrated on the training split.
         override: Config text that is merged into the config.
+        eval_timeout: The seconds that an evaluator in `TF_CONFIG` waits for the next checkpoint to score.
     """
     pipeline, folder = load_config(config, override), local_path(model_dir)
     options = pipeline.train_config
@@ -77,24 +82,44 @@ def train(
             raise ValueError("train_config needs a batch_size and num_steps; or pass --num_train_steps or --minutes")
         validations = max(1, pipeline.eval_config.num_validations)
         plan = Plan(options.num_steps, build_schedule(options), minutes, validations, checkpoint_every)
-    distribution = Distribution.for_batches_of(options.batch_size)
+    if Cluster.from_environment().is_evaluator:
+        log.info("This is the cluster's evaluator: it scores the checkpoints in %s until training ends", folder)
+        step = follow_checkpoints(pipeline, config, folder, folder, data, renames, None, eval_timeout, plan)[1]
+    else:
+        with naming(config):
+            step = _train_to_end(folder, source, plan)
+    best = find_checkpoint(folder)
+    return TrainingResult(best, step, Checkpoint.read(best).progress.get("f1"))
+
+
+def _train_to_end(folder: Path, source: DataSource, plan: Plan) -> int:
+    config = source.config
+    distribution = Distribution.for_batches_of(config.train_config.batch_size)
     with exclusive_use(folder) if distribution.is_chief else nullcontext(), distribution.together():
-        last = _resumable_checkpoint(folder, pipeline, source.classes)
-        position = Position(last.progress["step"], last.progress["seconds"]) if last else Position()
+        last, start = _resumable_checkpoint(folder, source), start_of(config, folder)
+        position, earlier = (last.position, stored_recipe(last, folder)) if last else (Position(), None)
+        if start and earlier:
+            start.require_same(earlier.start, folder)
+        start = start or (earlier.start if earlier else Start(config.train_config.fine_tune_checkpoint))
         _require_agreement(distribution, folder, position, plan)
-        if plan.share_done(position) == 1:
-            log.info(
-                "%s: training already finished, at step %d after %.1f minutes. To go on, raise "
-                "--num_train_steps or --minutes; to start again, choose another --model_dir",
-                *(folder, position.step, position.seconds / 60),
-            )
+        if last and earlier and plan.share_done(position) == 1:
+            _report_finished(folder, source, start, last, earlier)
         else:
-            with naming(config):
-                run = _prepare_run(folder, source, last, distribution)
+            data = _prepare_data(folder, source, last, distribution)
+            recipe, data = recipe_of(config, start, data, earlier)
+            recipe = recipe.going_on_from(earlier, folder) if earlier else recipe
+            info = describe_model(config.model, source.classes, data.views())
+            run = TrainingRun(folder, config, info, data, recipe, last, distribution)
             run_training(run.train_step, run, plan, position, folder / "tensorboard")
         distribution.exchange([0])  # the chief has written the last checkpoint
-    best = find_checkpoint(folder)
-    return TrainingResult(best, position.step, Checkpoint.read(best).progress.get("f1"))
+    return position.step
+
+
+def _report_finished(folder: Path, source: DataSource, start: Start, last: Checkpoint, earlier: Recipe) -> None:
+    config = deepcopy(source.config)
+    with source.for_model(last.info) as records:  # the run's own records stay as it was trained on them
+        recipe, _ = recipe_of(config, start, records.read(False), earlier)
+    recipe.report_finished(earlier, folder, last.position, "--num_train_steps")
 
 
 def _require_agreement(distribution: Distribution, folder: Path, position: Position, plan: Plan) -> None:
@@ -108,22 +133,23 @@ def _require_agreement(distribution: Distribution, folder: Path, position: Posit
         raise RoadmarkError(f"{folder}: must be on a disk that all workers share")
 
 
-def _resumable_checkpoint(folder: Path, config: Pipeline, classes: tuple[str, ...]) -> Checkpoint | None:
+def _resumable_checkpoint(folder: Path, source: DataSource) -> Checkpoint | None:
     if (path := next((folder / name for name in (LAST, BEST) if (folder / name).exists()), None)) is None:
         if prefix := find_api_checkpoint(folder):
             raise RoadmarkError(
-                f"{prefix}: is a checkpoint of the original API, which cannot be resumed. {_START_AFRESH}"
+                f"{prefix}: is a checkpoint of the original API, which cannot be resumed. {START_AFRESH}"
             )
         return None
     last = Checkpoint.read(path)
-    last.require_same_model(config, classes, path, _START_AFRESH)
+    last.require_same_model(source.config, source.classes, path, START_AFRESH)
+    if not source.can_give(last.info.birds_eye):  # before the run's own records are replaced
+        raise RoadmarkError(f"{path}: {_OTHER_VIEW}")
     return last
 
 
-def _prepare_run(folder: Path, source: DataSource, last: Checkpoint | None, distribution: Distribution) -> TrainingRun:
-    other_view = RoadmarkError(f"{folder / LAST}: was trained in another view than this run asks for. {_START_AFRESH}")
-    if last and not source.can_give(last.info.birds_eye):  # before the run's own records are replaced
-        raise other_view
+def _prepare_data(
+    folder: Path, source: DataSource, last: Checkpoint | None, distribution: Distribution
+) -> TrainingData:
     if distribution.is_chief:
         source.write_missing_records(folder / RECORDS_FOLDER, last.info.birds_eye if last else ())
     distribution.exchange([0])
@@ -132,13 +158,6 @@ def _prepare_run(folder: Path, source: DataSource, last: Checkpoint | None, dist
     if source.replaces_validation:
         log.warning("--data replaces the config's eval_input_reader; it has no val split, so scenes are set aside")
     data = source.records.read(needs_outlines(source.config.model))
-    info = describe_model(source.config.model, source.classes, data.views())
-    if last and info.birds_eye != last.info.birds_eye:
-        raise other_view
-    run = TrainingRun(folder, source.config, info, data, last, distribution)
-    if not distribution.is_chief:
-        return run
-    # Export scripts look for the config here. One that the user put here stays.
-    if not (path := folder / CONFIG_FILE).exists() or (last and read_text(path) == last.config_text):
-        write_atomically(path, config_text(source.config).encode())
-    return run
+    if last and data.views() != last.info.birds_eye:
+        raise RoadmarkError(f"{folder / LAST}: {_OTHER_VIEW}")
+    return data

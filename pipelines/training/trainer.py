@@ -7,13 +7,14 @@ from typing import Any
 
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.engine.distribution import Distribution
-from roadmark.engine.loop import Position
+from roadmark.engine.resuming import Position, Recipe
 from roadmark.engine.step import TrainStep
 from roadmark.io.files import write_atomically
+from roadmark.io.text import read_text
 from roadmark.nets.layers import bfloat16_is_faster
 from roadmark.nets.tensorflow import keras
 from roadmark.nets.weights import Arrays, assign, values_of
-from roadmark.pipelines.config.loading import config_text
+from roadmark.pipelines.config.loading import CONFIG_FILE, config_text
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.batches import Batches
 from roadmark.pipelines.data.splits import TrainingData
@@ -37,12 +38,14 @@ class TrainingRun:
         config: Pipeline,
         info: ModelInfo,
         data: TrainingData,
+        recipe: Recipe,
         last: Checkpoint | None,
         distribution: Distribution,
     ) -> None:
         options = config.train_config
-        self._folder, self._config, self._data = folder, config, data
+        self._folder, self._config, self._data, self._recipe = folder, config, data, recipe
         self._info = replace(info, threshold=last.info.threshold) if last else info
+        self._earlier_config = last and last.config_text
         self._validation_set = data.validation_fingerprint()
         _describe_data(data, info)
         bfloat16 = options.use_bfloat16 if options.HasField("use_bfloat16") else bfloat16_is_faster()
@@ -62,7 +65,7 @@ class TrainingRun:
         if last:
             with naming(folder / LAST):
                 self.train_step.restore(last.weights, last.optimizer_state)
-            log.info("Resuming from step %d", last.progress["step"])
+            log.info("Resuming from step %d", last.position.step)
         view = "the bird's-eye view" if info.birds_eye else "raw frames"
         devices = f", on {distribution.replicas} devices" * (distribution.replicas > 1)
         log.info("Training %s on %s in %s%s", info.architecture, view, "bfloat16" if bfloat16 else "float32", devices)
@@ -107,12 +110,15 @@ class TrainingRun:
         log.info("The validation data has changed. The best checkpoint so far now has %s", result.text())
         progress = best.progress | result.scores() | {"validation_set": self._validation_set}
         best = replace(best, info=replace(best.info, threshold=result.threshold), progress=progress)
-        write_atomically(self._folder / BEST, best.encode())
+        best.write(self._folder / BEST)
         return result.scores()["f1"]
 
     def _write(self, name: str, state: tuple[Arrays, Arrays], progress: dict[str, Any]) -> None:
-        checkpoint = Checkpoint(self._info, config_text(self._config), *state, progress)
-        write_atomically(self._folder / name, checkpoint.encode())
+        text = config_text(self._config)
+        Checkpoint(self._info, *state, progress, self._recipe, text).write(self._folder / name)
+        # Export scripts look for the config here. One that the user put here stays.
+        if not (path := self._folder / CONFIG_FILE).exists() or read_text(path) == self._earlier_config != text:
+            write_atomically(path, text.encode())
 
 
 def _describe_data(data: TrainingData, info: ModelInfo) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from roadmark.engine.schedules import Schedule, cosine_decay, exponential_decay
 from roadmark.nets.tensorflow import Tensors, keras
 from roadmark.nets.weights import Arrays
 from roadmark.retroreflection.io.labels import LabelledFrame
@@ -23,7 +24,7 @@ _UNTIMED_STEPS = 1_000_000  # more than any time limit allows, so that the time 
 @dataclass(frozen=True)
 class Lessons:
     draw: Callable[[int, Generator], list[Example]]  # the batch for a step
-    learning_rate: Callable[[float], float]  # of the share of the run that is done
+    schedule: Callable[[int], Schedule]  # for a run of so many steps
     steps: int = _UNTIMED_STEPS
     weight_decay: float = 0.02
     clip_norm: float = 5.0
@@ -88,10 +89,11 @@ def _paper_lessons(labelled: LabelledExamples, frames: Sequence[LabelledFrame]) 
         indices = order.take(range(batch * _PAPER_BATCH, (batch + 1) * _PAPER_BATCH), mode="wrap")
         return [labelled.plain(frames[index]) for index in indices]
 
-    return Lessons(
-        draw, lambda done: 0.001 * 0.8 ** (done * _PAPER_EPOCHS // 10), _PAPER_EPOCHS * steps_per_epoch, 0, 0
-    )
+    def schedule(steps: int) -> Schedule:
+        return exponential_decay(0.001, 0.8, 10 * steps / _PAPER_EPOCHS)
+
+    return Lessons(draw, schedule, _PAPER_EPOCHS * steps_per_epoch, 0, 0)
 
 
-def _cosine(peak: float) -> Callable[[float], float]:
-    return lambda done: peak * min(1, 0.02 + done / 0.04) * (1 + math.cos(math.pi * done)) / 2
+def _cosine(peak: float) -> Callable[[int], Schedule]:
+    return lambda steps: cosine_decay(peak, steps, warmup=0.04 * steps, warmup_rate=0.02 * peak)

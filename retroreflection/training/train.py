@@ -2,26 +2,27 @@
 
 import logging
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.progress import map_collecting
-from roadmark.engine.loop import Plan, Position, run_training
+from roadmark.engine.checkpoints import BaseCheckpoint
+from roadmark.engine.loop import Plan, run_training
+from roadmark.engine.resuming import START_AFRESH, Checksums, Position, Recipe, Start
 from roadmark.engine.step import TrainStep, UpdateRule
-from roadmark.io.files import PathLike, local_path, write_atomically
+from roadmark.io.files import PathLike, local_path
 from roadmark.io.outputs import exclusive_use
 from roadmark.nets.backbones.classifiers import CLASSIFIERS, grey_weights_from_timm
 from roadmark.nets.imagenet import download
 from roadmark.nets.layers import bfloat16_is_faster, precision
 from roadmark.nets.tensorflow import keras, tf
-from roadmark.nets.weights import Arrays, assign, encode_arrays, name_of, read_arrays, split_optimizer, with_optimizer
+from roadmark.nets.weights import Arrays, assign, name_of, read_arrays
 from roadmark.retroreflection.io.labels import LabelledFrame, load_labels
-from roadmark.retroreflection.models.metadata import GATE, LINE_NET, WEIGHTS, ModelInfo, find_model
+from roadmark.retroreflection.models.metadata import GATE, LINE_NET, PRETRAINED, UNET, WEIGHTS, ModelInfo, find_model
 from roadmark.retroreflection.scene import Status
 from roadmark.retroreflection.simulation.textures import load_textures
 from roadmark.retroreflection.training.exporter import export_model, refuse_users_files
@@ -32,6 +33,12 @@ log = logging.getLogger(__name__)
 _DEFAULT_MINUTES = 5.0
 _CHECKPOINTS = "checkpoints"
 _FEW_FRAMES = 15
+
+
+class Checkpoint(BaseCheckpoint[ModelInfo]):
+    """Of one network."""
+
+    info_type, progress_key = ModelInfo, "position"
 
 
 def train_estimator(
@@ -61,10 +68,13 @@ def train_estimator(
     log.info("%d usable and %d unusable training frames", usable, len(frames) - usable)
     if min(usable, len(frames) - usable) < _FEW_FRAMES:
         log.warning("That is few. Label about 50 of each, and check the model with `roadmark retro eval`")
-    info = replace(info, training={"frames": len(frames), "labels": _checked_fingerprint(frames)})
+    checksums = _checked_checksums(frames)
+    info = replace(info, training={"frames": len(frames), "labels": sum(labelled for _, labelled in checksums)})
+    start = fine_tune_checkpoint or ("pretrained" if backbone == LINE_NET else "imagenet")
+    recipe = Recipe(_start_named(start), images={"training": checksums})
     if minutes is None and steps is None and preset != "paper":
         minutes = _DEFAULT_MINUTES
-    return _train(local_path(model_dir), info, lessons_from(frames, info), minutes, steps, fine_tune_checkpoint)
+    return _train(local_path(model_dir), info, lessons_from(frames, info), recipe, minutes, steps)
 
 
 def pretrain_estimator(
@@ -73,31 +83,37 @@ def pretrain_estimator(
     """Trains the default model on simulated frames alone, each from a new rig. The shipped weights come from this."""
     info = replace(ModelInfo.new(LINE_NET, "quick"), training={"frames": 0, "labels": None})
     lessons = pretraining_lessons(info, load_textures(textures))
-    return _train(local_path(model_dir), info, lessons, minutes, None, fine_tune_checkpoint)
+    recipe = Recipe(_start_named(fine_tune_checkpoint), {"--textures": str(textures)} if textures else {})
+    return _train(local_path(model_dir), info, lessons, recipe, minutes, None)
 
 
-def _checked_fingerprint(frames: list[LabelledFrame]) -> int:
+def _start_named(name: PathLike) -> Start:
+    path = PRETRAINED if name == "pretrained" else local_path(name)
+    return Start.from_file(name, None if name in ("none", "imagenet") else path / WEIGHTS if path.is_dir() else path)
+
+
+def _checked_checksums(frames: list[LabelledFrame]) -> Checksums:
     """Reads every frame and label now, so that a bad one cannot end the run an hour in."""
 
-    def checksum(frame: LabelledFrame) -> int:
+    def checksum(frame: LabelledFrame) -> tuple[int, int]:
         view, _ = frame.read()
         planes = np.array([plane[::4] for plane in (view.luminance, view.plate, view.line)])
-        return zlib.crc32(planes.data, zlib.crc32(frame.status.encode()))
+        return zlib.crc32(planes[0].data), zlib.crc32(planes.data, zlib.crc32(frame.status.encode()))
 
     problems: list[str] = []
-    total = sum(map_collecting(checksum, frames, "Checking", problems))
+    checksums = list(map_collecting(checksum, frames, "Checking", problems))
     if problems:
         raise RoadmarkError("\n  ".join(["nothing was trained, because these cannot be used:", *problems]))
-    return total
+    return checksums
 
 
 def _train(
     folder: Path,
     info: ModelInfo,
     lessons: Mapping[str, Lessons],
+    recipe: Recipe,
     minutes: float | None,
     steps: int | None,
-    start: PathLike | None,
 ) -> Path:
     refuse_users_files(folder, info)
     if others := [path for path in folder.glob(f"{_CHECKPOINTS}/*.safetensors") if path.stem not in info.input_sizes]:
@@ -105,22 +121,40 @@ def _train(
     stages, weights, positions = stages_of(info), Arrays(), {}
     with exclusive_use(folder):
         for stage in stages:
-            lesson = lessons[stage.name]
-            plan = _plan(lesson.learning_rate, steps or lesson.steps, minutes and minutes / len(stages))
-            run = _StageRun(folder / _CHECKPOINTS / f"{stage.name}.safetensors", info, stage, lesson, start)
-            if plan.share_done(run.position) == 1:
-                log.info("%s: %s is already trained. To go on, raise --minutes", folder, stage.name)
+            lesson, path = lessons[stage.name], folder / _CHECKPOINTS / f"{stage.name}.safetensors"
+            length = steps or lesson.steps
+            plan = Plan(length, lesson.schedule(length), minutes and minutes / len(stages), validations=1)
+            last = _resumable_checkpoint(path, stage, info, recipe)
+            earlier = (last and last.recipe) or recipe
+            if last and plan.share_done(last.position) == 1:
+                recipe.report_finished(earlier, path, last.position, "--steps")
             else:
+                run = _StageRun(path, info, stage, lesson, recipe.going_on_from(earlier, folder), last)
                 log.info("Training %s from step %d", stage.name, run.position.step)
                 run_training(run.train_step, run, plan, run.position, folder / "tensorboard" / stage.name)
-            weights |= run.train_step.state()[0]
-            positions[stage.name] = asdict(run.position)
+                last = Checkpoint.read(path)
+            weights |= last.weights
+            positions[stage.name] = last.progress
     export_model(folder, replace(info, training=info.training | positions), weights)
     return folder
 
 
-def _plan(learning_rate: Callable[[float], float], steps: int, minutes: float | None) -> Plan:
-    return Plan(steps, lambda step: learning_rate(step / steps), minutes, validations=1)
+def _resumable_checkpoint(path: Path, stage: Stage, info: ModelInfo, recipe: Recipe) -> Checkpoint | None:
+    if not path.exists():
+        return None
+    last = Checkpoint.read(path)
+    # The U-Net is the same beside every gate, so its checkpoint may be copied to another gate's folder.
+    if last.info.preset != info.preset or (stage.name == GATE and last.info.backbone != info.backbone):
+        raise RoadmarkError(
+            f"{path}: is of another model ({last.info.backbone}, {last.info.preset} preset). Choose another --model_dir"
+        )
+    if last.info.training != info.training:
+        changes = "; ".join(recipe.changes_since(last.recipe) if last.recipe else [])
+        counts = f"{last.info.training.get('frames')} frames then, {info.training['frames']} now"
+        raise RoadmarkError(f"{path}: was trained on other frames or labels ({changes or counts}). {START_AFRESH}")
+    if last.recipe and stage.name != UNET and Path(recipe.start.name).resolve() != path.parents[1].resolve():
+        recipe.start.require_same(last.recipe.start, path.parents[1])
+    return last
 
 
 @dataclass
@@ -131,7 +165,8 @@ class _StageRun:
     info: ModelInfo
     stage: Stage
     lessons: Lessons
-    start: PathLike | None
+    recipe: Recipe
+    last: Checkpoint | None
 
     def __post_init__(self) -> None:
         keras.utils.set_random_seed(0)
@@ -143,9 +178,10 @@ class _StageRun:
             UpdateRule(keras.optimizers.legacy.Adam(), self.lessons.clip_norm, self.lessons.weight_decay),
             {name: tf.TensorSpec(array.shape) for name, array in self.batch(0).items()},
         )
-        self.position = Position()
-        if self.checkpoint.exists():
-            self._resume(*read_arrays(self.checkpoint))
+        self.position = self.last.position if self.last else Position()
+        if self.last:
+            with naming(self.checkpoint):
+                self.train_step.restore(self.last.weights, self.last.optimizer_state)
         else:
             self._load_starting_weights(network)
 
@@ -159,25 +195,10 @@ class _StageRun:
         return {}
 
     def save(self, position: Position) -> None:
-        arrays = with_optimizer(*self.train_step.state())
-        write_atomically(self.checkpoint, encode_arrays(arrays, self.info.to_json() | {"position": asdict(position)}))
-
-    def _resume(self, arrays: Arrays, header: dict[str, Any]) -> None:
-        stored = ModelInfo.from_json(header, self.checkpoint)
-        # The U-Net is the same beside every gate, so its checkpoint may be copied to another gate's folder.
-        if stored.preset != self.info.preset or (self.stage.name == GATE and stored.backbone != self.info.backbone):
-            difference = f"is of another model ({stored.backbone}, {stored.preset} preset)"
-        elif stored.training != self.info.training:
-            difference = "was trained on other frames or labels"
-        else:
-            self.train_step.restore(*split_optimizer(arrays))
-            self.position = Position(**header["position"])
-            return
-        raise RoadmarkError(f"{self.checkpoint}: {difference}. Choose another --model_dir")
+        Checkpoint(self.info, *self.train_step.state(), asdict(position), self.recipe).write(self.checkpoint)
 
     def _load_starting_weights(self, network: keras.Model) -> None:
-        start = self.start or ("pretrained" if self.stage.name == LINE_NET else "imagenet")
-        if start == "none":
+        if (start := self.recipe.start.name) == "none":
             return
         if start != "imagenet" and not local_path(start).is_file():
             with naming(path := find_model(start)[0] / WEIGHTS):

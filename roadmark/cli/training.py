@@ -50,10 +50,10 @@ def train(
 ) -> None:
     """Train a detector. The same command resumes a run that stopped."""
     if num_workers is not None:
-        from roadmark.engine.distribution import worker_count
+        from roadmark.engine.distribution import Cluster
 
-        if num_workers != worker_count():
-            raise click.UsageError(f"--num_workers is {num_workers}, but TF_CONFIG names {worker_count()}")
+        if num_workers != (named := max(1, len(Cluster.from_environment().trainers))):
+            raise click.UsageError(f"--num_workers is {num_workers}, but TF_CONFIG names {named}")
     if thinning:
         arguments["override"] += f"\neval_input_reader {{ sample_1_of_n_examples: {thinning} }}"
     if checkpoint_dir is not None:
@@ -72,7 +72,7 @@ def train(
         raise click.MissingParameter(param_hint="'--model_dir'", param_type="option")
     from roadmark.pipelines.training.train import train
 
-    result = train(**arguments)
+    result = train(**arguments, eval_timeout=eval_timeout)
     score = "" if result.f1 is None else f" (validation F1 {result.f1:.4f})"
     click.echo(f"Best checkpoint: {result.checkpoint}{score}")
 

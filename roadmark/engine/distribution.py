@@ -14,6 +14,41 @@ from roadmark.nets.tensorflow import tf
 
 log = logging.getLogger(__name__)
 
+_TRAINING_ROLES, _EVALUATOR = ("chief", "worker"), "evaluator"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """What `TF_CONFIG` says. An evaluator takes no part in training, whether or not the cluster lists it."""
+
+    addresses: tuple[tuple[str, tuple[str, ...]], ...]  # of each role that trains
+    task: tuple[str, int]  # this process's role and index
+
+    @classmethod
+    def from_environment(cls) -> "Cluster":
+        try:
+            config = json.loads(os.environ.get("TF_CONFIG") or "{}")
+            roles, task = config.get("cluster", {}), config.get("task", {})
+            if others := sorted({*roles, task.get("type", "chief")} - {*_TRAINING_ROLES, _EVALUATOR}):
+                raise ValueError(f"the role {others[0]!r} is not implemented, only 'chief', 'worker' and 'evaluator'")
+            addresses = tuple((role, tuple(roles[role])) for role in _TRAINING_ROLES if roles.get(role))
+            cluster = cls(addresses, (task.get("type", ""), int(task.get("index", 0))))
+            if cluster.trainers and task and not cluster.is_evaluator and cluster.task not in cluster.trainers:
+                raise ValueError("its task is not in its cluster")
+            if len(cluster.trainers) > 1 and not task:
+                raise ValueError("it has no task")
+            return cluster
+        except (AttributeError, TypeError, ValueError) as error:
+            raise RoadmarkError(f'TF_CONFIG: needs a "cluster" of workers and a "task" ({error})') from error
+
+    @property
+    def trainers(self) -> list[tuple[str, int]]:
+        return [(role, index) for role, machines in self.addresses for index in range(len(machines))]
+
+    @property
+    def is_evaluator(self) -> bool:
+        return self.task[0] == _EVALUATOR
+
 
 @dataclass(frozen=True)
 class Distribution:
@@ -26,9 +61,8 @@ class Distribution:
     @classmethod
     def for_batches_of(cls, batch_size: int) -> "Distribution":
         """The machines in `TF_CONFIG`, or else as many of this machine's GPUs as share a batch evenly."""
-        worker, workers = _place_in_cluster()
-        if workers > 1:
-            distribution = cls(_cluster_strategy(), worker, workers)
+        if len((cluster := Cluster.from_environment()).trainers) > 1:
+            distribution = cls(_join(cluster), cluster.trainers.index(cluster.task), len(cluster.trainers))
             if batch_size % distribution.replicas:
                 raise RoadmarkError(
                     f"a batch_size of {batch_size} cannot be shared evenly by {distribution.replicas} devices"
@@ -88,32 +122,18 @@ def batch_sum(value: tf.Tensor) -> tf.Tensor:
     return tf.distribute.get_replica_context().all_reduce(tf.distribute.ReduceOp.SUM, value)
 
 
-def worker_count() -> int:
-    return _place_in_cluster()[1]
-
-
-def _place_in_cluster() -> tuple[int, int]:
-    try:
-        config = json.loads(os.environ.get("TF_CONFIG") or "{}")
-        cluster = config.get("cluster", {})
-        if others := sorted(set(cluster) - {"chief", "worker"}):
-            raise ValueError(f"the role {others[0]!r} is not implemented, only 'chief' and 'worker'")
-        tasks = [(role, index) for role in ("chief", "worker") for index in range(len(cluster.get(role, [])))]
-        if len(tasks) < 2:
-            return 0, 1
-        if (task := (config["task"]["type"], config["task"]["index"])) not in tasks:
-            raise ValueError("its task is not in its cluster")
-        return tasks.index(task), len(tasks)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise RoadmarkError(f'TF_CONFIG: needs a "cluster" of workers and a "task" ({error})') from error
-
-
 @cache
-def _cluster_strategy() -> tf.distribute.Strategy:
+def _join(cluster: Cluster) -> tf.distribute.Strategy:
     """A process can join a cluster only once, and only before TensorFlow has run anything."""
     log.info("Waiting for the other workers")
+    resolver = tf.distribute.cluster_resolver.SimpleClusterResolver(
+        tf.train.ClusterSpec({role: list(machines) for role, machines in cluster.addresses}),
+        task_type=cluster.task[0],
+        task_id=cluster.task[1],
+        num_accelerators={"GPU": len(tf.config.list_physical_devices("GPU"))},
+    )
     try:
         with native_logs_hidden():
-            return tf.distribute.MultiWorkerMirroredStrategy()
+            return tf.distribute.MultiWorkerMirroredStrategy(resolver)
     except (RuntimeError, ValueError, tf.errors.OpError) as error:
         raise RoadmarkError(f"TF_CONFIG: the cluster cannot be joined ({str(error).splitlines()[0]})") from error

@@ -4,7 +4,6 @@ import itertools
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -17,6 +16,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.progress import parallel_map, progress
 from roadmark.core.signals import signals_held
+from roadmark.engine.resuming import Position
+from roadmark.engine.schedules import Schedule
 from roadmark.engine.step import TrainStep
 from roadmark.io.files import writing
 from roadmark.nets.weights import Arrays
@@ -25,18 +26,10 @@ _SECONDS_BETWEEN_SAVES = 60
 _STEPS_BETWEEN_SUMMARIES = 20
 
 
-@dataclass
-class Position:
-    """How far a run has come. It is stored in checkpoints."""
-
-    step: int = 0
-    seconds: float = 0.0
-
-
 @dataclass(frozen=True)
 class Plan:
     steps: int  # 0 for no limit but the time
-    learning_rate: Callable[[float], float]  # of the step
+    learning_rate: Schedule
     minutes: float | None = None
     validations: int = 10
     save_every: int | None = None  # steps; it saves every minute in any case

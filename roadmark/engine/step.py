@@ -1,15 +1,20 @@
 """A network with its loss and optimiser: one step of gradient descent, and the state needed to go on."""
 
-from collections.abc import Callable, Mapping
+import logging
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from roadmark.core.errors import RoadmarkError
+from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.quiet import quiet_at_first
 from roadmark.engine.distribution import Distribution, batch_sum
+from roadmark.engine.resuming import START_AFRESH
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays, HasWeights, assign, name_of, values_of
+
+log = logging.getLogger(__name__)
 
 _UNAVERAGED = "unaveraged/"
 
@@ -20,7 +25,35 @@ class UpdateRule:
     clip_norm: float = 0.0
     weight_decay: float = 0.0  # decoupled, on kernels only
     average_decay: float = 0.0  # above 0, the model is a moving average of the trained weights
-    trains: Callable[[str], bool] = lambda _name: True
+    only: Sequence[str] = ()  # regular expressions; with any, only the variables that they match are trained
+    frozen: Sequence[str] = ()
+
+    def trained_among(self, variables: Sequence[tf.Variable]) -> list[tf.Variable]:
+        names = [variable.name for variable in variables]
+        chosen = (_matching(self.only, names) if self.only else set(names)) - _matching(self.frozen, names)
+        if not chosen:
+            raise ValueError("every variable is frozen, so there is nothing to train")
+        if len(chosen) < len(names):
+            log.info("%d of %d variables are frozen", len(names) - len(chosen), len(names))
+        return [variable for variable in variables if variable.name in chosen]
+
+
+def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
+    """As in the API's `model_main`, a pattern may match any part of a name, which ends in `:0`."""
+    matched = set()
+    for pattern in patterns:
+        try:
+            found = set(filter(re.compile(pattern).search, names))
+        except re.error as error:
+            raise ValueError(f"{pattern!r} is not a regular expression ({error.msg})") from error
+        if not found:
+            scopes = list(dict.fromkeys(name.partition("/")[0] for name in names))
+            raise ValueError(
+                f"the pattern {pattern!r} matches no trainable variable. Their names are like {names[0]}, "
+                f"and begin with {first_few(scopes, 8)}"
+            )
+        matched |= found
+    return matched
 
 
 class TrainStep:
@@ -39,9 +72,7 @@ class TrainStep:
         self._network = network
         self._losses = losses
         self._rule = rule
-        self._trained = [variable for variable in network.trainable_variables if rule.trains(name_of(variable))]
-        if not self._trained:
-            raise ValueError("every variable is frozen, so there is nothing to train")
+        self._trained = rule.trained_among(network.trainable_variables)
         rule.optimizer._create_all_weights(self._trained)  # now, so that a checkpoint can fill them
         if isinstance(rule.optimizer, keras.optimizers.legacy.RMSprop):
             for variable in self._trained:  # as in TensorFlow 1; from zero, the first steps would be huge
@@ -73,7 +104,9 @@ class TrainStep:
         try:
             assign(self._rule.optimizer.weights, rest)
         except ValueError as error:
-            raise ValueError("it was trained with another optimiser, or with other variables frozen") from error
+            raise ValueError(
+                f"it was trained with another optimiser, or with other variables frozen. {START_AFRESH}"
+            ) from error
 
     def _step(self, batch: Tensors) -> Tensors:
         strategy, rule = self.distribution.strategy, self._rule

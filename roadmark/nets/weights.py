@@ -13,7 +13,6 @@ from safetensors.numpy import save
 from roadmark.core.errors import RoadmarkError
 
 Arrays = dict[str, NDArray[Any]]
-_OPTIMIZER = "optimizer/"
 
 
 class HasWeights(Protocol):
@@ -56,16 +55,6 @@ def assign(variables: Iterable[Any], arrays: Arrays) -> None:
 def halved(arrays: Arrays) -> Arrays:
     """Kernels in float16. Vectors stay as they are: they are small, and variances can overflow."""
     return {name: array.astype(np.float16) if array.ndim > 1 else array for name, array in arrays.items()}
-
-
-def with_optimizer(weights: Arrays, optimizer_state: Arrays) -> Arrays:
-    return weights | {_OPTIMIZER + name: array for name, array in optimizer_state.items()}
-
-
-def split_optimizer(arrays: Arrays) -> tuple[Arrays, Arrays]:
-    """Undoes `with_optimizer`."""
-    state = {name.removeprefix(_OPTIMIZER): array for name, array in arrays.items() if name.startswith(_OPTIMIZER)}
-    return {name: array for name, array in arrays.items() if not name.startswith(_OPTIMIZER)}, state
 
 
 def encode_arrays(arrays: Arrays, header: Mapping[str, Any]) -> bytes:

@@ -44,8 +44,11 @@ def arguments(config, folder, data, steps, override=""):
 
 
 def start_workers(stack, command):
-    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
-        cluster = {"worker": [f"127.0.0.1:{server.getsockname()[1]}" for server in (first, second)]}
+    """The cluster also lists an evaluator, which never starts, and which nobody may wait for."""
+    with ExitStack() as sockets:
+        ports = [sockets.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(3)]
+    *addresses, evaluator = (f"127.0.0.1:{port}" for port in ports)
+    cluster = {"worker": addresses, "evaluator": [evaluator]}
     workers = []
     for index in range(2):
         config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
@@ -118,11 +121,28 @@ def test_training_resumes_after_a_worker_is_killed(tiny_config, roads, tmp_path)
     ("config", "cause"),
     [
         ("{'cluster': 1}", "Expecting property name"),
-        ('{"cluster": {"worker": ["a:1"], "ps": ["b:1"]}}', "the role 'ps' is not implemented"),
-        ('{"cluster": {"worker": ["a:1", "b:1"]}, "task": {"type": "worker", "index": 2}}', "not in its cluster"),
+        ('{"cluster": {"worker": ["127.0.0.1:1"], "ps": ["127.0.0.1:2"]}}', "the role 'ps' is not implemented"),
+        ('{"task": {"type": "ps", "index": 0}}', "the role 'ps' is not implemented"),
+        ('{"cluster": {"chief": ["127.0.0.1:1"]}, "task": {"type": "worker", "index": 0}}', "not in its cluster"),
+        ('{"cluster": {"worker": ["127.0.0.1:1", "127.0.0.1:2"]}}', "it has no task"),
     ],
 )
 def test_a_bad_cluster_is_refused(config, cause, tiny_config, records, tmp_path, monkeypatch):
     monkeypatch.setenv("TF_CONFIG", config)
     with pytest.raises(RoadmarkError, match=f"TF_CONFIG.*{cause}"):
         roadmark.train(tiny_config, tmp_path, records)
+
+
+@pytest.mark.parametrize("roles", [["chief"], ["chief", "worker", "evaluator"], []])
+def test_an_evaluator_scores_checkpoints_until_training_ends_and_never_trains(
+    roles, cli, tiny_config, records, tmp_path, monkeypatch
+):
+    roadmark.train(tiny_config, tmp_path, records, steps=1)
+    before = (tmp_path / "last.safetensors").read_bytes()
+    cluster = {role: [f"127.0.0.1:{port}"] for port, role in enumerate(roles, 1)}
+    monkeypatch.setenv("TF_CONFIG", json.dumps({"cluster": cluster, "task": {"type": "evaluator", "index": 0}}))
+    # With one step, it stops because training has ended; with five, because no more checkpoints come.
+    steps, timeout = (5, 0) if len(roles) == 1 else (1, 3600)
+    error, printed = cli(*arguments(tiny_config, tmp_path, records, steps), f"--eval_timeout={timeout}")
+    assert error is None and "step 1: validation F1" in printed
+    assert (tmp_path / "last.safetensors").read_bytes() == before and list(tmp_path.glob("tensorboard/eval/events*"))

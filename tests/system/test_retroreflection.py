@@ -111,8 +111,11 @@ def test_estimate_needs_a_model_and_no_tensorflow(drives, model, tmp_path, cli):
 
 def test_training_resumes_and_refuses_other_labels(drives, model, tmp_path):
     folder = shutil.copytree(model, tmp_path / "model")
-    with pytest.raises(RoadmarkError, match="other frames or labels"):
+    with pytest.raises(RoadmarkError, match=r"other frames or labels \(training images: 40 added, 30 removed\)"):
         roadmark.train_estimator(drives / "val/rig1", folder, steps=102)
+    with pytest.raises(RoadmarkError, match="started from pretrained, not from none"):
+        roadmark.train_estimator(drives, folder, steps=100, fine_tune_checkpoint="none")
+    assert (folder / "line_net.tflite").read_bytes() == (model / "line_net.tflite").read_bytes()
     roadmark.train_estimator(drives, folder, steps=102)
     before, after = (Estimator.load(each).info.training["line_net"] for each in (model, folder))
     assert after["step"] == 102

@@ -12,7 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import roadmark
 from roadmark import RoadmarkError
-from roadmark.engine.loop import Plan, Position
+from roadmark.engine.loop import Plan
+from roadmark.engine.resuming import Position
 from roadmark.engine.step import TrainStep
 from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.data.sources import DataSource

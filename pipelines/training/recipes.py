@@ -1,0 +1,89 @@
+"""A detector's data, config and starting weights, as the recipe that its checkpoints keep."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from google.protobuf.message import Message
+
+from roadmark.core.errors import RoadmarkError
+from roadmark.core.progress import parallel_map
+from roadmark.datasets.formats import labelme
+from roadmark.engine.resuming import Recipe, Start
+from roadmark.io.files import json_bytes
+from roadmark.pipelines.config.loading import parse_config
+from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
+from roadmark.pipelines.data.sources import DataSource
+from roadmark.pipelines.data.splits import TrainingData
+from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
+from roadmark.pipelines.training.checkpoints import Checkpoint
+from roadmark.pipelines.training.restoring import find_checkpoint
+from roadmark.tfrecord_tools.reading import Record
+
+_FIRST_WITHOUT_EFFECT = 800  # field number; see pipeline.proto
+# The length of a run may change, and the others are compared by what they name.
+_NO_SETTINGS = {"num_steps", "fine_tune_checkpoint", "tf_record_input_reader", "label_map_path", "camera_path", "view"}
+
+
+def start_of(config: Pipeline, folder: Path) -> Start | None:
+    """None where the config names the run's own folder, which is how users of the API ask to go on."""
+    name, path = config.train_config.fine_tune_checkpoint or "none", None
+    if name not in ("none", "imagenet"):
+        with suppress(RoadmarkError):  # a run that has begun no longer needs it
+            path = find_checkpoint(name)
+    if path and path.parent.resolve() == folder.resolve():
+        return None
+    return Start.from_file(name, Path(f"{path}.index") if path and find_api_checkpoint(path) else path)
+
+
+def stored_recipe(last: Checkpoint, folder: Path) -> Recipe:
+    """For a checkpoint that has none, as much as its config and that config's records still show."""
+    if last.recipe:
+        return last.recipe
+    config = parse_config(last.config_text, folder)
+    start = Start(config.train_config.fine_tune_checkpoint or "none")
+    with suppress(RoadmarkError):
+        return recipe_of(config, start, DataSource(config).records.read(False))[0]
+    return Recipe(start, dict(_settings(config)))
+
+
+def recipe_of(
+    config: Pipeline, start: Start, data: TrainingData, earlier: Recipe | None = None
+) -> tuple[Recipe, TrainingData]:
+    """With it comes the data, in which no image that the `earlier` run trained on has passed to validation."""
+    originals = [record for record in data.training if not record.is_mirrored_copy]
+    training, validation = (list(parallel_map(_checksums, side)) for side in (originals, data.validation))
+    trained, validated = (
+        {pixels for pixels, _ in (earlier.images.get(split, []) if earlier else [])}
+        for split in ("training", "validation")
+    )
+    images = {"training": training, "validation": []}
+    records = {"training": list(data.training), "validation": []}
+    for record, checksums in zip(data.validation, validation, strict=True):
+        split = "training" if checksums[0] in trained and checksums[0] not in validated else "validation"
+        images[split].append(checksums)
+        records[split].append(record)
+    return Recipe(start, dict(_settings(config)), images), TrainingData(**records)
+
+
+def _checksums(record: Record) -> tuple[int, int]:
+    labels = json_bytes(labelme.shapes_of(record.frame_annotation.markings))
+    return zlib.crc32(record.read_frame((1, 1)).pixels.tobytes()), zlib.crc32(labels)
+
+
+def _settings(message: Message, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each field that is not at its default, by a path such as `train_config.batch_size`."""
+    for field, value in message.ListFields():
+        name = prefix + field.name
+        if field.number >= _FIRST_WITHOUT_EFFECT or field.name in _NO_SETTINGS or value == field.default_value:
+            continue
+        if isinstance(value, Message):
+            if field.containing_oneof:
+                yield name, "set"
+            yield from _settings(value, f"{name}.")
+        elif field.message_type:
+            for index, item in enumerate(value):
+                yield from _settings(item, f"{name}[{index}].")
+        else:
+            yield name, f"{value:.7g}" if isinstance(value, float) else str(value)
