@@ -1,6 +1,7 @@
 """A detector's checkpoints."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError
@@ -12,8 +13,11 @@ from roadmark.pipelines.models.metadata import ModelInfo
 LAST, BEST = "last.safetensors", "best.safetensors"
 
 
+@dataclass(frozen=True)
 class Checkpoint(BaseCheckpoint[ModelInfo]):
     info_type = ModelInfo
+
+    info: ModelInfo
 
     def require_same_model(self, config: Pipeline, classes: Sequence[str], source: Path, advice: str) -> None:
         if tuple(classes) != self.info.classes:

@@ -83,7 +83,7 @@ def test_a_killed_run_resumes(tiny_config, records, tmp_path):
 
 def test_a_finished_run_and_another_model_say_so(cli, trained, tiny_config, records, tmp_path):
     command = ["train", "--model_dir", trained, "--pipeline_config_path"]
-    error, printed = cli(*command, tiny_config, "--data", records)
+    error, printed = cli(*command, tiny_config, "--data", records, "--config_override", AVERAGED)
     assert error is None and "already finished, at step 6" in printed
     assert "another model: its height is 64, not 320" in cli(*command, "paint_net", "--data", records)[0]
     write_sample(tmp_path, "a", shape("cat"))
