@@ -7,16 +7,16 @@ from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.eval.coco import METRIC_SETS
 from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, local_path
 from roadmark.io.text import read_text
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 
 CONFIG_FILE = "pipeline.config"
+METRIC_SETS = ("coco_detection_metrics", "coco_mask_metrics")
 _WITHOUT_EFFECT, _ONLY_AT_DEFAULT = 800, 900  # field numbers; see pipeline.proto
 _FREE_TO_CHANGE = re.compile(
     "num_classes|post_processing|area_gap|_nms_|max_proposals|loss|matcher|batch_size|fraction|dropout|"
-    "regularizer|initializer|decay|^train$|trainable|freeze|bias_init|negative_class_weight"
+    "regularizer|initializer|decay|^train$|^op$|trainable|freeze|bias_init|negative_class_weight"
 )
 _SHIPPED = Path(__file__).parents[1] / "configs"
 
@@ -40,7 +40,7 @@ def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
     """
     path = find_config(name_or_file)
     config = parse_config(text := read_text(path, MAX_SETTINGS_BYTES), path)
-    if len(re.findall(r"^\s*eval_input_reader\b", text, re.MULTILINE)) > 1:  # parsing would pool them
+    if len(re.findall(r"\beval_input_reader\s*:?\s*[{<]", re.sub("#.*", "", text))) > 1:  # parsing would pool them
         raise RoadmarkError(f"{path}: more than one eval_input_reader is not implemented")
     _merge(parse_config(override, "--config_override"), config)
     if config.model.WhichOneof("architecture") is None:

@@ -66,18 +66,20 @@ class ImageResizer(_message.Message):
         convert_to_grayscale: bool
         def __init__(self, height: _Optional[int] = ..., width: _Optional[int] = ..., resize_method: _Optional[_Union[ImageResizer.Method, str]] = ..., convert_to_grayscale: bool = ...) -> None: ...
     class KeepAspectRatio(_message.Message):
-        __slots__ = ("min_dimension", "max_dimension", "resize_method", "convert_to_grayscale", "pad_to_max_dimension")
+        __slots__ = ("min_dimension", "max_dimension", "resize_method", "convert_to_grayscale", "pad_to_max_dimension", "per_channel_pad_value")
         MIN_DIMENSION_FIELD_NUMBER: _ClassVar[int]
         MAX_DIMENSION_FIELD_NUMBER: _ClassVar[int]
         RESIZE_METHOD_FIELD_NUMBER: _ClassVar[int]
         CONVERT_TO_GRAYSCALE_FIELD_NUMBER: _ClassVar[int]
         PAD_TO_MAX_DIMENSION_FIELD_NUMBER: _ClassVar[int]
+        PER_CHANNEL_PAD_VALUE_FIELD_NUMBER: _ClassVar[int]
         min_dimension: int
         max_dimension: int
         resize_method: ImageResizer.Method
         convert_to_grayscale: bool
         pad_to_max_dimension: bool
-        def __init__(self, min_dimension: _Optional[int] = ..., max_dimension: _Optional[int] = ..., resize_method: _Optional[_Union[ImageResizer.Method, str]] = ..., convert_to_grayscale: bool = ..., pad_to_max_dimension: bool = ...) -> None: ...
+        per_channel_pad_value: _containers.RepeatedScalarFieldContainer[float]
+        def __init__(self, min_dimension: _Optional[int] = ..., max_dimension: _Optional[int] = ..., resize_method: _Optional[_Union[ImageResizer.Method, str]] = ..., convert_to_grayscale: bool = ..., pad_to_max_dimension: bool = ..., per_channel_pad_value: _Optional[_Iterable[float]] = ...) -> None: ...
     FIXED_SHAPE_RESIZER_FIELD_NUMBER: _ClassVar[int]
     KEEP_ASPECT_RATIO_RESIZER_FIELD_NUMBER: _ClassVar[int]
     fixed_shape_resizer: ImageResizer.FixedShape
@@ -185,7 +187,7 @@ class PostProcessing(_message.Message):
     SIGMOID: PostProcessing.ScoreConverter
     SOFTMAX: PostProcessing.ScoreConverter
     class NonMaxSuppression(_message.Message):
-        __slots__ = ("score_threshold", "iou_threshold", "max_detections_per_class", "max_total_detections", "use_class_agnostic_nms", "use_static_shapes", "use_cpu_nms", "use_hard_nms", "max_classes_per_detection", "soft_nms_sigma", "change_coordinate_frame")
+        __slots__ = ("score_threshold", "iou_threshold", "max_detections_per_class", "max_total_detections", "use_class_agnostic_nms", "use_static_shapes", "use_cpu_nms", "use_hard_nms", "use_partitioned_nms", "max_classes_per_detection", "soft_nms_sigma", "change_coordinate_frame", "use_combined_nms")
         SCORE_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
         IOU_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
         MAX_DETECTIONS_PER_CLASS_FIELD_NUMBER: _ClassVar[int]
@@ -194,9 +196,11 @@ class PostProcessing(_message.Message):
         USE_STATIC_SHAPES_FIELD_NUMBER: _ClassVar[int]
         USE_CPU_NMS_FIELD_NUMBER: _ClassVar[int]
         USE_HARD_NMS_FIELD_NUMBER: _ClassVar[int]
+        USE_PARTITIONED_NMS_FIELD_NUMBER: _ClassVar[int]
         MAX_CLASSES_PER_DETECTION_FIELD_NUMBER: _ClassVar[int]
         SOFT_NMS_SIGMA_FIELD_NUMBER: _ClassVar[int]
         CHANGE_COORDINATE_FRAME_FIELD_NUMBER: _ClassVar[int]
+        USE_COMBINED_NMS_FIELD_NUMBER: _ClassVar[int]
         score_threshold: float
         iou_threshold: float
         max_detections_per_class: int
@@ -205,10 +209,12 @@ class PostProcessing(_message.Message):
         use_static_shapes: bool
         use_cpu_nms: bool
         use_hard_nms: bool
+        use_partitioned_nms: bool
         max_classes_per_detection: int
         soft_nms_sigma: float
         change_coordinate_frame: bool
-        def __init__(self, score_threshold: _Optional[float] = ..., iou_threshold: _Optional[float] = ..., max_detections_per_class: _Optional[int] = ..., max_total_detections: _Optional[int] = ..., use_class_agnostic_nms: bool = ..., use_static_shapes: bool = ..., use_cpu_nms: bool = ..., use_hard_nms: bool = ..., max_classes_per_detection: _Optional[int] = ..., soft_nms_sigma: _Optional[float] = ..., change_coordinate_frame: bool = ...) -> None: ...
+        use_combined_nms: bool
+        def __init__(self, score_threshold: _Optional[float] = ..., iou_threshold: _Optional[float] = ..., max_detections_per_class: _Optional[int] = ..., max_total_detections: _Optional[int] = ..., use_class_agnostic_nms: bool = ..., use_static_shapes: bool = ..., use_cpu_nms: bool = ..., use_hard_nms: bool = ..., use_partitioned_nms: bool = ..., max_classes_per_detection: _Optional[int] = ..., soft_nms_sigma: _Optional[float] = ..., change_coordinate_frame: bool = ..., use_combined_nms: bool = ...) -> None: ...
     BATCH_NON_MAX_SUPPRESSION_FIELD_NUMBER: _ClassVar[int]
     SCORE_CONVERTER_FIELD_NUMBER: _ClassVar[int]
     LOGIT_SCALE_FIELD_NUMBER: _ClassVar[int]
@@ -218,7 +224,7 @@ class PostProcessing(_message.Message):
     def __init__(self, batch_non_max_suppression: _Optional[_Union[PostProcessing.NonMaxSuppression, _Mapping]] = ..., score_converter: _Optional[_Union[PostProcessing.ScoreConverter, str]] = ..., logit_scale: _Optional[float] = ...) -> None: ...
 
 class Ssd(_message.Message):
-    __slots__ = ("num_classes", "image_resizer", "feature_extractor", "box_coder", "matcher", "similarity_calculator", "box_predictor", "anchor_generator", "post_processing", "loss", "normalize_loss_by_num_matches", "normalize_loc_loss_by_codesize", "encode_background_as_zeros", "negative_class_weight", "freeze_batchnorm", "inplace_batchnorm_update", "add_background_class")
+    __slots__ = ("num_classes", "image_resizer", "feature_extractor", "box_coder", "matcher", "similarity_calculator", "box_predictor", "anchor_generator", "post_processing", "loss", "normalize_loss_by_num_matches", "normalize_loc_loss_by_codesize", "encode_background_as_zeros", "negative_class_weight", "freeze_batchnorm", "inplace_batchnorm_update", "add_background_class", "explicit_background_class", "use_confidences_as_targets", "implicit_example_weight", "return_raw_detections_during_predict")
     class BoxCoder(_message.Message):
         __slots__ = ("faster_rcnn_box_coder",)
         class FasterRcnn(_message.Message):
@@ -290,6 +296,10 @@ class Ssd(_message.Message):
     FREEZE_BATCHNORM_FIELD_NUMBER: _ClassVar[int]
     INPLACE_BATCHNORM_UPDATE_FIELD_NUMBER: _ClassVar[int]
     ADD_BACKGROUND_CLASS_FIELD_NUMBER: _ClassVar[int]
+    EXPLICIT_BACKGROUND_CLASS_FIELD_NUMBER: _ClassVar[int]
+    USE_CONFIDENCES_AS_TARGETS_FIELD_NUMBER: _ClassVar[int]
+    IMPLICIT_EXAMPLE_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    RETURN_RAW_DETECTIONS_DURING_PREDICT_FIELD_NUMBER: _ClassVar[int]
     num_classes: int
     image_resizer: ImageResizer
     feature_extractor: SsdFeatureExtractor
@@ -307,7 +317,11 @@ class Ssd(_message.Message):
     freeze_batchnorm: bool
     inplace_batchnorm_update: bool
     add_background_class: bool
-    def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[SsdFeatureExtractor, _Mapping]] = ..., box_coder: _Optional[_Union[Ssd.BoxCoder, _Mapping]] = ..., matcher: _Optional[_Union[Ssd.Matcher, _Mapping]] = ..., similarity_calculator: _Optional[_Union[Ssd.Similarity, _Mapping]] = ..., box_predictor: _Optional[_Union[Ssd.BoxPredictor, _Mapping]] = ..., anchor_generator: _Optional[_Union[Ssd.AnchorGenerator, _Mapping]] = ..., post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., loss: _Optional[_Union[Loss, _Mapping]] = ..., normalize_loss_by_num_matches: bool = ..., normalize_loc_loss_by_codesize: bool = ..., encode_background_as_zeros: bool = ..., negative_class_weight: _Optional[float] = ..., freeze_batchnorm: bool = ..., inplace_batchnorm_update: bool = ..., add_background_class: bool = ...) -> None: ...
+    explicit_background_class: bool
+    use_confidences_as_targets: bool
+    implicit_example_weight: float
+    return_raw_detections_during_predict: bool
+    def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[SsdFeatureExtractor, _Mapping]] = ..., box_coder: _Optional[_Union[Ssd.BoxCoder, _Mapping]] = ..., matcher: _Optional[_Union[Ssd.Matcher, _Mapping]] = ..., similarity_calculator: _Optional[_Union[Ssd.Similarity, _Mapping]] = ..., box_predictor: _Optional[_Union[Ssd.BoxPredictor, _Mapping]] = ..., anchor_generator: _Optional[_Union[Ssd.AnchorGenerator, _Mapping]] = ..., post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., loss: _Optional[_Union[Loss, _Mapping]] = ..., normalize_loss_by_num_matches: bool = ..., normalize_loc_loss_by_codesize: bool = ..., encode_background_as_zeros: bool = ..., negative_class_weight: _Optional[float] = ..., freeze_batchnorm: bool = ..., inplace_batchnorm_update: bool = ..., add_background_class: bool = ..., explicit_background_class: bool = ..., use_confidences_as_targets: bool = ..., implicit_example_weight: _Optional[float] = ..., return_raw_detections_during_predict: bool = ...) -> None: ...
 
 class SsdFeatureExtractor(_message.Message):
     __slots__ = ("type", "depth_multiplier", "min_depth", "conv_hyperparams", "override_base_feature_extractor_hyperparams", "num_layers", "pad_to_multiple", "use_explicit_padding", "use_depthwise", "batch_norm_trainable")
@@ -460,7 +474,7 @@ class ClassificationLoss(_message.Message):
     def __init__(self, weighted_sigmoid: _Optional[_Union[ClassificationLoss.Sigmoid, _Mapping]] = ..., weighted_softmax: _Optional[_Union[ClassificationLoss.Softmax, _Mapping]] = ..., weighted_sigmoid_focal: _Optional[_Union[ClassificationLoss.Focal, _Mapping]] = ...) -> None: ...
 
 class FasterRcnn(_message.Message):
-    __slots__ = ("num_classes", "number_of_stages", "image_resizer", "feature_extractor", "first_stage_anchor_generator", "first_stage_atrous_rate", "first_stage_box_predictor_conv_hyperparams", "first_stage_box_predictor_kernel_size", "first_stage_box_predictor_depth", "first_stage_minibatch_size", "first_stage_positive_balance_fraction", "first_stage_nms_score_threshold", "first_stage_nms_iou_threshold", "first_stage_max_proposals", "first_stage_localization_loss_weight", "first_stage_objectness_loss_weight", "initial_crop_size", "maxpool_kernel_size", "maxpool_stride", "second_stage_box_predictor", "second_stage_batch_size", "second_stage_balance_fraction", "second_stage_post_processing", "second_stage_localization_loss_weight", "second_stage_classification_loss_weight", "second_stage_mask_prediction_loss_weight", "clip_anchors_to_image", "inplace_batchnorm_update", "use_matmul_gather_in_matcher", "use_matmul_crop_and_resize", "use_static_balanced_label_sampler", "resize_masks", "use_static_shapes")
+    __slots__ = ("num_classes", "number_of_stages", "image_resizer", "feature_extractor", "first_stage_anchor_generator", "first_stage_atrous_rate", "first_stage_box_predictor_conv_hyperparams", "first_stage_box_predictor_kernel_size", "first_stage_box_predictor_depth", "first_stage_minibatch_size", "first_stage_positive_balance_fraction", "first_stage_nms_score_threshold", "first_stage_nms_iou_threshold", "first_stage_max_proposals", "first_stage_localization_loss_weight", "first_stage_objectness_loss_weight", "initial_crop_size", "maxpool_kernel_size", "maxpool_stride", "second_stage_box_predictor", "second_stage_batch_size", "second_stage_balance_fraction", "second_stage_post_processing", "second_stage_localization_loss_weight", "second_stage_classification_loss_weight", "second_stage_mask_prediction_loss_weight", "clip_anchors_to_image", "inplace_batchnorm_update", "use_matmul_gather_in_matcher", "use_matmul_crop_and_resize", "use_static_balanced_label_sampler", "resize_masks", "use_partitioned_nms_in_first_stage", "use_static_shapes", "use_static_shapes_for_eval", "use_combined_nms_in_first_stage", "return_raw_detections_during_predict", "output_final_box_features")
     class AnchorGenerator(_message.Message):
         __slots__ = ("grid_anchor_generator",)
         GRID_ANCHOR_GENERATOR_FIELD_NUMBER: _ClassVar[int]
@@ -503,7 +517,12 @@ class FasterRcnn(_message.Message):
     USE_MATMUL_CROP_AND_RESIZE_FIELD_NUMBER: _ClassVar[int]
     USE_STATIC_BALANCED_LABEL_SAMPLER_FIELD_NUMBER: _ClassVar[int]
     RESIZE_MASKS_FIELD_NUMBER: _ClassVar[int]
+    USE_PARTITIONED_NMS_IN_FIRST_STAGE_FIELD_NUMBER: _ClassVar[int]
     USE_STATIC_SHAPES_FIELD_NUMBER: _ClassVar[int]
+    USE_STATIC_SHAPES_FOR_EVAL_FIELD_NUMBER: _ClassVar[int]
+    USE_COMBINED_NMS_IN_FIRST_STAGE_FIELD_NUMBER: _ClassVar[int]
+    RETURN_RAW_DETECTIONS_DURING_PREDICT_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FINAL_BOX_FEATURES_FIELD_NUMBER: _ClassVar[int]
     num_classes: int
     number_of_stages: int
     image_resizer: ImageResizer
@@ -536,8 +555,13 @@ class FasterRcnn(_message.Message):
     use_matmul_crop_and_resize: bool
     use_static_balanced_label_sampler: bool
     resize_masks: bool
+    use_partitioned_nms_in_first_stage: bool
     use_static_shapes: bool
-    def __init__(self, num_classes: _Optional[int] = ..., number_of_stages: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[FasterRcnnFeatureExtractor, _Mapping]] = ..., first_stage_anchor_generator: _Optional[_Union[FasterRcnn.AnchorGenerator, _Mapping]] = ..., first_stage_atrous_rate: _Optional[int] = ..., first_stage_box_predictor_conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., first_stage_box_predictor_kernel_size: _Optional[int] = ..., first_stage_box_predictor_depth: _Optional[int] = ..., first_stage_minibatch_size: _Optional[int] = ..., first_stage_positive_balance_fraction: _Optional[float] = ..., first_stage_nms_score_threshold: _Optional[float] = ..., first_stage_nms_iou_threshold: _Optional[float] = ..., first_stage_max_proposals: _Optional[int] = ..., first_stage_localization_loss_weight: _Optional[float] = ..., first_stage_objectness_loss_weight: _Optional[float] = ..., initial_crop_size: _Optional[int] = ..., maxpool_kernel_size: _Optional[int] = ..., maxpool_stride: _Optional[int] = ..., second_stage_box_predictor: _Optional[_Union[FasterRcnn.BoxPredictor, _Mapping]] = ..., second_stage_batch_size: _Optional[int] = ..., second_stage_balance_fraction: _Optional[float] = ..., second_stage_post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., second_stage_localization_loss_weight: _Optional[float] = ..., second_stage_classification_loss_weight: _Optional[float] = ..., second_stage_mask_prediction_loss_weight: _Optional[float] = ..., clip_anchors_to_image: bool = ..., inplace_batchnorm_update: bool = ..., use_matmul_gather_in_matcher: bool = ..., use_matmul_crop_and_resize: bool = ..., use_static_balanced_label_sampler: bool = ..., resize_masks: bool = ..., use_static_shapes: bool = ...) -> None: ...
+    use_static_shapes_for_eval: bool
+    use_combined_nms_in_first_stage: bool
+    return_raw_detections_during_predict: bool
+    output_final_box_features: bool
+    def __init__(self, num_classes: _Optional[int] = ..., number_of_stages: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[FasterRcnnFeatureExtractor, _Mapping]] = ..., first_stage_anchor_generator: _Optional[_Union[FasterRcnn.AnchorGenerator, _Mapping]] = ..., first_stage_atrous_rate: _Optional[int] = ..., first_stage_box_predictor_conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., first_stage_box_predictor_kernel_size: _Optional[int] = ..., first_stage_box_predictor_depth: _Optional[int] = ..., first_stage_minibatch_size: _Optional[int] = ..., first_stage_positive_balance_fraction: _Optional[float] = ..., first_stage_nms_score_threshold: _Optional[float] = ..., first_stage_nms_iou_threshold: _Optional[float] = ..., first_stage_max_proposals: _Optional[int] = ..., first_stage_localization_loss_weight: _Optional[float] = ..., first_stage_objectness_loss_weight: _Optional[float] = ..., initial_crop_size: _Optional[int] = ..., maxpool_kernel_size: _Optional[int] = ..., maxpool_stride: _Optional[int] = ..., second_stage_box_predictor: _Optional[_Union[FasterRcnn.BoxPredictor, _Mapping]] = ..., second_stage_batch_size: _Optional[int] = ..., second_stage_balance_fraction: _Optional[float] = ..., second_stage_post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., second_stage_localization_loss_weight: _Optional[float] = ..., second_stage_classification_loss_weight: _Optional[float] = ..., second_stage_mask_prediction_loss_weight: _Optional[float] = ..., clip_anchors_to_image: bool = ..., inplace_batchnorm_update: bool = ..., use_matmul_gather_in_matcher: bool = ..., use_matmul_crop_and_resize: bool = ..., use_static_balanced_label_sampler: bool = ..., resize_masks: bool = ..., use_partitioned_nms_in_first_stage: bool = ..., use_static_shapes: bool = ..., use_static_shapes_for_eval: bool = ..., use_combined_nms_in_first_stage: bool = ..., return_raw_detections_during_predict: bool = ..., output_final_box_features: bool = ...) -> None: ...
 
 class FasterRcnnFeatureExtractor(_message.Message):
     __slots__ = ("type", "first_stage_features_stride", "batch_norm_trainable", "batch_norm_decay", "depth_multiplier")
@@ -574,7 +598,7 @@ class GridAnchorGenerator(_message.Message):
     def __init__(self, height: _Optional[int] = ..., width: _Optional[int] = ..., height_stride: _Optional[int] = ..., width_stride: _Optional[int] = ..., height_offset: _Optional[int] = ..., width_offset: _Optional[int] = ..., scales: _Optional[_Iterable[float]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class MaskRcnnBoxPredictor(_message.Message):
-    __slots__ = ("fc_hyperparams", "use_dropout", "dropout_keep_probability", "share_box_across_classes", "predict_instance_masks", "conv_hyperparams", "mask_prediction_conv_depth", "mask_prediction_num_conv_layers", "mask_height", "mask_width", "masks_are_class_agnostic", "box_code_size", "convolve_then_upsample_masks")
+    __slots__ = ("fc_hyperparams", "use_dropout", "dropout_keep_probability", "share_box_across_classes", "predict_instance_masks", "conv_hyperparams", "mask_prediction_conv_depth", "mask_prediction_num_conv_layers", "mask_height", "mask_width", "masks_are_class_agnostic", "box_code_size", "convolve_then_upsample_masks", "predict_keypoints")
     FC_HYPERPARAMS_FIELD_NUMBER: _ClassVar[int]
     USE_DROPOUT_FIELD_NUMBER: _ClassVar[int]
     DROPOUT_KEEP_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
@@ -588,6 +612,7 @@ class MaskRcnnBoxPredictor(_message.Message):
     MASKS_ARE_CLASS_AGNOSTIC_FIELD_NUMBER: _ClassVar[int]
     BOX_CODE_SIZE_FIELD_NUMBER: _ClassVar[int]
     CONVOLVE_THEN_UPSAMPLE_MASKS_FIELD_NUMBER: _ClassVar[int]
+    PREDICT_KEYPOINTS_FIELD_NUMBER: _ClassVar[int]
     fc_hyperparams: Hyperparams
     use_dropout: bool
     dropout_keep_probability: float
@@ -601,4 +626,5 @@ class MaskRcnnBoxPredictor(_message.Message):
     masks_are_class_agnostic: bool
     box_code_size: int
     convolve_then_upsample_masks: bool
-    def __init__(self, fc_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., use_dropout: bool = ..., dropout_keep_probability: _Optional[float] = ..., share_box_across_classes: bool = ..., predict_instance_masks: bool = ..., conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., mask_prediction_conv_depth: _Optional[int] = ..., mask_prediction_num_conv_layers: _Optional[int] = ..., mask_height: _Optional[int] = ..., mask_width: _Optional[int] = ..., masks_are_class_agnostic: bool = ..., box_code_size: _Optional[int] = ..., convolve_then_upsample_masks: bool = ...) -> None: ...
+    predict_keypoints: bool
+    def __init__(self, fc_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., use_dropout: bool = ..., dropout_keep_probability: _Optional[float] = ..., share_box_across_classes: bool = ..., predict_instance_masks: bool = ..., conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., mask_prediction_conv_depth: _Optional[int] = ..., mask_prediction_num_conv_layers: _Optional[int] = ..., mask_height: _Optional[int] = ..., mask_width: _Optional[int] = ..., masks_are_class_agnostic: bool = ..., box_code_size: _Optional[int] = ..., convolve_then_upsample_masks: bool = ..., predict_keypoints: bool = ...) -> None: ...

@@ -22,11 +22,13 @@ class Pipeline(_message.Message):
     def __init__(self, model: _Optional[_Union[_model_pb2.Model, _Mapping]] = ..., train_config: _Optional[_Union[TrainConfig, _Mapping]] = ..., train_input_reader: _Optional[_Union[InputReader, _Mapping]] = ..., eval_config: _Optional[_Union[EvalConfig, _Mapping]] = ..., eval_input_reader: _Optional[_Union[InputReader, _Mapping]] = ...) -> None: ...
 
 class TrainConfig(_message.Message):
-    __slots__ = ("batch_size", "num_steps", "optimizer", "gradient_clipping_by_norm", "fine_tune_checkpoint", "data_augmentation_options", "use_bfloat16", "repeat_factor_threshold", "seed", "load_all_detection_checkpoint_vars", "freeze_variables", "update_trainable_variables", "fine_tune_checkpoint_type", "from_detection_checkpoint", "fine_tune_checkpoint_version", "max_number_of_boxes", "unpad_groundtruth_tensors", "sync_replicas", "replicas_to_aggregate", "startup_delay_steps", "batch_queue_capacity", "num_batch_queue_threads", "prefetch_queue_capacity", "keep_checkpoint_every_n_hours", "retain_original_images", "summarize_gradients", "add_regularization_loss", "bias_grad_multiplier", "merge_multiple_label_boxes")
+    __slots__ = ("batch_size", "num_steps", "optimizer", "gradient_clipping_by_norm", "fine_tune_checkpoint", "data_augmentation_options", "use_bfloat16", "repeat_factor_threshold", "seed", "load_all_detection_checkpoint_vars", "freeze_variables", "update_trainable_variables", "fine_tune_checkpoint_type", "from_detection_checkpoint", "fine_tune_checkpoint_version", "max_number_of_boxes", "unpad_groundtruth_tensors", "sync_replicas", "replicas_to_aggregate", "startup_delay_steps", "batch_queue_capacity", "num_batch_queue_threads", "prefetch_queue_capacity", "keep_checkpoint_every_n_hours", "retain_original_images", "summarize_gradients", "run_fine_tune_checkpoint_dummy_computation", "add_regularization_loss", "bias_grad_multiplier", "merge_multiple_label_boxes", "use_multiclass_scores")
     class CheckpointVersion(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
+        UNKNOWN: _ClassVar[TrainConfig.CheckpointVersion]
         V1: _ClassVar[TrainConfig.CheckpointVersion]
         V2: _ClassVar[TrainConfig.CheckpointVersion]
+    UNKNOWN: TrainConfig.CheckpointVersion
     V1: TrainConfig.CheckpointVersion
     V2: TrainConfig.CheckpointVersion
     BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
@@ -55,9 +57,11 @@ class TrainConfig(_message.Message):
     KEEP_CHECKPOINT_EVERY_N_HOURS_FIELD_NUMBER: _ClassVar[int]
     RETAIN_ORIGINAL_IMAGES_FIELD_NUMBER: _ClassVar[int]
     SUMMARIZE_GRADIENTS_FIELD_NUMBER: _ClassVar[int]
+    RUN_FINE_TUNE_CHECKPOINT_DUMMY_COMPUTATION_FIELD_NUMBER: _ClassVar[int]
     ADD_REGULARIZATION_LOSS_FIELD_NUMBER: _ClassVar[int]
     BIAS_GRAD_MULTIPLIER_FIELD_NUMBER: _ClassVar[int]
     MERGE_MULTIPLE_LABEL_BOXES_FIELD_NUMBER: _ClassVar[int]
+    USE_MULTICLASS_SCORES_FIELD_NUMBER: _ClassVar[int]
     batch_size: int
     num_steps: int
     optimizer: Optimizer
@@ -84,10 +88,12 @@ class TrainConfig(_message.Message):
     keep_checkpoint_every_n_hours: float
     retain_original_images: bool
     summarize_gradients: bool
+    run_fine_tune_checkpoint_dummy_computation: bool
     add_regularization_loss: bool
     bias_grad_multiplier: float
     merge_multiple_label_boxes: bool
-    def __init__(self, batch_size: _Optional[int] = ..., num_steps: _Optional[int] = ..., optimizer: _Optional[_Union[Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., data_augmentation_options: _Optional[_Iterable[_Union[Augmentation, _Mapping]]] = ..., use_bfloat16: bool = ..., repeat_factor_threshold: _Optional[float] = ..., seed: _Optional[int] = ..., load_all_detection_checkpoint_vars: bool = ..., freeze_variables: _Optional[_Iterable[str]] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., from_detection_checkpoint: bool = ..., fine_tune_checkpoint_version: _Optional[_Union[TrainConfig.CheckpointVersion, str]] = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., sync_replicas: bool = ..., replicas_to_aggregate: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., retain_original_images: bool = ..., summarize_gradients: bool = ..., add_regularization_loss: bool = ..., bias_grad_multiplier: _Optional[float] = ..., merge_multiple_label_boxes: bool = ...) -> None: ...
+    use_multiclass_scores: bool
+    def __init__(self, batch_size: _Optional[int] = ..., num_steps: _Optional[int] = ..., optimizer: _Optional[_Union[Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., data_augmentation_options: _Optional[_Iterable[_Union[Augmentation, _Mapping]]] = ..., use_bfloat16: bool = ..., repeat_factor_threshold: _Optional[float] = ..., seed: _Optional[int] = ..., load_all_detection_checkpoint_vars: bool = ..., freeze_variables: _Optional[_Iterable[str]] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., from_detection_checkpoint: bool = ..., fine_tune_checkpoint_version: _Optional[_Union[TrainConfig.CheckpointVersion, str]] = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., sync_replicas: bool = ..., replicas_to_aggregate: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., retain_original_images: bool = ..., summarize_gradients: bool = ..., run_fine_tune_checkpoint_dummy_computation: bool = ..., add_regularization_loss: bool = ..., bias_grad_multiplier: _Optional[float] = ..., merge_multiple_label_boxes: bool = ..., use_multiclass_scores: bool = ...) -> None: ...
 
 class Optimizer(_message.Message):
     __slots__ = ("adam_optimizer", "momentum_optimizer", "rms_prop_optimizer", "muon_optimizer", "use_moving_average", "moving_average_decay")
@@ -239,7 +245,7 @@ class Augmentation(_message.Message):
     def __init__(self, random_horizontal_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_affine: _Optional[_Union[RandomAffine, _Mapping]] = ..., random_adjust_brightness: _Optional[_Union[RandomAdjustBrightness, _Mapping]] = ..., random_adjust_contrast: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_saturation: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_hue: _Optional[_Union[RandomAdjustHue, _Mapping]] = ..., random_exposure: _Optional[_Union[RandomExposure, _Mapping]] = ..., random_vertical_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_rotation90: _Optional[_Union[RandomRotation90, _Mapping]] = ..., random_crop_image: _Optional[_Union[RandomCrop, _Mapping]] = ..., ssd_random_crop: _Optional[_Union[SsdRandomCrop, _Mapping]] = ..., random_rgb_to_gray: _Optional[_Union[RandomRgbToGray, _Mapping]] = ..., random_repaint: _Optional[_Union[RandomRepaint, _Mapping]] = ..., random_shadows: _Optional[_Union[RandomShadows, _Mapping]] = ..., random_window: _Optional[_Union[RandomWindow, _Mapping]] = ..., random_blur: _Optional[_Union[RandomBlur, _Mapping]] = ...) -> None: ...
 
 class RandomFlip(_message.Message):
-    __slots__ = ("probability", "mirror")
+    __slots__ = ("probability", "mirror", "keypoint_flip_permutation")
     class MirrorPair(_message.Message):
         __slots__ = ("left", "right")
         LEFT_FIELD_NUMBER: _ClassVar[int]
@@ -249,9 +255,11 @@ class RandomFlip(_message.Message):
         def __init__(self, left: _Optional[str] = ..., right: _Optional[str] = ...) -> None: ...
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     MIRROR_FIELD_NUMBER: _ClassVar[int]
+    KEYPOINT_FLIP_PERMUTATION_FIELD_NUMBER: _ClassVar[int]
     probability: float
     mirror: _containers.RepeatedCompositeFieldContainer[RandomFlip.MirrorPair]
-    def __init__(self, probability: _Optional[float] = ..., mirror: _Optional[_Iterable[_Union[RandomFlip.MirrorPair, _Mapping]]] = ...) -> None: ...
+    keypoint_flip_permutation: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, probability: _Optional[float] = ..., mirror: _Optional[_Iterable[_Union[RandomFlip.MirrorPair, _Mapping]]] = ..., keypoint_flip_permutation: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class RandomRotation90(_message.Message):
     __slots__ = ("probability",)
@@ -339,9 +347,28 @@ class RandomCrop(_message.Message):
 
 class SsdRandomCrop(_message.Message):
     __slots__ = ("operations",)
+    class Operation(_message.Message):
+        __slots__ = ("min_object_covered", "min_aspect_ratio", "max_aspect_ratio", "min_area", "max_area", "overlap_thresh", "random_coef", "clip_boxes")
+        MIN_OBJECT_COVERED_FIELD_NUMBER: _ClassVar[int]
+        MIN_ASPECT_RATIO_FIELD_NUMBER: _ClassVar[int]
+        MAX_ASPECT_RATIO_FIELD_NUMBER: _ClassVar[int]
+        MIN_AREA_FIELD_NUMBER: _ClassVar[int]
+        MAX_AREA_FIELD_NUMBER: _ClassVar[int]
+        OVERLAP_THRESH_FIELD_NUMBER: _ClassVar[int]
+        RANDOM_COEF_FIELD_NUMBER: _ClassVar[int]
+        CLIP_BOXES_FIELD_NUMBER: _ClassVar[int]
+        min_object_covered: float
+        min_aspect_ratio: float
+        max_aspect_ratio: float
+        min_area: float
+        max_area: float
+        overlap_thresh: float
+        random_coef: float
+        clip_boxes: bool
+        def __init__(self, min_object_covered: _Optional[float] = ..., min_aspect_ratio: _Optional[float] = ..., max_aspect_ratio: _Optional[float] = ..., min_area: _Optional[float] = ..., max_area: _Optional[float] = ..., overlap_thresh: _Optional[float] = ..., random_coef: _Optional[float] = ..., clip_boxes: bool = ...) -> None: ...
     OPERATIONS_FIELD_NUMBER: _ClassVar[int]
-    operations: _containers.RepeatedCompositeFieldContainer[RandomCrop]
-    def __init__(self, operations: _Optional[_Iterable[_Union[RandomCrop, _Mapping]]] = ...) -> None: ...
+    operations: _containers.RepeatedCompositeFieldContainer[SsdRandomCrop.Operation]
+    def __init__(self, operations: _Optional[_Iterable[_Union[SsdRandomCrop.Operation, _Mapping]]] = ...) -> None: ...
 
 class RandomAdjustBrightness(_message.Message):
     __slots__ = ("max_delta",)
@@ -376,7 +403,7 @@ class RandomExposure(_message.Message):
     def __init__(self, max_gamma: _Optional[float] = ..., max_gain: _Optional[float] = ..., max_colour_cast: _Optional[float] = ..., probability: _Optional[float] = ...) -> None: ...
 
 class InputReader(_message.Message):
-    __slots__ = ("tf_record_input_reader", "label_map_path", "sample_1_of_n_examples", "view", "camera_path", "mirrored_copies", "load_instance_masks", "mask_type", "shuffle", "num_epochs", "num_readers", "shuffle_buffer_size", "filenames_shuffle_buffer_size", "queue_capacity", "min_after_dequeue", "read_block_length", "prefetch_size", "num_parallel_map_calls", "num_parallel_batches", "num_prefetch_batches", "max_number_of_boxes", "name")
+    __slots__ = ("tf_record_input_reader", "label_map_path", "sample_1_of_n_examples", "view", "camera_path", "mirrored_copies", "load_instance_masks", "mask_type", "shuffle", "num_epochs", "num_readers", "shuffle_buffer_size", "filenames_shuffle_buffer_size", "queue_capacity", "min_after_dequeue", "read_block_length", "prefetch_size", "num_parallel_map_calls", "num_parallel_batches", "num_prefetch_batches", "max_number_of_boxes", "name", "use_display_name", "include_source_id", "drop_remainder", "num_additional_channels", "num_keypoints", "load_multiclass_scores")
     class View(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         RAW: _ClassVar[InputReader.View]
@@ -418,6 +445,12 @@ class InputReader(_message.Message):
     NUM_PREFETCH_BATCHES_FIELD_NUMBER: _ClassVar[int]
     MAX_NUMBER_OF_BOXES_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    USE_DISPLAY_NAME_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_SOURCE_ID_FIELD_NUMBER: _ClassVar[int]
+    DROP_REMAINDER_FIELD_NUMBER: _ClassVar[int]
+    NUM_ADDITIONAL_CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    NUM_KEYPOINTS_FIELD_NUMBER: _ClassVar[int]
+    LOAD_MULTICLASS_SCORES_FIELD_NUMBER: _ClassVar[int]
     tf_record_input_reader: InputReader.Records
     label_map_path: str
     sample_1_of_n_examples: int
@@ -440,10 +473,16 @@ class InputReader(_message.Message):
     num_prefetch_batches: int
     max_number_of_boxes: int
     name: str
-    def __init__(self, tf_record_input_reader: _Optional[_Union[InputReader.Records, _Mapping]] = ..., label_map_path: _Optional[str] = ..., sample_1_of_n_examples: _Optional[int] = ..., view: _Optional[_Union[InputReader.View, str]] = ..., camera_path: _Optional[str] = ..., mirrored_copies: bool = ..., load_instance_masks: bool = ..., mask_type: _Optional[_Union[InputReader.MaskType, str]] = ..., shuffle: bool = ..., num_epochs: _Optional[int] = ..., num_readers: _Optional[int] = ..., shuffle_buffer_size: _Optional[int] = ..., filenames_shuffle_buffer_size: _Optional[int] = ..., queue_capacity: _Optional[int] = ..., min_after_dequeue: _Optional[int] = ..., read_block_length: _Optional[int] = ..., prefetch_size: _Optional[int] = ..., num_parallel_map_calls: _Optional[int] = ..., num_parallel_batches: _Optional[int] = ..., num_prefetch_batches: _Optional[int] = ..., max_number_of_boxes: _Optional[int] = ..., name: _Optional[str] = ...) -> None: ...
+    use_display_name: bool
+    include_source_id: bool
+    drop_remainder: bool
+    num_additional_channels: int
+    num_keypoints: int
+    load_multiclass_scores: bool
+    def __init__(self, tf_record_input_reader: _Optional[_Union[InputReader.Records, _Mapping]] = ..., label_map_path: _Optional[str] = ..., sample_1_of_n_examples: _Optional[int] = ..., view: _Optional[_Union[InputReader.View, str]] = ..., camera_path: _Optional[str] = ..., mirrored_copies: bool = ..., load_instance_masks: bool = ..., mask_type: _Optional[_Union[InputReader.MaskType, str]] = ..., shuffle: bool = ..., num_epochs: _Optional[int] = ..., num_readers: _Optional[int] = ..., shuffle_buffer_size: _Optional[int] = ..., filenames_shuffle_buffer_size: _Optional[int] = ..., queue_capacity: _Optional[int] = ..., min_after_dequeue: _Optional[int] = ..., read_block_length: _Optional[int] = ..., prefetch_size: _Optional[int] = ..., num_parallel_map_calls: _Optional[int] = ..., num_parallel_batches: _Optional[int] = ..., num_prefetch_batches: _Optional[int] = ..., max_number_of_boxes: _Optional[int] = ..., name: _Optional[str] = ..., use_display_name: bool = ..., include_source_id: bool = ..., drop_remainder: bool = ..., num_additional_channels: _Optional[int] = ..., num_keypoints: _Optional[int] = ..., load_multiclass_scores: bool = ...) -> None: ...
 
 class EvalConfig(_message.Message):
-    __slots__ = ("validation_share", "num_validations", "metrics_set", "use_moving_averages", "include_metrics_per_category", "num_examples", "max_evals", "eval_interval_secs", "batch_size", "num_visualizations", "max_num_boxes_to_visualize", "min_score_threshold", "visualize_groundtruth_boxes", "retain_original_images", "eval_instance_masks")
+    __slots__ = ("validation_share", "num_validations", "metrics_set", "use_moving_averages", "include_metrics_per_category", "num_examples", "max_evals", "eval_interval_secs", "batch_size", "num_visualizations", "max_num_boxes_to_visualize", "min_score_threshold", "visualize_groundtruth_boxes", "retain_original_images", "eval_instance_masks", "visualization_export_dir", "groundtruth_box_visualization_color", "keep_image_id_for_visualization_export", "skip_scores", "skip_labels", "save_graph", "eval_master", "all_metrics_per_category", "ignore_groundtruth", "export_path")
     VALIDATION_SHARE_FIELD_NUMBER: _ClassVar[int]
     NUM_VALIDATIONS_FIELD_NUMBER: _ClassVar[int]
     METRICS_SET_FIELD_NUMBER: _ClassVar[int]
@@ -459,6 +498,16 @@ class EvalConfig(_message.Message):
     VISUALIZE_GROUNDTRUTH_BOXES_FIELD_NUMBER: _ClassVar[int]
     RETAIN_ORIGINAL_IMAGES_FIELD_NUMBER: _ClassVar[int]
     EVAL_INSTANCE_MASKS_FIELD_NUMBER: _ClassVar[int]
+    VISUALIZATION_EXPORT_DIR_FIELD_NUMBER: _ClassVar[int]
+    GROUNDTRUTH_BOX_VISUALIZATION_COLOR_FIELD_NUMBER: _ClassVar[int]
+    KEEP_IMAGE_ID_FOR_VISUALIZATION_EXPORT_FIELD_NUMBER: _ClassVar[int]
+    SKIP_SCORES_FIELD_NUMBER: _ClassVar[int]
+    SKIP_LABELS_FIELD_NUMBER: _ClassVar[int]
+    SAVE_GRAPH_FIELD_NUMBER: _ClassVar[int]
+    EVAL_MASTER_FIELD_NUMBER: _ClassVar[int]
+    ALL_METRICS_PER_CATEGORY_FIELD_NUMBER: _ClassVar[int]
+    IGNORE_GROUNDTRUTH_FIELD_NUMBER: _ClassVar[int]
+    EXPORT_PATH_FIELD_NUMBER: _ClassVar[int]
     validation_share: float
     num_validations: int
     metrics_set: _containers.RepeatedScalarFieldContainer[str]
@@ -474,4 +523,14 @@ class EvalConfig(_message.Message):
     visualize_groundtruth_boxes: bool
     retain_original_images: bool
     eval_instance_masks: bool
-    def __init__(self, validation_share: _Optional[float] = ..., num_validations: _Optional[int] = ..., metrics_set: _Optional[_Iterable[str]] = ..., use_moving_averages: bool = ..., include_metrics_per_category: bool = ..., num_examples: _Optional[int] = ..., max_evals: _Optional[int] = ..., eval_interval_secs: _Optional[int] = ..., batch_size: _Optional[int] = ..., num_visualizations: _Optional[int] = ..., max_num_boxes_to_visualize: _Optional[int] = ..., min_score_threshold: _Optional[float] = ..., visualize_groundtruth_boxes: bool = ..., retain_original_images: bool = ..., eval_instance_masks: bool = ...) -> None: ...
+    visualization_export_dir: str
+    groundtruth_box_visualization_color: str
+    keep_image_id_for_visualization_export: bool
+    skip_scores: bool
+    skip_labels: bool
+    save_graph: bool
+    eval_master: str
+    all_metrics_per_category: bool
+    ignore_groundtruth: bool
+    export_path: str
+    def __init__(self, validation_share: _Optional[float] = ..., num_validations: _Optional[int] = ..., metrics_set: _Optional[_Iterable[str]] = ..., use_moving_averages: bool = ..., include_metrics_per_category: bool = ..., num_examples: _Optional[int] = ..., max_evals: _Optional[int] = ..., eval_interval_secs: _Optional[int] = ..., batch_size: _Optional[int] = ..., num_visualizations: _Optional[int] = ..., max_num_boxes_to_visualize: _Optional[int] = ..., min_score_threshold: _Optional[float] = ..., visualize_groundtruth_boxes: bool = ..., retain_original_images: bool = ..., eval_instance_masks: bool = ..., visualization_export_dir: _Optional[str] = ..., groundtruth_box_visualization_color: _Optional[str] = ..., keep_image_id_for_visualization_export: bool = ..., skip_scores: bool = ..., skip_labels: bool = ..., save_graph: bool = ..., eval_master: _Optional[str] = ..., all_metrics_per_category: bool = ..., ignore_groundtruth: bool = ..., export_path: _Optional[str] = ...) -> None: ...

@@ -17,7 +17,10 @@ def tidy_float(value: float) -> float:
     return float(f"{value:.7g}")
 
 
-def build_style(config: schema.Hyperparams, freeze_norm: bool = False) -> Style:
+def build_style(config: schema.Hyperparams, freeze_norm: bool = False, op: str = "CONV") -> Style:
+    """`op` is the kind of the layers. As in the API, hyperparams for the other kind leave them TF-Slim's defaults."""
+    if schema.Hyperparams.Op.Name(config.op) != op:
+        return Style(tf.nn.relu, None, keras.initializers.GlorotUniform, 0.0)
     norm = None
     if config.HasField("batch_norm"):
         options = config.batch_norm

@@ -3,29 +3,23 @@
 from dataclasses import replace
 from typing import Any
 
-from roadmark.nets.slim import BatchNorm
 from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.config.schema import model_pb2 as schema
 from roadmark.pipelines.models.boxes.anchors import centred_boxes
 from roadmark.pipelines.models.boxes.hyperparams import build_style, build_suppression
-from roadmark.pipelines.models.faster_rcnn.backbones import InceptionBackbone, ResNetBackbone
+from roadmark.pipelines.models.faster_rcnn.backbones import BACKBONES, Backbone
 from roadmark.pipelines.models.faster_rcnn.heads import BoxHead, MaskHead, RegionPooling
 from roadmark.pipelines.models.faster_rcnn.model import FasterRcnn, Stages
 from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, ProposalLoss, ProposalNetwork, ProposalSelection
 from roadmark.pipelines.models.faster_rcnn.region_loss import RegionLoss
 from roadmark.pipelines.models.metadata import ModelInfo
 
-_INCEPTION = "faster_rcnn_inception_v2"
-_BACKBONES = (_INCEPTION, "faster_rcnn_resnet50")
 
-
-def describe(config: schema.FasterRcnn, _classes: tuple[str, ...]) -> tuple[str, dict[str, Any]]:
+def describe(config: schema.FasterRcnn, _taxonomy: object) -> tuple[str, dict[str, Any]]:
     """The architecture's name. Its graph gives finished detections, so its decoder has no settings."""
     extractor = config.feature_extractor
-    if extractor.type not in _BACKBONES:
-        raise ValueError(
-            f"the feature extractor {extractor.type!r} is not implemented, only {' and '.join(_BACKBONES)}"
-        )
+    if extractor.type not in BACKBONES:
+        raise ValueError(f"the feature extractor {extractor.type!r} is not implemented, only {' and '.join(BACKBONES)}")
     if config.number_of_stages not in (2, 3):
         raise ValueError(f"number_of_stages: {config.number_of_stages} is not implemented, only 2 and 3")
     if (
@@ -38,6 +32,10 @@ def describe(config: schema.FasterRcnn, _classes: tuple[str, ...]) -> tuple[str,
     if not 0 < config.maxpool_kernel_size <= config.initial_crop_size or not config.maxpool_stride:
         raise ValueError("faster_rcnn needs an initial_crop_size, a maxpool_kernel_size and a maxpool_stride")
     return extractor.type.replace("faster", "mask") if config.number_of_stages == 3 else extractor.type, {}
+
+
+def needs_outlines(config: schema.FasterRcnn) -> bool:
+    return config.number_of_stages == 3
 
 
 def build(config: schema.FasterRcnn, info: ModelInfo, bfloat16: bool) -> FasterRcnn:
@@ -59,7 +57,7 @@ def build(config: schema.FasterRcnn, info: ModelInfo, bfloat16: bool) -> FasterR
             config.first_stage_nms_score_threshold,
         ),
         RegionPooling(config.initial_crop_size, config.maxpool_kernel_size, config.maxpool_stride),
-        BoxHead(build_style(heads.fc_hyperparams), class_count, heads.share_box_across_classes, dropout),
+        BoxHead(build_style(heads.fc_hyperparams, op="FC"), class_count, heads.share_box_across_classes, dropout),
         build_suppression(config.second_stage_post_processing),
         _mask_head(heads, class_count) if config.number_of_stages == 3 else None,
     )
@@ -79,15 +77,10 @@ def build(config: schema.FasterRcnn, info: ModelInfo, bfloat16: bool) -> FasterR
     return FasterRcnn(info, stages, proposal_loss, region_loss, bfloat16)
 
 
-def _backbone(config: schema.FasterRcnnFeatureExtractor) -> InceptionBackbone | ResNetBackbone:
-    decay, train = config.batch_norm_decay, config.batch_norm_trainable
-    if config.type == _INCEPTION:  # its stride is 16 whatever the config says, as in the API
-        return InceptionBackbone(BatchNorm(decay or 0.9997, train=train), config.depth_multiplier)
-    return ResNetBackbone(
-        BatchNorm(decay or 0.997, epsilon=1e-5, train=train),
-        config.depth_multiplier,
-        config.first_stage_features_stride,
-    )
+def _backbone(config: schema.FasterRcnnFeatureExtractor) -> Backbone:
+    kind = BACKBONES[config.type]
+    norm = replace(kind.NORM, decay=config.batch_norm_decay or kind.NORM.decay, train=config.batch_norm_trainable)
+    return kind(norm, config.depth_multiplier, config.first_stage_features_stride)
 
 
 def _anchor_grid(config: schema.FasterRcnn) -> AnchorGrid:

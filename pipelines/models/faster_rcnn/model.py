@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-from roadmark.nets import imagenet
-from roadmark.nets.backbones import resnet_v1
 from roadmark.nets.model_garden import box_ops
 from roadmark.nets.tensorflow import Tensors, tf
-from roadmark.nets.weights import Arrays, read_arrays
+from roadmark.nets.weights import Arrays
 from roadmark.pipelines.models.boxes.base import BoxModel
 from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
 from roadmark.pipelines.models.boxes.suppression import Suppression
-from roadmark.pipelines.models.faster_rcnn.backbones import InceptionBackbone, ResNetBackbone
+from roadmark.pipelines.models.faster_rcnn.backbones import Backbone
 from roadmark.pipelines.models.faster_rcnn.heads import SCOPE, BoxHead, MaskHead, RegionPooling
 from roadmark.pipelines.models.faster_rcnn.proposals import ProposalLoss, ProposalNetwork, ProposalSelection
 from roadmark.pipelines.models.faster_rcnn.region_loss import ASSIGNER, RegionLoss, Regions
@@ -19,7 +17,7 @@ from roadmark.pipelines.models.metadata import ModelInfo
 
 @dataclass(frozen=True)
 class Stages:
-    backbone: InceptionBackbone | ResNetBackbone
+    backbone: Backbone
     propose: ProposalNetwork
     select: ProposalSelection
     pool: RegionPooling
@@ -96,13 +94,7 @@ class FasterRcnn(BoxModel):
         self.detect = tf.function(self.detect, input_signature=signature, autograph=False)  # type: ignore[method-assign]
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
-        if not isinstance(self._stages.backbone, ResNetBackbone):
-            raise ValueError(
-                "no ImageNet weights can be downloaded for Inception-v2. Pass a TF-Slim or Object Detection API "
-                "checkpoint as --fine_tune_checkpoint, or none to train from scratch"
-            )
-        arrays = arrays or read_arrays(imagenet.download(resnet_v1.IMAGENET_REPOSITORY))[0]
-        self.fine_tune_from(resnet_v1.from_timm(arrays), ())
+        self.fine_tune_from(self._stages.backbone.imagenet_weights(arrays), ())
 
     def _depends_on_classes(self, weight_name: str) -> bool:
         head = self._stages.mask_head
