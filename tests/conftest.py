@@ -3,6 +3,7 @@ import os
 os.environ["HF_HUB_OFFLINE"] = "1"  # no test may download anything
 os.environ["NO_GCE_CHECK"] = "true"
 
+import errno
 import shutil
 
 import pytest
@@ -53,6 +54,20 @@ def tuned(roads, tmp_path_factory):
 @pytest.fixture(scope="session")
 def exported(tuned, tmp_path_factory):
     return roadmark.export("paint_net_finetune", tuned, tmp_path_factory.mktemp("exported")).folder
+
+
+@pytest.fixture
+def forbid(monkeypatch):
+    """Makes a folder unreadable, which permissions cannot do when the tests run as root."""
+    scandir, forbidden = os.scandir, set()
+
+    def guarded(path="."):
+        if str(path) in forbidden:
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    return lambda folder: forbidden.add(str(folder))
 
 
 @pytest.fixture

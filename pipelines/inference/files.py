@@ -9,21 +9,25 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from roadmark.core.classes import class_colours
 from roadmark.core.drawing import draw_markings
 from roadmark.core.errors import RoadmarkError, WriteError, first_few, naming
 from roadmark.core.markings import Annotation, Marking, Pixels
-from roadmark.core.progress import map_collecting, parallel_map, progress
+from roadmark.core.progress import parallel_map, progress
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.formats import labelme
-from roadmark.io.files import PathLike, json_bytes, list_files, local_path, unique_names, writing
-from roadmark.io.images import IMAGE_SUFFIXES, Frame, encode_jpeg, read_image, size_of
-from roadmark.io.outputs import OutputFolder
+from roadmark.io.files import PathLike, json_bytes, local_path, unique_names, writing
+from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES, Frame, encode_jpeg, read_image, size_of
+from roadmark.io.jobs import FileJob, find_inputs
 from roadmark.io.video import VIDEO_SUFFIXES, Video, VideoFrame, VideoWriter
 from roadmark.pipelines.inference.detector import Detector
 
 log = logging.getLogger(__name__)
 
-_UNREAD_PICTURES = (".heic", ".heif", ".avif", ".gif", ".jxl", ".jp2", ".dng")
+_UNREAD_VIDEOS = (
+    *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".yuv", ".y4m", ".dav", ".jdr", ".asf", ".mxf"),
+    *(".vob", ".mod", ".tod", ".ogv", ".rm", ".3g2", ".3gp", ".flv", ".m2ts", ".insv", ".360", ".braw", ".r3d", ".svo"),
+)
+_UNREAD = dict.fromkeys(UNREAD_IMAGE_SUFFIXES, "save it as JPEG") | dict.fromkeys(_UNREAD_VIDEOS, "export it as MP4")
 _OVERLAYS = "overlays"
 
 
@@ -50,21 +54,20 @@ def detect_files(
         overlay: Also draw the results, into `overlays/`.
         overwrite: Remove an earlier run's results for other files. Without it, they stop this run.
     """
-    output = OutputFolder(local_path(out), "detect")
-    files = _find_inputs([sources] if isinstance(sources, str | os.PathLike) else sources, output.folder)
+    summary = DetectionSummary(local_path(out))
+    files = find_inputs(sources, "images or videos", IMAGE_SUFFIXES | VIDEO_SUFFIXES, _UNREAD, summary.problems)
     images = [path for path in files if path.suffix.lower() not in VIDEO_SUFFIXES]
     videos = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
-    named_images, named_videos = (list(zip(paths, unique_names(paths), strict=True)) for paths in (images, videos))
-    results = [f"{name}.json" for _, name in named_images] + [f"{name}.jsonl" for _, name in named_videos]
-    job = _Job(detector or Detector.load(), output, overlay)
-    with output.replacing(results):
-        earlier = {name for name in output.earlier_results() if name.endswith((".json", ".jsonl"))}
-        if (others := sorted(earlier - set(results))) and not overwrite:
-            raise RoadmarkError(
-                f"{output.folder}: holds an earlier run's results for other files ({first_few(others)}), which "
-                "would mix with these. Choose another folder, or pass --overwrite to remove them"
-            )
-        job.run(named_images, named_videos)
+    image_names = dict(zip(images, unique_names(images), strict=True))
+    video_names = dict(zip(videos, unique_names(videos, len(".jsonl")), strict=True))
+    results = {path: [f"{name}.json", f"{_OVERLAYS}/{name}.jpg"] for path, name in image_names.items()}
+    results |= {path: [f"{name}.jsonl", f"{_OVERLAYS}/{name}.mp4"] for path, name in video_names.items()}
+    job = _Job(detector or Detector.load(), summary, overlay)
+    with job.running(results, claimed=[name for names in results.values() for name in names[: 1 + overlay]]):
+        earlier = {name for name in job.output.earlier_results() if name.endswith((".json", ".jsonl"))}
+        if others := sorted(earlier - {name for name, _ in results.values()}):
+            _refuse_to_remove(others, summary, overwrite)
+        job.run(image_names, video_names)
     if job.detector.classes and (unnamed := sorted(set(job.summary.markings) - set(job.detector.classes))):
         log.warning(
             "The model gave the class ids %s, which the label map lacks. Is it the right one?", first_few(unnamed)
@@ -72,52 +75,46 @@ def detect_files(
     return job.summary
 
 
-def _find_inputs(sources: Sequence[PathLike], out: Path) -> list[Path]:
-    files: dict[str, Path] = {}
-    own_pictures = os.path.abspath(out / _OVERLAYS) + os.sep  # noqa: PTH100 - resolve() would ask the disk
-    for source in map(local_path, sources):
-        if not source.exists():
-            raise RoadmarkError(f"{source}: no such file or folder")
-        found = {os.path.abspath(path): path for path in list_files(source) or [source]}  # noqa: PTH100
-        if source.is_dir():
-            if unread := [path for path in found.values() if path.suffix.lower() in _UNREAD_PICTURES]:
-                log.warning("Left out, being in a format that is not read: %s; save them as JPEG", first_few(unread))
-            suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES
-            found = {
-                key: path
-                for key, path in found.items()
-                if path.suffix.lower() in suffixes and not key.startswith(own_pictures)
-            }
-        if not found:
-            raise RoadmarkError(f"{source}: holds no images or videos")
-        files |= found
-    return list(files.values())
+def _refuse_to_remove(others: list[str], summary: DetectionSummary, overwrite: bool) -> None:
+    held = f"{summary.folder}: holds an earlier run's results for other files ({first_few(others)})"
+    if summary.problems:
+        advice = f"{held}, perhaps for what cannot be read now. Mend that, or choose another folder"
+        raise RoadmarkError("\n  ".join([advice, *summary.problems]))
+    if not overwrite:
+        raise RoadmarkError(
+            f"{held}, which would mix with these. Choose another folder, or pass --overwrite to remove them"
+        )
 
 
-class _Job:
-    def __init__(self, detector: Detector, output: OutputFolder, overlay: bool) -> None:
-        self.summary = DetectionSummary(output.folder)
+class _Job(FileJob):
+    def __init__(self, detector: Detector, summary: DetectionSummary, overlay: bool) -> None:
+        super().__init__(summary.folder, "detect", summary.problems)
+        self.summary = summary
         self.detector = detector
-        self._output = output
+        self._output = self.output
         self._overlay = overlay
         self._path_between = cache(_path_between)
-        self._colours = class_colours(detector.classes)
+        self._colours = Taxonomy.from_json(list(detector.classes)).colours
 
-    def run(self, images: list[tuple[Path, str]], videos: list[tuple[Path, str]]) -> None:
+    def run(self, images: dict[Path, str], videos: dict[Path, str]) -> None:
         # Each thread decodes and then runs its own interpreter, so decoding and inference overlap.
-        for markings in map_collecting(self._do_image, images, "Detecting", self.summary.problems):
-            self.summary.images += 1
-            self.summary.markings.update(marking.label for marking in markings)
-        for path, name in videos:
+        for markings in self.map(lambda path: self._do_image(path, images[path]), list(images), "Detecting"):
+            self.summary.images += markings is not None
+            self.summary.markings.update(marking.label for marking in markings or ())
+        for path, name in videos.items():
+            before = self.summary.video_frames
             try:
                 self._do_video(Video(path), name)
             except WriteError:
                 raise
             except RoadmarkError as error:
-                self.summary.problems.append(str(error))
+                # What was read of a damaged video is a result, unless an earlier run read more.
+                if self.summary.video_frames - before >= max(1, _line_count(self.output.folder / f"{name}.jsonl")):
+                    self.problems.append(str(error))
+                else:
+                    self.fail(path, error)
 
-    def _do_image(self, named: tuple[Path, str]) -> list[Marking]:
-        path, name = named
+    def _do_image(self, path: Path, name: str) -> list[Marking]:
         with naming(path):
             camera = self.detector.camera_for(*(_camera_tags(path) if len(self.detector.cameras) > 1 else ()))
             frame = self.detector.read_frame(path, camera)
@@ -165,6 +162,13 @@ class _Job:
 
         results = parallel_map(detect, video.frames(), ahead=2)
         return iter(progress(results, video.path.name, total=video.stated_frames or None, unit=" frames"))
+
+
+def _line_count(path: Path) -> int:
+    if not path.exists():
+        return 0
+    with path.open("rb") as lines:
+        return sum(1 for _ in lines)
 
 
 def _camera_tags(image: Path) -> tuple[str | None, str | None]:

@@ -9,10 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.progress import parallel_map, progress
 from roadmark.io.files import PathLike, local_path, unique_names, writing
 from roadmark.io.images import encode_jpeg
-from roadmark.io.outputs import OutputFolder
+from roadmark.io.jobs import FileJob
 from roadmark.io.tables import csv_line, significant
 from roadmark.io.times import format_time
 from roadmark.retroreflection.inference.estimator import Estimator
@@ -52,29 +51,27 @@ def estimate_files(
         start: The time of the first frame, with the `rate` in frames a second.
         overlays: Also draw each frame with its masks.
     """
-    output, table = OutputFolder(local_path(out), "retro-estimate"), None if times is None else local_path(times)
-    frames = list_frames(source, [table.resolve()] if table else [])
+    summary, table = EstimationSummary(), None if times is None else local_path(times)
+    job = FileJob(out, "retro-estimate", summary.problems)
+    frames = list_frames(source, [table.resolve()] if table else [], summary.problems)
     with naming("--start"):
         taken = frame_times(frames, table, start, rate)
-    pictures = [f"overlays/{name}.jpg" for name in unique_names(frames)] if overlays else []
-    summary, statuses, ratios = EstimationSummary(timed=any(taken)), [], []
-
+    pictures = {path: f"overlays/{name}.jpg" for path, name in zip(frames, unique_names(frames), strict=True)}
+    summary.timed, output, statuses, ratios = any(taken), job.output, [], []
     first_frames, usual_shape = {drive_of(path): path for path in reversed(frames)}, cache(_shape_of)
 
-    def read(index: int) -> tuple[Reading, str | None]:
-        try:
-            luminance = read_luminance(path := frames[index])
-            if path.suffix.lower() in TEXT_SUFFIXES:
-                _require_all_rows(path, luminance, usual_shape(first_frames[drive_of(path)]))
-        except RoadmarkError as error:
-            return Reading(Status.UNREADABLE), str(error)
+    def read(path: Path) -> Reading:
+        luminance = read_luminance(path)
+        if path.suffix.lower() in TEXT_SUFFIXES:
+            _require_all_rows(path, luminance, usual_shape(first_frames[drive_of(path)]))
         reading = estimator.read(luminance, found := estimator.segment(luminance))
         if overlays:
-            output.write(pictures[index], encode_jpeg(overlay(luminance, found, reading)))
-        return reading, None
+            output.write(pictures[path], encode_jpeg(overlay(luminance, found, reading)))
+        return reading
 
-    with output.replacing([READINGS_TABLE, PLOT, *pictures]):
-        results = progress(parallel_map(read, range(len(frames))), "Reading", total=len(frames), unit=" frames")
+    claimed = [READINGS_TABLE, PLOT, *(pictures.values() if overlays else ())]
+    with job.running({path: [] for path in frames}, claimed, is_joint=True):
+        readings = (each or Reading(Status.UNREADABLE) for each in job.map(read, frames, "Reading", " frames"))
         with (
             writing(output.folder / READINGS_TABLE),
             output.staged_path(READINGS_TABLE).open(
@@ -82,14 +79,11 @@ def estimate_files(
             ) as file,
         ):
             file.write(csv_line(COLUMNS))
-            for name, time, (reading, problem) in zip(
-                frame_names(frames, local_path(source)), taken, results, strict=True
-            ):
+            for name, time, reading in zip(frame_names(frames, local_path(source)), taken, readings, strict=True):
                 numbers = map(significant, (reading.marking_luminance, reading.plate_luminance, reading.ratio))
                 file.write(csv_line([name, format_time(time), reading.status, *numbers, significant(reading.rl, 4)]))
                 statuses.append(reading.status)
                 ratios.append(reading.ratio or math.nan)
-                summary.problems += [problem] if problem else []
                 summary.outside_calibration += bool(estimator.fit and reading.ratio and reading.rl is None)
         output.write(PLOT, plot_readings(*_time_axis(taken), statuses, ratios))
     summary.statuses.update(statuses)

@@ -1,6 +1,7 @@
 """Picks the frames worth labelling from a drive, and writes pictures of them to draw on."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from roadmark.core.errors import RoadmarkError
 from roadmark.core.progress import map_collecting
 from roadmark.io.files import PathLike, local_path, read_bytes, unique_names
 from roadmark.io.images import encode_jpeg
-from roadmark.io.outputs import OutputFolder
+from roadmark.io.jobs import FileJob
 from roadmark.retroreflection.inference.estimator import Estimator
 from roadmark.retroreflection.inference.pictures import preview
 from roadmark.retroreflection.io.frames import list_frames
@@ -31,23 +32,26 @@ def write_previews(source: PathLike, out: PathLike, count: int = 120, model: Pat
 
     Usable frames are rare, so half are those that `model` thinks most likely usable. The rest cover its reasons.
     """
-    output, summary = OutputFolder(local_path(out), "retro-previews"), PreviewSummary()
+    summary = PreviewSummary()
+    output = (job := FileJob(out, "retro-previews", summary.problems)).output
     if any(output.folder.rglob("*.json")):
         raise RoadmarkError(f"{output.folder}: holds labels, which belong to the frames in it; choose another folder")
     if output.folder.resolve().is_relative_to(local_path(source).resolve()):
         raise RoadmarkError(f"{output.folder}: lies among the frames, where its copies would be read twice")
-    frames = list_frames(source)
+    frames = list_frames(source, problems=summary.problems)
     if len(frames) > count:
         frames = _worth_labelling(frames, count, Estimator(*find_model(model)), summary.problems)
     # labelme opens one folder, so the names are flat.
-    stems = {path: name.replace("/", "-") for path, name in zip(frames, unique_names(frames), strict=True)}
+    stems = unique_names([Path(name.replace("/", "-") + ".jpg") for name in unique_names(frames)])
+    results = {path: [f"{stem}.jpg", f"frames/{stem}{path.suffix}"] for path, stem in zip(frames, stems, strict=True)}
 
-    def write(path: Path) -> None:
-        output.write(f"{stems[path]}.jpg", encode_jpeg(preview(read_luminance(path)), 95))
-        output.write(f"frames/{stems[path]}{path.suffix}", read_bytes(path))
+    def write(path: Path) -> bool:
+        output.write(results[path][0], encode_jpeg(preview(read_luminance(path)), 95))
+        output.write(results[path][1], read_bytes(path))
+        return True
 
-    with output.replacing(f"{stem}.jpg" for stem in stems.values()):
-        summary.frames = len(list(map_collecting(write, frames, "Drawing", summary.problems)))
+    with job.running(results, chain(*results.values()), is_joint=True):
+        summary.frames = sum(map(bool, job.map(write, frames, "Drawing")))
     return summary
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from natsort import natsorted
 
 from roadmark.core.errors import RoadmarkError
-from roadmark.io.files import PathLike, list_files, local_path, read_bytes
-from roadmark.io.images import IMAGE_SUFFIXES
-from roadmark.io.outputs import listed_results
+from roadmark.io.files import PathLike, local_path, read_bytes
+from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES
+from roadmark.io.jobs import find_inputs
 from roadmark.retroreflection.io.luminance import LUMINANCE_SUFFIXES
 
 # The folders of the paper's authors.
@@ -17,24 +17,24 @@ USABLE, UNUSABLE, CROP_TOPS, MASKS = "ok", "not_ok", "npy", "labeled"
 TIMES_TABLE, TRUTH_TABLE, READINGS_TABLE = "times.csv", "truth.csv", "readings.csv"
 _PNG_BIT_DEPTH = 24  # the byte that holds it
 _NOT_FRAMES = {TIMES_TABLE, TRUTH_TABLE, READINGS_TABLE, "readme.txt", "notes.txt"}
+_KIND = f"luminance frames ({', '.join(sorted(LUMINANCE_SUFFIXES))})"
+_UNREAD = dict.fromkeys(
+    UNREAD_IMAGE_SUFFIXES | {".ttcs", ".pus", ".puc", ".pcf", ".pic", ".fits", ".mat", ".npz", ".h5"},
+    "export the luminance as CSV, 16-bit PNG, float TIFF or .npy",
+)
 
 
 def drive_of(frame: Path) -> Path:
     return frame.parent.parent if frame.parent.name in (USABLE, UNUSABLE) else frame.parent
 
 
-def list_frames(source: PathLike, besides: Collection[Path] = ()) -> list[Path]:
+def list_frames(source: PathLike, besides: Collection[Path] = (), problems: list[str] | None = None) -> list[Path]:
     """A picture with the stem of a frame is its preview. Any other is listed, so that reading it tells the user."""
-    if (root := local_path(source)).is_file():
-        return [root]
+    files = find_inputs(root := local_path(source), _KIND, LUMINANCE_SUFFIXES | IMAGE_SUFFIXES, _UNREAD, problems)
     if not root.is_dir():
-        raise RoadmarkError(f"{root}: no such file or folder")
-    files = [path for path in list_files(root) if path.suffix.lower() in LUMINANCE_SUFFIXES | IMAGE_SUFFIXES]
-    folders = {path.parent for path in files}
-    is_labelled = any(folder.name == USABLE for folder in folders)
+        return files
+    is_labelled = any(path.parent.name == USABLE for path in files)
     left_out = {root / path.relative_to(root.resolve()) for path in besides if path.is_relative_to(root.resolve())}
-    for folder in folders | {folder.parent for folder in folders}:
-        left_out |= listed_results(folder, "retro-estimate")
     files = [
         path
         for path in files
@@ -45,7 +45,7 @@ def list_frames(source: PathLike, besides: Collection[Path] = ()) -> list[Path]:
     for path in files:
         best[path.stem] = max(best.get(path.stem, 0), _likeness_to_data(path))
     if not (frames := [path for path in files if _likeness_to_data(path) == best[path.stem] or _is_deep_png(path)]):
-        raise RoadmarkError(f"{root}: holds no luminance frames ({', '.join(sorted(LUMINANCE_SUFFIXES))})")
+        raise RoadmarkError(f"{root}: holds no {_KIND}")
     # A .txt file beside a frame is a second copy of it, or a note on it.
     originals = {path.with_suffix("") for path in frames if path.suffix.lower() != ".txt"}
     frames = [path for path in frames if path.suffix.lower() != ".txt" or path.with_suffix("") not in originals]
@@ -65,4 +65,7 @@ def _likeness_to_data(path: Path) -> int:
 
 def _is_deep_png(path: Path) -> bool:
     """Another drive's frames may share their stems with a 16-bit PNG, which is no preview."""
-    return path.suffix.lower() == ".png" and read_bytes(path)[_PNG_BIT_DEPTH:][:1] == bytes([16])
+    try:
+        return path.suffix.lower() == ".png" and read_bytes(path)[_PNG_BIT_DEPTH:][:1] == bytes([16])
+    except RoadmarkError:
+        return True  # so that it is named with the other bad files

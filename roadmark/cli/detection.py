@@ -39,7 +39,8 @@ def detect(sources: tuple[str, ...], out: str, overlay: bool, overwrite: bool, *
         f"{count} {'of class ' * label.isdecimal()}{label}" for label, count in summary.markings.most_common()
     )
     click.echo(f"Found {summary.markings.total()} markings in {inputs}" + (f": {classes}" if classes else ""))
-    click.echo(f"Wrote the results to {out} in {time.perf_counter() - started:.1f} s")
+    if any(done.values()):
+        click.echo(f"Wrote the results to {out} in {time.perf_counter() - started:.1f} s")
     options.fail_on(summary.problems)
 
 

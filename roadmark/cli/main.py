@@ -1,6 +1,8 @@
 """The entry point: it gathers the commands and turns errors into messages."""
 
+import io
 import logging
+import re
 import sys
 import warnings
 
@@ -33,6 +35,11 @@ for _command in (
     cli.add_command(_command)
 
 
+def _printable(message: str) -> str:
+    """A file's name may hold bytes that are no text, or codes that a terminal would obey."""
+    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f\udc80-\udcff]", lambda odd: f"\\x{ord(odd[0]) % 256:02x}", message)
+
+
 class _MessageHandler(logging.Handler):
     """Prints the library's messages above any progress bar."""
 
@@ -40,20 +47,22 @@ class _MessageHandler(logging.Handler):
         from tqdm import tqdm
 
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(prefix + record.getMessage(), file=sys.stderr)
+        tqdm.write(prefix + _printable(record.getMessage()), file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
     logger = logging.getLogger("roadmark")
     logger.handlers, logger.propagate = [_MessageHandler()], False
     logger.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' notices are meant for roadmark's developers
     try:
         cli(arguments, prog_name="roadmark")
     except RoadmarkError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(_printable(f"Error: {error}"))
     except ModuleNotFoundError as error:
         sys.exit(f"Error: this needs {error.name}, which the slim install lacks; install roadmark in full")
     except OSError as error:
-        sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+        sys.exit(_printable(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"))

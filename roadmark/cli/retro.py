@@ -45,6 +45,8 @@ def previews(frames: str, out: str, count: int, model: str) -> None:
     from roadmark.retroreflection.scene import UNUSABLE_KINDS
 
     summary = write_previews(frames, out, count, model)
+    if not summary.frames:
+        options.fail_on(summary.problems)
     click.echo(f"Wrote {summary.frames} previews. Outline plate and line in usable frames, and flag the others:")
     click.echo(f"  labelme {out} --labels plate,marking --flags {','.join(UNUSABLE_KINDS)}")
     options.fail_on(summary.problems)
@@ -104,7 +106,9 @@ def evaluate(dataset: str, model: str, json_file: str | None) -> None:
     which = "under val or test" if scores.held_out else "in all. Any that the model was trained on flatter it"
     click.echo(f"{len(scores.frames)} labelled frames {which}\n\n{scores.text()}")
     if json_file:
-        replace_own_file(json_file, json_bytes(scores.to_json(), indent=1), b'"crop_error"')
+        replace_own_file(
+            json_file, json_bytes(scores.to_json(), indent=1), b'"crop_error"', is_partial=bool(scores.problems)
+        )
     options.fail_on(scores.problems)
 
 
@@ -142,6 +146,8 @@ def estimate(
     )
     if summary.outside_calibration:
         click.echo(f"{summary.outside_calibration} readings lie outside the calibration's range, and have no RL")
+    if set(summary.statuses) == {Status.UNREADABLE}:
+        options.fail_on(summary.problems)
     if not summary.timed:
         click.echo("The frames have no times, which a survey needs; see --times, or --start and --rate")
     click.echo(f"Wrote readings.csv and readings.png to {out} in {time.perf_counter() - started:.1f} s")

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -61,20 +61,27 @@ def parallel_map(
         pool.shutdown(cancel_futures=True)
 
 
-def map_collecting(
-    function: Callable[[Item], Result], items: list[Item], description: str, problems: list[str]
-) -> Iterator[Result]:
-    """`parallel_map` with progress. An item that is bad input adds to `problems`; the rest go on."""
+def map_attempting(
+    function: Callable[[Item], Result], items: Sequence[Item], description: str, unit: str = " images"
+) -> Iterable[Result | RoadmarkError]:
+    """`parallel_map` with progress. An item that is bad input gives its error; the rest go on."""
 
     def attempt(item: Item) -> Result | RoadmarkError:
         try:
             return function(item)
+        except WriteError:
+            raise
         except RoadmarkError as error:
-            if isinstance(error, WriteError):
-                raise
             return error
 
-    for result in progress(parallel_map(attempt, items), description, total=len(items)):
+    return progress(parallel_map(attempt, items), description, total=len(items), unit=unit)
+
+
+def map_collecting(
+    function: Callable[[Item], Result], items: Sequence[Item], description: str, problems: list[str]
+) -> Iterator[Result]:
+    """`map_attempting` that adds the errors to `problems`."""
+    for result in map_attempting(function, items, description):
         if isinstance(result, RoadmarkError):
             problems.append(str(result))
         else:

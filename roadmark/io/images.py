@@ -17,7 +17,12 @@ from roadmark.core.errors import naming
 from roadmark.core.markings import Pixels, Size
 from roadmark.io.files import PathLike, local_path, read_bytes
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+UNREAD_IMAGE_SUFFIXES = frozenset(
+    {".heic", ".heif", ".hif", ".avif", ".jxl", ".jp2", ".j2k", ".jxr", ".gif", ".psd", ".tga", ".exr", ".hdr", ".insp"}
+    | {".ppm", ".pgm", ".pnm", ".pfm"}
+    | {".dng", ".raw", ".gpr", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".orf", ".raf", ".rw2", ".pef", ".srw"}
+)
 MAX_PIXELS = 80_000_000
 
 Needed = Size | Callable[[Size], Size] | None  # the smallest size that will do, perhaps by the full size

@@ -1,7 +1,7 @@
 """Output folders: a run's results replace the last run's as a set, and nothing else is touched."""
 
+import logging
 import os
-import re
 import shutil
 import zlib
 from collections.abc import Collection, Iterable, Iterator
@@ -11,16 +11,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from roadmark.core.errors import RoadmarkError, first_few
+from roadmark.core.errors import RoadmarkError, WriteError, first_few
 from roadmark.core.signals import signals_held
-from roadmark.io.files import json_bytes, write_atomically, writing
-from roadmark.io.text import read_json
+from roadmark.io.files import folder_to_set_aside, writing
+from roadmark.io.result_lists import ResultList, fingerprint
 
-_LIST, _LOCK, _STAGING = ".roadmark-", ".roadmark-lock", ".roadmark-partial"
-_MADE_AS_INPUT = "render|simulate-drive|retro-simulate|retro-previews/frames|records"
+log = logging.getLogger(__name__)
+
+_LOCK, _STAGING = ".roadmark-lock", ".roadmark-partial"
 UNFINISHED = "UNFINISHED - run the command again"  # there only while new results move in
-_LEAVES_FOLDER = re.compile(r"^([/\\]|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)")
-_FINGERPRINTED_BYTES = 1 << 22
+_MADE_AS_INPUT = ("render/", "simulate-drive/", "retro-simulate/", "retro-previews/frames/", "records/")
 
 
 @contextmanager
@@ -38,8 +38,9 @@ def exclusive_use(folder: Path) -> Iterator[None]:
 
 def listed_results(folder: Path, command: str) -> set[Path]:
     """The files that the commands matching a pattern wrote into `folder`."""
-    lists = (path for path in folder.glob(f".roadmark-{command}") if path.name not in (_LOCK, _STAGING))
-    return {folder / name for path in lists for name, _ in _read_list(path)}
+    return {
+        folder / name for each in ResultList.all_in(folder) if Path(each.command).match(command) for name in each.files
+    }
 
 
 def without_own_results(paths: Iterable[Path], *, keep_converted: bool = True) -> list[Path]:
@@ -47,60 +48,63 @@ def without_own_results(paths: Iterable[Path], *, keep_converted: bool = True) -
 
     What a command makes as input for others stays: simulated drives and datasets, and `convert`'s copies.
     """
-    inputs = _MADE_AS_INPUT + "|convert-.*" * keep_converted
+    inputs = _MADE_AS_INPUT + ("convert-",) * keep_converted
 
     @cache
-    def results_in(folder: Path) -> dict[str, set[str]]:
-        """From the lists in `folder` and above it."""
-        results = {} if folder.parent == folder else dict(results_in(folder.parent))
-        for path in folder.glob(f"{_LIST}*"):
-            if path.name not in (_LOCK, _STAGING):
-                for name, fingerprint in _read_list(path):
-                    if not re.fullmatch(f"({inputs})/.*", f"{path.name.removeprefix(_LIST)}/{name}", re.DOTALL):
-                        results.setdefault(str(folder / name), set()).add(fingerprint)
-        return results
+    def lists_above(folder: str) -> list[tuple[str, ResultList]]:
+        above = [] if (parent := os.path.dirname(folder)) == folder else lists_above(parent)
+        return [*above, *((os.path.join(folder, ""), each) for each in ResultList.all_in(Path(folder)))]
 
-    resolved = cache(Path.resolve)
+    real_folder = cache(os.path.realpath)
 
     def is_result(path: Path) -> bool:
-        real = Path(os.path.realpath(path)) if os.path.islink(path) else resolved(path.parent) / path.name
-        listed = results_in(real.parent).get(str(real))
-        return bool(listed and _fingerprint(str(real)) in listed)
+        folder, file = os.path.split(os.path.realpath(path) if os.path.islink(path) else path)
+        for root, results in lists_above(folder := real_folder(folder)):
+            name = os.path.join(folder, file).removeprefix(root).replace(os.sep, "/")
+            if not f"{results.command}/{name}".startswith(inputs) and results.current(name, surely=False):
+                return True
+        return False
 
     return [path for path in paths if not is_result(path)]
 
 
 class OutputFolder:
-    """A folder that one command writes to.
-
-    A hidden list holds the fingerprint of each file that the command wrote. A file that is not on
-    the list, or was edited since, is the user's.
-    """
+    """A folder that one command writes to. A file that is not on its list, or was edited since, is the user's."""
 
     def __init__(self, folder: Path, command: str) -> None:
         self.folder = folder
-        self._list = folder / f".roadmark-{command}"
+        self._command = command
         self._staging = folder / _STAGING
+        # Earlier results wait here while the new ones move in, so that the move can be undone.
+        self._replaced = folder / f".roadmark-replaced-{zlib.crc32(os.fsencode(command)):08x}"
+        self._kept: set[str] = set()
+        self._is_cancelled = False
 
     def earlier_results(self) -> dict[str, str]:
         """The last run's files that are still as it wrote them, by name, with their fingerprints."""
-        listed = _read_list(self._list) if self._list.exists() else []
-        return {
-            name: fingerprint
-            for name, fingerprint in listed
-            if not _LEAVES_FOLDER.search(name) and _fingerprint(f"{self.folder}/{name}") == fingerprint
-        }
+        listed = ResultList(self.folder, self._command)
+        return {name: found for name in listed.files if (found := listed.current(name))}
 
     @contextmanager
-    def replacing(self, names: Iterable[str]) -> Iterator["OutputFolder"]:
-        """Stages a run. `names` are checked before any work; the files appear only if the run ends well."""
+    def replacing(self, names: Iterable[str], problems: Collection[str] = ()) -> Iterator["OutputFolder"]:
+        """Stages a run. `names` are checked before any work; the files appear only if the run ends well.
+
+        Args:
+            problems: The list to which the run adds the inputs that it cannot use. If the last run did not have
+                them all, its results may hold what these lack, so they are set aside and not deleted.
+        """
         with exclusive_use(self.folder):
+            with writing(self.folder):
+                self._undo_swap()
             self.refuse_users_files(names)
             shutil.rmtree(self._staging, ignore_errors=True)
+            self._kept, self._is_cancelled = set(), False
             try:
-                self._staging.mkdir()
+                with writing(self.folder):
+                    self._staging.mkdir()
                 yield self
-                self._publish()
+                if not self._is_cancelled:
+                    self._publish(problems)
             finally:
                 shutil.rmtree(self._staging, ignore_errors=True)
 
@@ -115,58 +119,111 @@ class OutputFolder:
         with writing(f"{self.folder}/{name}"):
             self.staged_path(name).write_bytes(content)
 
-    def refuse_users_files(self, names: Iterable[str]) -> None:
-        if present := [name for name in names if os.path.exists(f"{self.folder}/{name}")]:
-            self._refuse_others(present, self.earlier_results())
+    def keep(self, names: Iterable[str]) -> None:
+        """For the results of an input that failed: the earlier ones stay, and what was staged of them is dropped."""
+        self._kept.update(names)
 
-    def _refuse_others(self, names: Iterable[str], earlier: dict[str, str]) -> None:
-        if taken := [name for name in names if name not in earlier and os.path.exists(f"{self.folder}/{name}")]:
+    def cancel(self) -> None:
+        """For a run in which everything failed: the folder stays as it is."""
+        self._is_cancelled = True
+
+    def refuse_users_files(self, names: Iterable[str]) -> None:
+        if present := [name for name in names if os.path.lexists(f"{self.folder}/{name}")]:
+            listed = ResultList(self.folder, self._command)
+            self._refuse([name for name in present if not listed.current(name)])
+
+    def _refuse(self, taken: list[str], cause: str = "this command did not write or which changed since") -> None:
+        if taken:
             raise RoadmarkError(
-                f"{self.folder}: holds {first_few(taken)}, which this command did not write or which "
-                "changed since. Nothing was overwritten; choose another folder or move them away"
+                f"{self.folder}: holds {first_few(taken)}, which {cause}. "
+                "Nothing was overwritten; choose another folder or move them away"
             )
 
-    def _publish(self) -> None:
-        start = len(str(self._staging)) + 1
-        paths = (f"{parent}/{name}" for parent, _, names in os.walk(self._staging) for name in names)
-        staged = {path[start:].replace(os.sep, "/"): _fingerprint(path) for path in paths}
-        earlier = self.earlier_results()
-        self._refuse_others(staged, earlier)
-        # Both sets are listed during the swap, so a rerun after a kill knows every file as its own.
-        write_atomically(self._list, json_bytes([*earlier.items(), *staged.items()]))
+    def _publish(self, problems: Collection[str]) -> None:
+        staged = {
+            name: str(fingerprint(f"{self._staging}/{name}"))
+            for name in _names_in(self._staging)
+            if name not in self._kept
+        }
+        listed, earlier = ResultList(self.folder, self._command), self.earlier_results()
+        shared = self._needed_by_other_commands(earlier)
+        # A file that is not this command's alone stays where it is, and so must already be what was staged.
+        staying = {
+            name
+            for name in staged
+            if (name not in earlier or name in shared) and os.path.lexists(f"{self.folder}/{name}")
+        }
+        differing = sorted(name for name in staying if fingerprint(f"{self.folder}/{name}") != staged[name])
+        self._refuse([name for name in differing if name not in earlier])
+        self._refuse(differing, "another command's results need")
+        kept = {name: earlier[name] for name in earlier if name in self._kept}
+        before = earlier | {name: staged[name] for name in staying & shared}
+        after = kept | {name: staged[name] for name in staged if name not in staying or name in shared}
+        leaving = [name for name in earlier if name not in kept and name not in shared]
+        sets_aside = not listed.had(problems) and any(earlier[name] != staged.get(name) for name in leaving)
+        aside = folder_to_set_aside(self.folder) if sets_aside else self._staging / self._replaced.name
+
         with signals_held() as stop, writing(self.folder):
-            (self.folder / UNFINISHED).write_bytes(b"")
-            self._swap(earlier, staged)
+            try:
+                self._replaced.mkdir()
+                listed.write(before.items(), folder=self._replaced)
+                # Both sets are listed during the swap, so a rerun after a kill knows every file as its own.
+                listed.write([*before.items(), *after.items()])
+                (self.folder / UNFINISHED).write_bytes(b"")
+                _move(leaving, self.folder, self._replaced)
+                _move([name for name in staged if name not in staying], self._staging, self.folder)
+                listed.write(after.items(), problems)
+                self._replaced.rename(aside)  # from here on, the new results stand
+            except (OSError, WriteError):
+                self._undo_swap()
+                raise
             (self.folder / UNFINISHED).unlink()
-        write_atomically(self._list, json_bytes(list(staged.items())))
+        if kept:
+            log.warning("%s: kept from an earlier run, as their input failed: %s", self.folder, first_few(sorted(kept)))
+        if sets_aside:
+            log.warning("This run could not use all its input, so the earlier results were kept, in %s", aside)
         if stop.is_set():
             raise KeyboardInterrupt
 
-    def _swap(self, earlier: Collection[str], staged: Collection[str]) -> None:
-        for name in earlier:
-            os.unlink(f"{self.folder}/{name}")
-        for subfolder in sorted(
-            {up for name in earlier if "/" in name for up in Path(name).parents[:-1]}, reverse=True
-        ):
-            with suppress(OSError):  # it holds the user's files too
-                (self.folder / subfolder).rmdir()
-        for parent in {name.rpartition("/")[0] for name in staged}:
-            (self.folder / parent).mkdir(parents=True, exist_ok=True)
-        for name in staged:
-            os.replace(f"{self._staging}/{name}", f"{self.folder}/{name}")
+    def _needed_by_other_commands(self, earlier: Iterable[str]) -> set[str]:
+        """Such as the images of a dataset that was converted to two formats."""
+        own, needed = ResultList(self.folder, self._command), set[str]()
+        for other in ResultList.all_in(self.folder):
+            if other.command != own.command:
+                needed.update(name for name in other.files if name not in own.files or other.current(name))
+                # Release 0.1.0 listed the images only for the first format.
+                if other.command.startswith("convert-") and not any("/images/" in name for name in other.files):
+                    needed.update(name for name in earlier if "/images/" in name)
+        return needed
+
+    def _undo_swap(self) -> None:
+        """Brings back the earlier results after a swap that failed or was killed."""
+        if not self._replaced.exists():
+            return
+        if (before := ResultList(self._replaced, self._command)).path.exists():
+            for name, found in self.earlier_results().items():
+                if found not in before.files.get(name, ()):
+                    os.unlink(f"{self.folder}/{name}")
+            moved = [name for name in before.files if os.path.lexists(f"{self._replaced}/{name}")]
+            _move([name for name in moved if not os.path.lexists(f"{self.folder}/{name}")], self._replaced, self.folder)
+            os.replace(before.path, self.folder / before.path.name)
+        shutil.rmtree(self._replaced)
+        (self.folder / UNFINISHED).unlink(missing_ok=True)
 
 
-def _read_list(path: Path) -> list[tuple[str, str]]:
-    try:
-        return [(os.fspath(name), fingerprint) for name, fingerprint in read_json(path)]
-    except (TypeError, ValueError) as error:
-        raise RoadmarkError(f"{path}: the list of earlier results is damaged; choose another folder") from error
+def _names_in(folder: Path) -> Iterator[str]:
+    start = len(str(folder)) + 1
+    return (f"{parent}/{name}"[start:].replace(os.sep, "/") for parent, _, names in os.walk(folder) for name in names)
 
 
-def _fingerprint(path: str) -> str | None:
-    try:
-        with open(path, "rb", buffering=0) as file:
-            size = os.fstat(file.fileno()).st_size
-            return f"{size}:{zlib.crc32(file.read(min(size, _FINGERPRINTED_BYTES))):08x}"
-    except OSError:
-        return None
+def _move(names: Collection[str], source: Path, target: Path) -> None:
+    """The subfolders that this leaves empty go too."""
+    subfolders = {Path(parent) for parent in {name.rpartition("/")[0] for name in names}}
+    for subfolder in subfolders:
+        with writing(target / subfolder):
+            (target / subfolder).mkdir(parents=True, exist_ok=True)
+    for name in names:
+        os.replace(f"{source}/{name}", f"{target}/{name}")
+    for subfolder in sorted({up for each in subfolders for up in (each, *each.parents) if up.name}, reverse=True):
+        with suppress(OSError):  # it holds other files too
+            (source / subfolder).rmdir()
