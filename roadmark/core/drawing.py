@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from roadmark.core.markings import Marking, Pixels, Size
+from roadmark.core.markings import Marking, Pixels, Points, Size
+from roadmark.core.polygons import without_bridges
 from roadmark.core.taxonomy import Colour
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FILL_OPACITY = 0.3
 _UNNAMED = (0, 255, 255)
+_IGNORED = (170, 170, 170)
 
 
 def draw_markings(pixels: Pixels, markings: Sequence[Marking], colours: Mapping[str, Colour]) -> Pixels:
@@ -18,21 +20,25 @@ def draw_markings(pixels: Pixels, markings: Sequence[Marking], colours: Mapping[
     picture = pixels.copy()
     scale = max(0.4, picture.shape[1] / 2200)
     drawn = [
-        (marking, (marking.polygon - 0.5).round().astype(np.int32)) for marking in markings if len(marking.polygon)
+        (marking, _whole_pixels(marking.polygon), _IGNORED if marking.ignored else colours.get(marking.label, _UNNAMED))
+        for marking in markings
+        if len(marking.polygon)
     ]
-    for marking, points in drawn:
+    for marking, points, colour in drawn:
         left, top = points.min(axis=0).clip(0)
         right, bottom = (points.max(axis=0) + 1).clip(0)
         if (window := picture[top:bottom, left:right]).size:
-            filled = cv2.fillPoly(window.copy(), [points], colours.get(marking.label, _UNNAMED), offset=(-left, -top))
+            filled = cv2.fillPoly(window.copy(), [points], colour, offset=(-left, -top))
             window[:] = cv2.addWeighted(filled, _FILL_OPACITY, window, 1 - _FILL_OPACITY, 0)
-        cv2.polylines(
-            picture, [points], True, colours.get(marking.label, _UNNAMED), max(1, round(2.5 * scale)), cv2.LINE_AA
-        )
-    for marking, points in drawn:
-        text = marking.label if marking.score is None else f"{marking.label} {marking.score:.2f}"
-        draw_tag(picture, text, points[points[:, 1].argmin()].tolist(), colours.get(marking.label, _UNNAMED), scale)
+        rings = [_whole_pixels(ring) for ring in without_bridges(marking.polygon)]
+        cv2.polylines(picture, rings, True, colour, max(1, round(2.5 * scale)), cv2.LINE_AA)
+    for marking, points, colour in drawn:
+        draw_tag(picture, marking.caption, points[points[:, 1].argmin()].tolist(), colour, scale)
     return picture
+
+
+def _whole_pixels(points: Points) -> Pixels:
+    return (points - 0.5).round().astype(np.int32)
 
 
 def draw_tag(picture: Pixels, text: str, above: Sequence[int], colour: Colour, scale: float) -> None:

@@ -4,7 +4,7 @@ Coordinates are (x, y) in pixels from the top left corner of the top left pixel,
 (0, 0) to (width, height). Sizes are (width, height).
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,13 @@ class Marking:
     score: float | None = None
     group: int | str | None = None  # shared by the parts of one object
     ignored: bool = False  # COCO's crowd, VOC's difficult: neither a marking to find nor background
+    attributes: Mapping[str, Any] = field(default_factory=dict)  # flags and notes from a labelling tool
+
+    @property
+    def caption(self) -> str:
+        if self.ignored:
+            return "ignored" if self.label == ANY_CLASS else f"{self.label}, ignored"
+        return self.label if self.score is None else f"{self.label} {self.score:.2f}"
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class Annotation:
     vehicle: str | None = None
     embeds_image: bool = False
     skipped_shapes: list[str] = field(default_factory=list)  # the kinds of those without area
+    image_id: int | str | None = None  # COCO's
+    flags: Mapping[str, bool] = field(default_factory=dict)  # labelme's, for the whole image
 
 
 def as_points(values: object) -> Points:

@@ -1,12 +1,13 @@
 """Polygons to pixels and back."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import shapely
 
-from roadmark.core.markings import Pixels, Points, Size
+from roadmark.core.markings import MAX_POINTS, Pixels, Points, Size
 from roadmark.core.polygons import outlines_of
 
 Window = tuple[slice, slice]  # rows, columns
@@ -39,15 +40,24 @@ def coverage(polygons: Sequence[Points], size: Size) -> tuple[Window, Pixels]:
     return window, shares.astype(np.float32) / 255
 
 
-def trace(mask: Pixels, tolerance: float = 0.7, oversampled: bool = False) -> list[Points]:
+def trace(mask: Pixels, tolerance: float = 0.7, oversampled: bool = False, holes: bool = False) -> list[Points]:
     """The outline of each connected piece of a mask, true to within `tolerance` pixels.
 
-    In an `oversampled` mask half a pixel does not matter, which saves most of the time.
+    In an `oversampled` mask half a pixel does not matter, which saves most of the time. Labels need their `holes`;
+    without them, a piece covers all that it encloses.
     """
-    contours, _ = cv2.findContours((mask > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    retrieval = cv2.RETR_CCOMP if holes else cv2.RETR_EXTERNAL
+    contours, hierarchy = cv2.findContours((mask > 0).view(np.uint8), retrieval, cv2.CHAIN_APPROX_SIMPLE)
+    holes_in = defaultdict(list)
+    for index in range(len(contours)):
+        holes_in[hierarchy[0, index, 3]].append(index)
     outlines = []
-    for contour in reversed(contours):
-        centres = cv2.approxPolyDP(contour, tolerance, closed=True)[:, 0] + 0.5
+    for index in reversed(holes_in[-1]):
+        if holes_in[index]:
+            shape = _with_holes([contours[each] for each in (index, *holes_in[index])])
+            outlines += outlines_of(shape.simplify(tolerance / 2), holes=True)
+            continue
+        centres = cv2.approxPolyDP(contours[index], tolerance, closed=True)[:, 0] + 0.5
         if oversampled and len(centres) >= 3 and shapely.is_valid(shapely.polygons(centres)):
             outlines.append(centres)
             continue
@@ -59,3 +69,15 @@ def trace(mask: Pixels, tolerance: float = 0.7, oversampled: bool = False) -> li
             grown = ring.buffer(0.5, join_style="mitre", mitre_limit=1.5)
         outlines += outlines_of(grown)
     return outlines
+
+
+def _with_holes(contours: list[Pixels]) -> shapely.Polygon:
+    """One piece, traced again on a grid of its pixels' corners and edges, where no two contours can touch."""
+    if sum(map(len, contours)) > MAX_POINTS:
+        raise ValueError(f"a piece of its mask has an edge of more than the limit of {MAX_POINTS:,} points")
+    left, top, width, height = cv2.boundingRect(contours[0])
+    grid = np.zeros((2 * height + 1, 2 * width + 1), np.uint8)
+    grid[1::2, 1::2] = cv2.fillPoly(np.zeros((height, width), np.uint8), contours, (1,), offset=(-left, -top))
+    rings, _ = cv2.findContours(cv2.dilate(grid, np.ones((3, 3), np.uint8)), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    outer, *inner = (ring[:, 0] / 2 + [left, top] for ring in rings)
+    return shapely.Polygon(outer, inner)

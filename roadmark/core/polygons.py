@@ -1,10 +1,15 @@
-"""Polygon geometry."""
+"""Polygon geometry.
+
+A shape with holes is still one ring of points: each hole hangs on the outline by a bridge of no width, and runs the
+other way round. So its area, its pixels and its image in any view are right with no special case.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import shapely
+from shapely.geometry.polygon import orient
 
 from roadmark.core.markings import Marking, Points, Size
 
@@ -15,25 +20,45 @@ def area(polygon: Points) -> float:
     return abs(float(x @ y[before] - y @ x[before])) / 2
 
 
-def outlines_of(geometry: shapely.Geometry) -> list[Points]:
-    """The outer ring of each polygon in any Shapely geometry."""
+def outlines_of(geometry: shapely.Geometry, holes: bool = False) -> list[Points]:
+    """The outer ring of each polygon in any Shapely geometry, on request with its holes."""
     return [
-        shapely.get_coordinates(part.exterior)[:-1]
+        _bridged(part) if holes and part.interiors else shapely.get_coordinates(part.exterior)[:-1]
         for part in shapely.get_parts(geometry)
         if isinstance(part, shapely.Polygon) and part.area > 0
     ]
 
 
+def _bridged(shape: shapely.Polygon) -> Points:
+    """Joins each hole, from left to right, to the first edge on its left, so that no bridge crosses another hole."""
+    ring, *holes = map(shapely.get_coordinates, shapely.get_rings(orient(shape)))
+    for hole in sorted(holes, key=lambda hole: hole[:, 0].min()):
+        x, y = hole[first := hole[:, 0].argmin()]
+        is_below = ring[:, 1] > y
+        edges = np.flatnonzero(is_below[:-1] != is_below[1:])
+        (x0, y0), (x1, y1) = ring[edges].T, ring[edges + 1].T
+        crossings = x0 + (y - y0) * (x1 - x0) / (y1 - y0)
+        nearest = np.where(crossings <= x + 1e-9, crossings, -np.inf).argmax()
+        foot, after = [[crossings[nearest], y]], edges[nearest] + 1
+        ring = np.concatenate([ring[:after], foot, hole[first:-1], hole[: first + 1], foot, ring[after:]])
+    return ring[:-1]
+
+
+def shape_of(polygon: Points) -> shapely.Geometry:
+    """What the points enclose, as a valid geometry. An outline that crosses itself keeps all its lobes."""
+    shape = shapely.polygons(polygon) if len(polygon) >= 3 else shapely.Polygon()
+    return shape if shape.is_valid else shapely.make_valid(shape, method="structure", keep_collapsed=False)
+
+
 def clip(polygon: Points, region: shapely.Geometry) -> list[Points]:
-    """The pieces of `polygon` inside `region`. An outline that crosses itself keeps all its lobes."""
+    """The pieces of `polygon` inside `region`."""
     if len(polygon) < 3:
         return []
-    shape = shapely.polygons(polygon)
-    if not shape.is_valid:
-        shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    if not (shape := shapely.polygons(polygon)).is_valid:
+        shape = shape_of(polygon)
     elif region.covers(shape):
         return [polygon]
-    return outlines_of(shape.intersection(region))
+    return outlines_of(shape.intersection(region), holes=True)
 
 
 def clip_markings(markings: Iterable[Marking], region: shapely.Geometry) -> tuple[list[Marking], int]:
@@ -45,6 +70,14 @@ def clip_markings(markings: Iterable[Marking], region: shapely.Geometry) -> tupl
         kept += [replace(marking, polygon=piece, group=group) for piece in pieces]
         lost += not pieces
     return kept, lost
+
+
+def without_bridges(polygon: Points) -> list[Points]:
+    """The rings to draw as a shape's edge."""
+    if len(set(map(tuple, polygon.tolist()))) > len(polygon) - 2:  # a bridge repeats the points at both its ends
+        return [polygon]
+    rings = shapely.get_rings(shapely.get_parts(shape_of(polygon)))
+    return [shapely.get_coordinates(ring)[:-1] for ring in rings] or [polygon]
 
 
 def frame_region(size: Size) -> shapely.Polygon:

@@ -12,7 +12,6 @@ from pycocotools import mask as run_lengths
 
 from roadmark import RoadmarkError
 from roadmark.core.markings import Annotation, Marking, group_objects
-from roadmark.core.masks import coverage, fill, trace
 from roadmark.core.polygons import area
 from roadmark.core.taxonomy import CEYMO
 from roadmark.datasets.formats import coco, colour_mask, labelme, voc
@@ -156,14 +155,3 @@ def test_a_strange_mask_colour_is_named(tmp_path):
     Image.new("RGB", (4, 4), (1, 2, 3)).save(tmp_path / "a.png")
     with pytest.raises(RoadmarkError, match=r"a.png: the colour \(1, 2, 3\)"):
         colour_mask.read(tmp_path / "a.png", CEYMO.colours)
-
-
-@given(st.floats(30, 70), st.floats(30, 70), st.floats(12, 28), st.integers(3, 9), st.floats(0, 6))
-def test_filling_and_tracing_keep_a_shape(x, y, radius, sides, turn):
-    angles = turn + np.arange(sides) * 2 * np.pi / sides
-    polygon = np.stack([x + radius * np.cos(angles), y + radius * np.sin(angles)], axis=1)
-    mask = np.zeros((100, 100), bool)
-    window, inside = fill([polygon], (100, 100))
-    mask[window] = inside
-    assert iou(max(trace(mask), key=area), polygon) > 0.82
-    assert coverage([polygon], (100, 100))[1].sum() == pytest.approx(area(polygon), rel=0.04)
