@@ -15,7 +15,7 @@ from frames import linked_copy, write_1080p_copy
 
 import roadmark
 from roadmark.core.progress import parallel_map
-from roadmark.io.video import Video
+from roadmark.io.video.reading import Video
 from roadmark.nets.tensorflow import tf
 
 MANY = 3000
@@ -57,7 +57,7 @@ def time_video(frames, scratch):
     filters = "fps=30,format=yuv420p,noise=alls=8:allf=t"
     encoding = "-vf", filters, "-c:v", "libx264", "-preset", "veryfast", "-b:v", "16M"
     run("ffmpeg", *stills, "-t", 20, *encoding, clip := scratch / "clip.mp4")
-    count = Video(clip).stated_frames
+    count = Video(clip).expected_frames
     report("1080p video, decoding alone", count / seconds_of(lambda: [None for _ in Video(clip).frames()]), "frames/s")
     report("  detect, from launch", count / roadmark_command("detect", clip, "--out", scratch / "clip")[1], "frames/s")
 

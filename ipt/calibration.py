@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from roadmark.core.drawing import shrink
 from roadmark.core.errors import NoLabelsError, RoadmarkError, naming
 from roadmark.core.markings import Marking, Points, Size, as_points
 from roadmark.core.polygons import clip_markings, frame_region
@@ -18,8 +17,9 @@ from roadmark.core.sampling import even_sample
 from roadmark.datasets.discovery import TRAINING_SPLIT
 from roadmark.datasets.loading import Dataset, Sample, load_dataset
 from roadmark.io.files import PathLike, existing_folder, list_files, local_path
-from roadmark.io.images import IMAGE_SUFFIXES, Frame, read_frame, size_of
-from roadmark.io.video import VIDEO_SUFFIXES, Video
+from roadmark.io.images import IMAGE_SUFFIXES, Frame, read_frame
+from roadmark.io.outputs import without_own_results
+from roadmark.io.video import VIDEO_SUFFIXES
 from roadmark.ipt.camera import Camera, ordered_corners
 from roadmark.ipt.fitting import BoxFit, fit_road, measure_box_fit
 from roadmark.ipt.ground import USUAL_FIELD_OF_VIEW, USUAL_HEIGHT, Mounting
@@ -208,15 +208,16 @@ def _lens_from(folder: Path, corners: tuple[int, int]) -> Lens:
 def _sample_frames(source: Path) -> list[Frame]:
     if not source.exists():
         raise RoadmarkError(f"{source}: no such file or folder")
-    media = [path for path in list_files(source) if path.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES]
+    media = without_own_results(p for p in list_files(source) if p.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES)
     if not (paths := even_sample(media if source.is_dir() else [source], _MAX_FRAMES)):
         raise RoadmarkError(f"{source}: holds no images or videos")
 
     def read(path: Path) -> list[Frame]:
         if path.suffix.lower() not in VIDEO_SUFFIXES:
             return [read_frame(path, WORKING_SIZE)]
-        pictures = Video(path).sample(max(1, _MAX_FRAMES // len(paths)))
-        return [Frame(shrink(pixels, 2 * WORKING_SIZE[0]), size_of(pixels)) for pixels in pictures]
+        from roadmark.io.video.reading import Video
+
+        return [frame.read(WORKING_SIZE) for frame in Video(path).sample(max(1, _MAX_FRAMES // len(paths)))]
 
     problems: list[str] = []
     frames = [frame for frames in map_collecting(read, paths, "Reading", problems) for frame in frames]

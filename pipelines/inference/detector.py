@@ -12,7 +12,7 @@ import numpy as np
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.markings import Marking, Pixels
 from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, local_path
-from roadmark.io.images import Frame, read_frame, size_of
+from roadmark.io.images import Frame, Needed, read_frame, size_of
 from roadmark.io.text import read_json
 from roadmark.ipt.camera import Camera, choose_camera, named_camera, read_cameras
 from roadmark.ipt.view import View
@@ -110,7 +110,11 @@ class Detector:
         return choose_camera(self.cameras, camera_id, vehicle_id) if self.cameras else None
 
     def read_frame(self, path: Path, camera: Camera | None) -> Frame:
-        return read_frame(path, lambda size: self._view(size, camera).frame_size_needed)
+        return read_frame(path, self.size_needed(camera))
+
+    def size_needed(self, camera: Camera | None) -> Needed:
+        """How small a frame may be decoded."""
+        return lambda size: self._view(size, camera).frame_size_needed
 
     def detect_frame(self, frame: Frame, camera: Camera | None) -> list[Marking]:
         view = self._view(frame.size, camera)

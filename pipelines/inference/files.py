@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,9 +16,9 @@ from roadmark.core.progress import parallel_map, progress
 from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.formats import labelme
 from roadmark.io.files import PathLike, json_bytes, local_path, unique_names, writing
-from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES, Frame, encode_jpeg, read_image, size_of
+from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES, encode_jpeg, read_image, size_of
 from roadmark.io.jobs import FileJob, find_inputs
-from roadmark.io.video import VIDEO_SUFFIXES, Video, VideoFrame, VideoWriter
+from roadmark.io.video import VIDEO_SUFFIXES
 from roadmark.pipelines.inference.detector import Detector
 
 log = logging.getLogger(__name__)
@@ -104,7 +104,7 @@ class _Job(FileJob):
         for path, name in videos.items():
             before = self.summary.video_frames
             try:
-                self._do_video(Video(path), name)
+                self._do_video(path, name)
             except WriteError:
                 raise
             except RoadmarkError as error:
@@ -128,40 +128,36 @@ class _Job(FileJob):
             self._output.write(f"{_OVERLAYS}/{name}.jpg", encode_jpeg(draw_markings(pixels, markings, self._colours)))
         return markings
 
-    def _do_video(self, video: Video, name: str) -> None:
+    def _do_video(self, path: Path, name: str) -> None:
+        # Imported late: images need no PyAV, and start faster without it.
+        from roadmark.io.video.reading import Video, VideoFrame
+        from roadmark.io.video.writing import writing_video
+
+        def detect(frame: VideoFrame) -> tuple[VideoFrame, list[Marking], Pixels | None]:
+            with naming(path):
+                camera = self.detector.camera_for()
+                markings = self.detector.detect_frame(frame.read(self.detector.size_needed(camera)), camera)
+            return frame, markings, draw_markings(frame.pixels, markings, self._colours) if self._overlay else None
+
+        video = Video(path)
+        results = progress(
+            parallel_map(detect, video.frames(), ahead=2), path.name, total=video.expected_frames, unit=" frames"
+        )
         with writing(self._output.folder / f"{name}.jsonl"), ExitStack() as files:
-            lines = files.enter_context(self._output.staged_path(f"{name}.jsonl").open("wb"))
-            if self._overlay:
-                movie = files.enter_context(
-                    VideoWriter(self._output.staged_path(f"{_OVERLAYS}/{name}.mp4"), video.size, video.frame_rate)
-                )
-            for frame, markings, picture in self._detect_in(video):
-                width, height = video.size
-                line = {
-                    "frame": frame.index,
-                    "time": round(frame.seconds, 6),
-                    "imageWidth": width,
-                    "imageHeight": height,
-                }
+            for index, (frame, markings, picture) in enumerate(results):
+                if not index:  # a video without frames leaves no result
+                    lines = files.enter_context(self._output.staged_path(f"{name}.jsonl").open("wb"))
+                    if self._overlay:
+                        movie = self._output.staged_path(f"{_OVERLAYS}/{name}.mp4")
+                        add_frame = files.enter_context(writing_video(movie, video.frame_rate))
+                width, height = frame.size
+                line = {"frame": index, "time": round(frame.seconds, 6), "imageWidth": width, "imageHeight": height}
                 lines.write(json_bytes(line | {"shapes": labelme.shapes_of(markings)}))
                 if picture is not None:
-                    movie.add(picture)
+                    add_frame(picture, frame.seconds)
                 self.summary.video_frames += 1
                 self.summary.markings.update(marking.label for marking in markings)
         video.require_whole()
-
-    def _detect_in(self, video: Video) -> Iterator[tuple[VideoFrame, list[Marking], Pixels | None]]:
-        def detect(frame: VideoFrame) -> tuple[VideoFrame, list[Marking], Pixels | None]:
-            with naming(video.path):
-                markings = self.detector.detect_frame(Frame(frame.pixels, video.size), self.detector.camera_for())
-            return (
-                frame,
-                markings,
-                draw_markings(frame.pixels, markings, self._colours) if self._overlay else None,
-            )
-
-        results = parallel_map(detect, video.frames(), ahead=2)
-        return iter(progress(results, video.path.name, total=video.stated_frames or None, unit=" frames"))
 
 
 def _line_count(path: Path) -> int:

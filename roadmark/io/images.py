@@ -73,10 +73,15 @@ def decode_frame(encoded: bytes, at_least: Needed = None, *, as_stored: bool = F
         pixels = _turned(_decode_with_opencv(encoded), turn)
         return Frame(pixels, size_of(pixels), portable_format, orientation)
     size = header.size[::-1] if _TO_UPRIGHT[turn][0] else header.size
-    needed = (at_least(size) if callable(at_least) else at_least) or size
-    factor = next(n for n in (8, 4, 2, 1) if n == 1 or (size[0] >= n * needed[0] and size[1] >= n * needed[1]))
+    factor = reduction(size, at_least)
     stored = _decode_jpeg(encoded, -(-header.width // factor), -(-header.height // factor))
     return Frame(_turned(stored, turn), size, portable_format, orientation)
+
+
+def reduction(size: Size, at_least: Needed) -> int:
+    """The largest of 8, 4, 2 and 1 by which `size` can be divided."""
+    needed = (at_least(size) if callable(at_least) else at_least) or size
+    return next(n for n in (8, 4, 2, 1) if n == 1 or (size[0] >= n * needed[0] and size[1] >= n * needed[1]))
 
 
 def exif_orientation(encoded: bytes) -> int:

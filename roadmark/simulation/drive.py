@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from pyproj import Geod
 
-from roadmark.core.classes import CEYMO_CLASSES
 from roadmark.core.markings import Pixels, Points, Size
+from roadmark.core.taxonomy import CEYMO
 from roadmark.ipt.ground import Mounting
 from roadmark.simulation.paint import stencil
 from roadmark.simulation.road_scene import LANE_WIDTH, SPANS_THE_ROAD, Canvas, expose, paint_marking, paint_street
@@ -87,7 +87,7 @@ def _on_earth(points: Points) -> Points:
 
 def _lay_markings(length: float, rng: np.random.Generator) -> list[PaintedMarking]:
     markings: list[PaintedMarking] = []
-    symbols, distance = [label for label in CEYMO_CLASSES if label not in SPANS_THE_ROAD], 40.0
+    symbols, distance = [label for label in CEYMO.names if label not in SPANS_THE_ROAD], 40.0
     while distance < length - 10:
         if len(markings) % 7 == 3:
             markings.append(PaintedMarking("JB" if len(markings) % 21 == 10 else "PC", distance, 0.0))

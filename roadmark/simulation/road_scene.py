@@ -8,9 +8,9 @@ import shapely
 from numpy.random import Generator
 from shapely import affinity
 
-from roadmark.core.classes import Colour
 from roadmark.core.markings import Annotation, Marking, Pixels, Points, Size
 from roadmark.core.polygons import clip_markings, frame_region, outlines_of
+from roadmark.core.taxonomy import Colour
 from roadmark.ipt.ground import Mounting
 from roadmark.ipt.view import scaling, transform_points
 from roadmark.simulation.paint import stencil

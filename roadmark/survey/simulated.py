@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
-import gpxpy.gpx
 import numpy as np
 
 from roadmark.core.markings import Size
 from roadmark.core.progress import parallel_map, progress
 from roadmark.io.files import PathLike, json_bytes, local_path
 from roadmark.io.outputs import OutputFolder
-from roadmark.io.video import VideoWriter
+from roadmark.io.video.writing import writing_video
 from roadmark.retroreflection.simulation.drives import START, Shot, shuffled_kinds, write_shots
 from roadmark.retroreflection.simulation.frames import Stretch
 from roadmark.retroreflection.simulation.rigs import random_rig
@@ -21,6 +20,12 @@ from roadmark.simulation.drive import Drive
 VIDEO, TRACK, FRAMES, TRUTH = f"dashcam_{START:%Y%m%d_%H%M%S}Z.mp4", "track.gpx", "luminance", "truth.json"
 _SOUND_PAINT, _WORN_PAINT = 0.7, 0.38  # reflectances
 _LUMINANCE_RATE = 4
+_GPX = """<?xml version="1.0" encoding="UTF-8"?>
+<gpx xmlns="http://www.topografix.com/GPX/1/1" version="1.1" creator="roadmark">
+<trk><name>Simulated drive</name><trkseg>
+{}</trkseg></trk>
+</gpx>
+"""
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,10 @@ def write_drive(
     folder = local_path(out)
     with OutputFolder(folder, "simulate-drive").replacing([VIDEO, TRACK, TRUTH]) as output:
         moments = np.arange(0, drive.seconds, 1 / rate)
-        with VideoWriter(output.staged_path(VIDEO), size, rate) as movie:
+        with writing_video(output.staged_path(VIDEO), rate) as add_frame:
             pictures = parallel_map(lambda seconds: drive.render(seconds, size), moments.tolist(), ahead=2)
-            for picture in progress(pictures, "Filming", total=len(moments), unit=" frames"):
-                movie.add(picture)
+            for index, picture in enumerate(progress(pictures, "Filming", total=len(moments), unit=" frames")):
+                add_frame(picture, index / rate)
         output.write(TRACK, gpx_of(drive))
         truth = [{"class": m.label, "distance_m": m.distance, "position": drive.place_of(m)} for m in drive.markings]
         output.write(TRUTH, json_bytes({"simulated": True, "worn_m": drive.worn, "markings": truth}, indent=1))
@@ -50,13 +55,12 @@ def write_drive(
 
 
 def gpx_of(drive: Drive) -> bytes:
-    points = [
-        gpxpy.gpx.GPXTrackPoint(round(latitude, 7), round(longitude, 7), time=START + timedelta(seconds=seconds))
+    points = "".join(
+        f'<trkpt lat="{latitude:.7f}" lon="{longitude:.7f}"><time>'
+        f"{START + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}</time></trkpt>\n"
         for seconds, (longitude, latitude) in enumerate(drive.gps_fixes().tolist())
-    ]
-    (document := gpxpy.gpx.GPX()).tracks.append(track := gpxpy.gpx.GPXTrack("Simulated drive"))
-    track.segments.append(gpxpy.gpx.GPXTrackSegment(points))
-    return document.to_xml().encode()
+    )
+    return _GPX.format(points).encode()
 
 
 def write_luminance(folder: Path, drive: Drive, number: int) -> float:

@@ -9,7 +9,8 @@ from pathlib import Path
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.io.files import list_files
 from roadmark.io.times import time_in_name
-from roadmark.io.video import VIDEO_SUFFIXES, stated_seconds
+from roadmark.io.video import VIDEO_SUFFIXES
+from roadmark.io.video.reading import Video
 
 _NAME_PRECISION = 1.0  # seconds
 _LARGEST_SEAM = 3.0  # cameras leave up to so many seconds between clips, or repeat them
@@ -41,7 +42,7 @@ def find_clips(source: Path, start: datetime | None, problems: list[str], notes:
     lengths = {}
     for path in paths:
         try:
-            lengths[path] = stated_seconds(path)
+            lengths[path] = Video(path).seconds
         except RoadmarkError as error:
             if path != paths[-1] and not named:
                 raise RoadmarkError(f"{error}. Without its length, the later clips have no time") from error

@@ -12,8 +12,7 @@ from pathlib import Path
 from roadmark.core.errors import RoadmarkError, WriteError, naming
 from roadmark.core.progress import progress
 from roadmark.core.sampling import even_sample
-from roadmark.io.images import Frame, size_of
-from roadmark.io.video import Video
+from roadmark.io.video.reading import Video
 from roadmark.ipt.calibration import estimate_camera
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.ground import Mounting
@@ -99,7 +98,7 @@ def _estimated_camera(clips: list[Clip], detector: Detector, given: Camera | Non
     for clip in chosen:
         with suppress(RoadmarkError):  # a damaged clip is reported when its turn comes
             pictures = Video(clip.path).sample(-(-_FRAMES_FOR_THE_HORIZON // len(chosen)))
-            frames += [Frame(pixels, size_of(pixels)) for pixels in pictures]
+            frames += [each.read((640, 360)) for each in pictures]
     if frames and (estimated := estimate_camera(frames)):
         return estimated
     assumed = given if given and given.mounting else detector.info.raw_camera
@@ -108,7 +107,7 @@ def _estimated_camera(clips: list[Clip], detector: Detector, given: Camera | Non
             f"{clips[0].path}: no horizon was found in it; pass a --camera file from `roadmark calibrate`"
         )
     log.warning("%s: no horizon was found, so it is taken to lie where it did in the model's training", clips[0].path)
-    width, height = frames[0].size if frames else Video(clips[0].path).size
+    width, height = frames[0].size if frames else (16, 9)
     return replace(assumed, mounting=Mounting.from_vanishing_point(assumed.mounting.vanishing_point(), width / height))
 
 

@@ -11,8 +11,8 @@ from roadmark.core.drawing import shrink
 from roadmark.core.errors import naming
 from roadmark.core.markings import Marking, Pixels
 from roadmark.core.progress import parallel_map
-from roadmark.io.images import Frame, encode_jpeg, size_of
-from roadmark.io.video import Video, VideoFrame
+from roadmark.io.images import encode_jpeg, size_of
+from roadmark.io.video.reading import Video, VideoFrame
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import transform_points
 from roadmark.pipelines.inference.detector import Detector
@@ -59,19 +59,17 @@ class Spotter:
 
         def look(frame: VideoFrame) -> Look:
             with naming(video.path):
-                markings = self.detector.detect_frame(Frame(frame.pixels, video.size), self.looks_through)
+                markings = self.detector.detect_frame(frame.read(), self.looks_through)
             return Look(frame.seconds, [seen for marking in markings if (seen := self._measure(marking, frame.pixels))])
 
-        return parallel_map(look, video.frames(self._chooser(start, after), after - 1), ahead=2)
+        return parallel_map(look, video.frames(self._chooser(start), after + 1e-4), ahead=2)
 
-    def _chooser(self, start: float, after: float) -> Callable[[float], bool]:
-        """Takes the first frame in each step of road, so a resumed run takes the same ones."""
-        last_step = None
+    def _chooser(self, start: float) -> Callable[[float, float], bool]:
+        """Takes the last frame in each step of road, so a resumed run takes the same ones."""
 
-        def is_wanted(seconds: float) -> bool:
-            nonlocal last_step
-            before, last_step = last_step, self.route.distance_at(start + seconds) // _METRES_APART
-            return bool(np.isfinite(last_step) and last_step != before and seconds > after)
+        def is_wanted(begin: float, end: float) -> bool:
+            here, there = self.route.distance_at(start + np.array([begin, end])) // _METRES_APART
+            return bool(np.isfinite(here) and here != there)
 
         return is_wanted
 

@@ -129,7 +129,8 @@ def test_a_cut_off_video_keeps_what_was_read(cli, scene, tmp_path):
     path = write_video(tmp_path / "drive.avi", scene, "MJPG")
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     error, _ = cli("detect", path, "--out", tmp_path / "out")
-    assert f"drive.avi: cut off or damaged after {len(lines_of(tmp_path / 'out/drive.jsonl'))} of 30 frames" in error
+    assert "drive.avi: damaged or cut off from" in error and "to 3.0 s" in error
+    assert 5 < len(lines_of(tmp_path / "out/drive.jsonl")) < 20
 
 
 def test_detect_eval_records_and_help_are_quiet_and_do_not_import_tensorflow(roads, tmp_path):

@@ -4,10 +4,10 @@ import shutil
 
 import numpy as np
 import pytest
+from filming import film
 from surveying import EARTH, START, at, northward
 
 from roadmark import Detector, RoadmarkError, survey_drive
-from roadmark.io.video import VideoWriter
 from roadmark.simulation.drive import Drive
 from roadmark.survey.footage.timeline import find_clips
 from roadmark.survey.inventory.sightings import Sighting
@@ -57,12 +57,6 @@ def test_a_crossing_in_pieces_is_one_marking():
 def test_flicker_and_what_travels_with_the_vehicle_are_dropped():
     assert not followed(lambda metres: painted(("SA", 30))(metres) if metres % 5 == 0 else [])
     assert not followed(lambda _: [seen("SA", 6)])
-
-
-def film(path, frames):
-    with VideoWriter(path, (64, 48), 10) as movie:
-        for _ in range(frames):
-            movie.add(np.zeros((48, 64, 3), np.uint8))
 
 
 def starts(folder, start=None):
@@ -154,8 +148,6 @@ def test_a_damaged_last_clip_is_reported_and_the_rest_is_kept(drive, tmp_path, c
 
 
 def test_the_road_that_was_not_filmed_is_named(tmp_path):
-    with VideoWriter(tmp_path / "clip.mp4", (320, 180), 2) as movie:
-        for _ in range(20):
-            movie.add(np.zeros((180, 320, 3), np.uint8))
+    film(tmp_path / "clip.mp4", 20, rate=2, size=(320, 180))
     survey = survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=tmp_path / "clip.mp4", start=at(20))
     assert survey.notes == ["There is no video, and so no inventory, from 0 m to 200 m, 300 m to 1,000 m."]
