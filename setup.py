@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 MAPPED_FOLDERS = ["ipt", "tfrecord_tools", "pipelines", "retroreflection", "eval"]
 # tf-models-official does not install on native Windows, where detection and scoring still work.
 NOT_WINDOWS = '; platform_system != "Windows"'
+SLIM = [name for line in Path("requirements-slim.txt").read_text().splitlines() if (name := line.split("#")[0].strip())]
 
 packages = set(find_packages(include=["roadmark", "roadmark.*"]))
 for folder in MAPPED_FOLDERS:
@@ -19,7 +20,7 @@ setup(
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.11",
+    python_requires=">=3.11,<3.14",  # TensorFlow 2.20 has no wheel for 3.14
     packages=sorted(packages),
     package_dir={f"roadmark.{folder}": folder for folder in MAPPED_FOLDERS},
     package_data={
@@ -29,11 +30,9 @@ setup(
         "roadmark.reports": ["templates/*"],
     },
     install_requires=[
-        *(line for line in Path("requirements-slim.txt").read_text().splitlines() if "#" not in line),
+        *SLIM,
         "google-crc32c>=1.7",
         "huggingface_hub>=0.30",
-        "numpy<2.5",  # TensorFlow 2.20 cannot be imported beside 2.6, and 2.5 is untested
-        "protobuf>=5.28.1",
         "pyarrow>=16",
         "pycocotools>=2.0.8",
         "safetensors>=0.4",

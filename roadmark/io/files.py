@@ -59,7 +59,7 @@ def list_files(folder: Path, problems: list[str] | None = None) -> list[Path]:
     """
     found: list[str] = []
     unread: list[str] = []
-    waiting = [(os.fspath(folder), (Path(os.path.realpath(folder)),))] if folder.is_dir() else []
+    waiting = [(os.fspath(folder), [Path(os.path.realpath(folder))])] if folder.is_dir() else []
     while waiting:
         parent, way_here = waiting.pop()
         try:
@@ -71,7 +71,7 @@ def list_files(folder: Path, problems: list[str] | None = None) -> list[Path]:
             if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
                 real = Path(os.path.realpath(entry))
                 if not any(each.is_relative_to(real) for each in way_here):  # a link back up would never end
-                    waiting.append((entry.path, (*way_here, real)))
+                    waiting.append((entry.path, [*way_here, real]))
             elif entry.is_symlink() and not os.path.exists(entry) and not _FILE_SUFFIX.search(entry.name):
                 unread.append(_broken_link(entry.path))
             else:
