@@ -1,11 +1,11 @@
-"""Each command that writes is killed at random moments, and has its writes fail."""
+"""Each command that writes is killed in the middle of its writing, and has its writes fail."""
 
-import random
+import json
 import shutil
 import signal
 import subprocess
 import sys
-import time
+from pathlib import Path
 
 import pytest
 from helpers import visible_files
@@ -36,23 +36,27 @@ TRAINING = {
     "--num_train_steps {steps}",
     "retro train": "retro train {drive} --model_dir {out} --steps {steps}",
 }
-# Kills the process just before its nth change to a file, so that short, dangerous moments are hit too.
+# Prints each rename in the output folder. It dies just before a given one, or once a file has grown to a given size.
 KILLED = """
-import itertools, os, signal, sys
+import json, os, resource, signal, sys
 from roadmark.cli.main import main
 
-out, fatal, changes = sys.argv[1], int(sys.argv[2]), itertools.count()
+out, fatal = sys.argv[1], json.loads(sys.argv[2])
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # Python ignores it; by default it kills with no cleaning up
 
-def count(event, arguments):
-    writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    if (writes or event in ("os.rename", "os.remove")) and str(arguments[0]).startswith(out) and next(changes) == fatal:
-        os.kill(os.getpid(), signal.SIGKILL)
+def watch(event, arguments):
+    if event not in ("open", "os.rename") or not str(arguments[0]).startswith(out):
+        return
+    if event == "os.rename":
+        print("renames", json.dumps(names := [str(path) for path in arguments[:2]]), flush=True)
+        if names == fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+    elif isinstance(fatal, int) and arguments[2] & os.O_WRONLY:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (fatal, fatal))
 
-sys.addaudithook(count)
-try:
-    main(sys.argv[3:])
-finally:
-    print(next(changes))
+sys.addaudithook(watch)
+main(sys.argv[3:])
 """
 
 
@@ -73,16 +77,30 @@ def inputs(roads, records, tiny_config, tmp_path_factory):
     }
 
 
-def run(arguments, out, killed_at=-1):
-    return subprocess.run(
-        [sys.executable, "-c", KILLED, out, str(killed_at), *arguments], capture_output=True, text=True
-    )
+def run(arguments, out, fatal=None):
+    command = [sys.executable, "-B", "-c", KILLED, out, json.dumps(fatal), *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
-def changes_of(arguments, out):
+def renames_of(arguments, out):
+    """Runs a command to its end."""
     done = run(arguments, out)
     assert done.returncode == 0, done.stderr
-    return int(done.stdout.split()[-1])
+    return [json.loads(line[8:]) for line in done.stdout.splitlines() if line.startswith("renames ")]
+
+
+def kill_before(rename, arguments, out):
+    assert run(arguments, out, rename).returncode == -signal.SIGKILL
+    assert Path(rename[0]).exists()
+
+
+def kill_within_a_file(size, arguments, out):
+    def cut_off():
+        return {path for path in out.rglob("*") if path.is_file() and path.stat().st_size == size}
+
+    before = cut_off()
+    assert run(arguments, out, size).returncode == -signal.SIGXFSZ
+    assert cut_off() - before
 
 
 def assert_fails_cleanly_on_a_full_disk(arguments):
@@ -100,21 +118,24 @@ def results(folder):
     "name", [name if name == "detect" else pytest.param(name, marks=pytest.mark.slow) for name in COMMANDS]
 )
 def test_no_fault_damages_a_result_and_a_rerun_finishes(name, inputs, tmp_path):
-    out, rng = tmp_path / "out", random.Random(name)
+    out = tmp_path / "out"
     arguments = [word.format(**inputs, out=out) for word in COMMANDS[name].split()]
-    changes_of(arguments, out)
-    started, changes, whole = time.monotonic(), changes_of(arguments, out), results(out)
-    seconds = time.monotonic() - started
+    renames, whole = renames_of(arguments, out), results(out)
     assert_fails_cleanly_on_a_full_disk(arguments)
     assert whole and results(out) == whole
-    for moment in rng.sample(range(changes), min(changes, 2 if name in ("export", "records") else 4)):
-        assert run(arguments, out, moment).returncode in (0, -signal.SIGKILL)
+
+    kill_within_a_file(max((out / file).stat().st_size for file in whole) // 2, arguments, out)
+    assert results(out) == whole
+
+    *_, last = (rename for rename in renames if Path(rename[1]).relative_to(out).as_posix() in whole)
+    kill_before(last, arguments, out)
+    if Path(last[0]).parent == out:  # a single file, which replaces the earlier one in one step
+        assert results(out) == whole
+    else:
         left = results(out)
-        assert left == whole or (left.pop(UNFINISHED, None) == b"" and left.items() <= whole.items())
-    with subprocess.Popen([sys.executable, "-m", "roadmark", *arguments], stdout=subprocess.DEVNULL) as process:
-        time.sleep(seconds * rng.uniform(0.3, 0.9))
-        process.kill()
-    changes_of(arguments, out)
+        assert left.pop(UNFINISHED) == b"" and left.items() < whole.items()
+
+    renames_of(arguments, out)
     assert results(out) == whole
 
 
@@ -129,13 +150,18 @@ def test_no_fault_damages_a_checkpoint_and_a_rerun_finishes(name, inputs, tmp_pa
         return {(path, key): array.tobytes() for path in arrays for key, array in arrays[path].items()}
 
     out, calm = tmp_path / "out", tmp_path / "calm"
-    changes_of(arguments(out, 2), out)
+    renames_of(arguments(out, 2), out)
     before = checkpoints(shutil.copytree(out, calm))
-    changes = changes_of(arguments(calm, 5), calm)
+    renames = renames_of(arguments(calm, 5), calm)
     assert_fails_cleanly_on_a_full_disk(arguments(out, 5))
     assert before and checkpoints(out) == before
-    for moment in sorted(random.Random(name).sample(range(changes * 2 // 3), 2)):
-        assert run(arguments(out, 5), out, moment).returncode in (0, -signal.SIGKILL)
-        assert checkpoints(out)
-    changes_of(arguments(out, 5), out)
-    assert checkpoints(out) == checkpoints(calm)
+
+    kill_within_a_file(min(path.stat().st_size for path in out.rglob("*.safetensors")) // 2, arguments(out, 5), out)
+    assert checkpoints(out) == before
+
+    first = next(rename for rename in renames if rename[1].endswith(".safetensors"))
+    kill_before([str(out / Path(path).relative_to(calm)) for path in first], arguments(out, 5), out)
+    assert checkpoints(out) == before
+
+    renames_of(arguments(out, 5), out)
+    assert checkpoints(out) == checkpoints(calm) != before
