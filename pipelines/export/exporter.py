@@ -1,7 +1,8 @@
 """Exports a checkpoint as a SavedModel and as LiteRT models, and checks them against each other."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -16,36 +17,31 @@ from roadmark.io.files import PathLike, json_bytes, local_path
 from roadmark.io.outputs import OutputFolder
 from roadmark.ipt.calibration import estimate_camera
 from roadmark.ipt.vanishing_point import WORKING_SIZE
-from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.nets.weights import halved, values_of
 from roadmark.pipelines.config.loading import CONFIG_FILE, config_text, load_config, parse_config
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.sources import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
 from roadmark.pipelines.data.splits import checked_for_model
+from roadmark.pipelines.export.serving import INPUT_TYPES, serving_function
 from roadmark.pipelines.inference import export_layout as layout
-from roadmark.pipelines.inference.detector import load_network
-from roadmark.pipelines.inference.saved_models import INPUT_TYPES, write_saved_model
+from roadmark.pipelines.inference.detector import Detector, open_runtime
 from roadmark.pipelines.models.base import DetectionModel
+from roadmark.pipelines.models.builder import graphs_of
 from roadmark.pipelines.models.metadata import ModelInfo
-from roadmark.pipelines.models.paint_net.layout import CROP_SIDE
 from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.training.checkpoints import Checkpoint
 from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.training.validation import network_input, predict_records
-from roadmark.runtime.conversion import convert_to_litert
+from roadmark.runtime.conversion import convert_to_litert, write_saved_model
+from roadmark.runtime.interface import Outputs, Runtime
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map
 from roadmark.tfrecord_tools.reading import Record
 
 log = logging.getLogger(__name__)
 
 _CALIBRATION_SIZE = 64
-_MOST_CROPS = 400
+_MOST_EXAMPLES = 400  # for any one network
 _MAX_F1_LOSS = 0.02
-_FILES = [
-    *(layout.METADATA, layout.WEIGHTS, layout.INT8_MODEL, layout.FLOAT_MODEL),
-    *map(layout.verifier_of, (layout.INT8_MODEL, layout.FLOAT_MODEL)),
-    *(CONFIG_FILE, LABEL_MAP_FILE, f"{layout.SAVED_MODEL}/saved_model.pb"),
-]
 
 
 @dataclass(frozen=True)
@@ -103,13 +99,14 @@ def export(
     # The folder's own records come first, so that a model folder can be moved.
     candidates = [(pipeline, path.parent / RECORDS_FOLDER), (trained_with, None), (pipeline, None)]
     with (
-        OutputFolder(local_path(out), "export").replacing(_FILES) as output,
+        OutputFolder(local_path(out), "export").replacing(_files(info)) as output,
         _training_sample([(pipeline, data)] if data else candidates, info, required=bool(data)) as records,
     ):
         log.info("Exporting %s", path)
         weights = halved(values_of(model.network.weights))
         model.freeze()
-        write_saved_model(model, info, input_type, output.staged_path(layout.SAVED_MODEL))
+        serve = serving_function(model, input_type)
+        write_saved_model(model.network, graphs_of(model, info), output.staged_path(layout.SAVED_MODEL), serve)
         calibration = even_sample(records, _CALIBRATION_SIZE)
         check = _write_litert(model, info, calibration, records, output) if model.runs_on_litert else None
         if records and not info.birds_eye:
@@ -124,6 +121,22 @@ def export(
         output.write(CONFIG_FILE, text.encode())
         output.write(LABEL_MAP_FILE, encode_label_map(info.classes))
     return ExportResult(output.folder, check)
+
+
+def _files(info: ModelInfo) -> list[str]:
+    models = [*_litert_files(layout.INT8_MODEL, info), *_litert_files(layout.FLOAT_MODEL, info)]
+    return [
+        layout.METADATA,
+        layout.WEIGHTS,
+        *models,
+        CONFIG_FILE,
+        LABEL_MAP_FILE,
+        f"{layout.SAVED_MODEL}/saved_model.pb",
+    ]
+
+
+def _litert_files(model: str, info: ModelInfo) -> list[str]:
+    return [signature.litert_name.format(Path(model).stem) for signature in info.signatures]
 
 
 @contextmanager
@@ -147,25 +160,19 @@ def _training_sample(
 def _write_litert(
     model: DetectionModel, info: ModelInfo, calibration: list[Record], records: list[Record], output: OutputFolder
 ) -> Int8Check | None:
-    def predict(pixels: tf.Tensor) -> Tensors:
-        return model.predict(pixels, tf.constant(0.0))
+    def write(form: str, examples: dict[str, list[Pixels]]) -> None:
+        for name, graph in zip(_litert_files(form, info), graphs_of(model, info), strict=True):
+            output.write(name, convert_to_litert(model.network, graph, examples.get(graph.signature.name, [])))
 
-    def write(name: str, images: Sequence[Pixels] = ()) -> None:
-        output.write(name, convert_to_litert(model.network, predict, info.view.size, images))
-        if model.verify:
-            crops = _crops_shown(output.staged_path(layout.FLOAT_MODEL), info, images) if images else []
-            output.write(
-                layout.verifier_of(name), convert_to_litert(model.network, model.verify, (CROP_SIDE,) * 2, crops)
-            )
-
-    write(layout.FLOAT_MODEL)
+    write(layout.FLOAT_MODEL, {})
     if not records:
         log.warning("Wrote float models only: int8 needs the training data, which could not be read. Pass it as --data")
         return None
     log.info("Calibrating int8 on %d training images", len(calibration))
-    write(layout.INT8_MODEL, [network_input(record, info) for record in calibration])
+    images = [network_input(record, info) for record in calibration]
+    write(layout.INT8_MODEL, _examples_shown(open_runtime(output.staged_path(layout.FLOAT_MODEL), info), info, images))
     exact, quantised = (
-        predict_records(load_network(output.staged_path(name), info), info, records, info.threshold)
+        predict_records(Detector(open_runtime(output.staged_path(name), info), info), records)
         for name in (layout.SAVED_MODEL, layout.INT8_MODEL)
     )
     against_exact = [replace(image, truth=other.predictions) for image, other in zip(quantised, exact, strict=True)]
@@ -178,24 +185,27 @@ def _write_litert(
         *(check.images, check.saved_model_f1, check.int8_f1, check.agreement),
     )
     if not check.passed:
-        output.staged_path(layout.INT8_MODEL).unlink()
-        output.staged_path(layout.verifier_of(layout.INT8_MODEL)).unlink(missing_ok=True)
+        for name in _litert_files(layout.INT8_MODEL, info):
+            output.staged_path(name).unlink()
         log.warning("Wrote float models only: this model loses too much accuracy in int8")
     return check
 
 
-def _crops_shown(float_model: Path, info: ModelInfo, images: Sequence[Pixels]) -> list[Pixels]:
-    """What the verifier gets to see of these images; and the first one whole, so that there is always something."""
-    network, crops = load_network(float_model, info), [cv2.resize(images[0], (CROP_SIDE, CROP_SIDE))]
+def _examples_shown(runtime: Runtime, info: ModelInfo, images: Sequence[Pixels]) -> dict[str, list[Pixels]]:
+    """What each network gets to see of these images. One that sees nothing gets the first, so that it has something."""
+    shown: dict[str, list[Pixels]] = defaultdict(list)
 
-    def note(crop: Pixels) -> Mapping[str, Pixels]:
-        assert network.verify
-        crops.append(crop)
-        return network.verify(crop)
+    class Watched(Runtime):
+        def run(self, network: str, example: Pixels, *hints: float) -> Outputs:
+            shown[network].append(example)
+            return runtime.run(network, example, *hints)
 
+    detector = Detector(Watched(), replace(info, threshold=0.0))
     for image in images:
-        info.detect(replace(network, verify=note), image, 0.0)
-    return crops[:_MOST_CROPS]
+        detector.detect_warped(image)
+    return {
+        each.name: shown[each.name][:_MOST_EXAMPLES] or [cv2.resize(images[0], each.size)] for each in info.signatures
+    }
 
 
 def _portable_config(trained_with: Pipeline, given: Pipeline, info: ModelInfo) -> str:

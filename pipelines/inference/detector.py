@@ -1,7 +1,7 @@
-"""The inference layer."""
+"""The one path from a frame to its markings, which detection, validation and the check of an export all take."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -10,17 +10,18 @@ from uuid import uuid4
 import numpy as np
 
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.markings import Marking, Pixels
-from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, local_path
-from roadmark.io.images import Frame, Needed, read_frame, size_of
-from roadmark.io.text import read_json
+from roadmark.core.markings import Marking, Pixels, Size
+from roadmark.core.taxonomy import Taxonomy
+from roadmark.io.files import PathLike, local_path
+from roadmark.io.images import Frame, read_frame, size_of
 from roadmark.ipt.camera import Camera, choose_camera, named_camera, read_cameras
 from roadmark.ipt.view import View
 from roadmark.pipelines.inference import export_layout as layout
 from roadmark.pipelines.inference.framing import detect_around_band
-from roadmark.pipelines.models.metadata import API_SAVED_MODEL, ModelInfo, Network
-from roadmark.pipelines.models.paint_net.layout import CROP_SIDE
-from roadmark.runtime.litert import LiteRtModel
+from roadmark.pipelines.models.decoding import decoder_for
+from roadmark.pipelines.models.metadata import ModelInfo
+from roadmark.runtime.interface import Runtime
+from roadmark.runtime.litert import LiteRtRuntime
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ class Detector:
 
     def __init__(
         self,
-        network: Network,
+        runtime: Runtime,
         info: ModelInfo,
         cameras: Sequence[Camera] = (),
         outlines: bool = False,
@@ -39,7 +40,7 @@ class Detector:
         self.info = info
         self.identity = identity or uuid4().hex  # the same for two detectors only if their weights are
         self.cameras = tuple(cameras) or info.birds_eye  # the views that frames may come from
-        self._network = network
+        self._runtime = runtime
         self._outlines = outlines
         self._view = lru_cache(maxsize=64)(info.frame_view)
 
@@ -72,7 +73,7 @@ class Detector:
         ):
             if label_map is not None:
                 raise RoadmarkError(f"{path}: carries its own classes; --label_map is for models of the original API")
-            info = ModelInfo.from_json(read_json(metadata, MAX_SETTINGS_BYTES), metadata)
+            info = ModelInfo.read(metadata)
         elif path.is_file():
             raise RoadmarkError(f"{path}: its {layout.METADATA} is missing; keep the files of an export together")
         else:
@@ -83,12 +84,16 @@ class Detector:
         info = info if threshold is None else replace(info, threshold=threshold)
         status = (path if path.is_file() else path / "saved_model.pb").stat()
         return cls(
-            load_network(path, info), info, cameras, outlines, f"{path.resolve()} {status.st_mtime_ns} {status.st_size}"
+            open_runtime(path, info), info, cameras, outlines, f"{path.resolve()} {status.st_mtime_ns} {status.st_size}"
         )
 
     @property
     def classes(self) -> tuple[str, ...]:
         return self.info.classes
+
+    @property
+    def taxonomy(self) -> Taxonomy:
+        return self.info.taxonomy
 
     def detect(self, image: Pixels) -> list[Marking]:
         """The markings in an RGB image (uint8, height x width x 3), in its pixels, best first."""
@@ -112,32 +117,31 @@ class Detector:
     def read_frame(self, path: Path, camera: Camera | None) -> Frame:
         return read_frame(path, self.size_needed(camera))
 
-    def size_needed(self, camera: Camera | None) -> Needed:
+    def size_needed(self, camera: Camera | None) -> Callable[[Size], Size]:
         """How small a frame may be decoded."""
         return lambda size: self._view(size, camera).frame_size_needed
 
     def detect_frame(self, frame: Frame, camera: Camera | None) -> list[Marking]:
         view = self._view(frame.size, camera)
-        if camera is None and self.info.architecture == "paint_net":
+        if camera is None and self.info.decoder.fits_band_to_frame:
             return detect_around_band(frame, view, self._detect_in, self.info.threshold)
         return self._detect_in(frame, view)
 
+    def detect_warped(self, image: Pixels) -> list[Marking]:
+        """The markings in an image that is already the network's input, in its pixels."""
+        return self.info.decoder(self._runtime, image, self.info.classes, self.info.threshold, self._outlines)
+
     def _detect_in(self, frame: Frame, view: View) -> list[Marking]:
-        found = self.info.detect(self._network, view.warp_image(frame.pixels), self.info.threshold, self._outlines)
-        return view.unwarp_markings(found, frame.size)
+        return view.unwarp_markings(self.detect_warped(view.warp_image(frame.pixels)), frame.size)
 
 
-def load_network(path: Path, info: ModelInfo) -> Network:
-    """From a LiteRT file or a SavedModel folder."""
+def open_runtime(path: Path, info: ModelInfo) -> Runtime:
+    """For a LiteRT file or a SavedModel folder."""
     if path.is_file():
-        model, beside = LiteRtModel.read(path, info.view.size), path.with_name(layout.verifier_of(path.name))
-        if model.channels_of("classes") != (len(info.classes) if info.architecture == "paint_net" else 0):
-            raise RoadmarkError(f"{path}: has other classes than its {layout.METADATA} lists")
-        verifier = LiteRtModel.read(beside, (CROP_SIDE, CROP_SIDE)) if info.has_verifier else None
-        return Network(lambda image, _threshold: model(image), verifier)
-    from roadmark.pipelines.inference.saved_models import load_saved_model
+        return LiteRtRuntime(path.parent, info.signatures, path.stem)
+    from roadmark.runtime.graphs import GraphRuntime
 
-    return load_saved_model(path)
+    return GraphRuntime.load(path, info.signatures)
 
 
 def _model_file(path: Path) -> Path:
@@ -163,4 +167,7 @@ def _describe_api_export(path: Path, label_map: PathLike | None, cameras: tuple[
     if cameras:
         log.info("%s: records no view, so it is taken to be trained on this camera's bird's-eye view", path)
     classes = classes_by_id(read_label_map(label_map)) if label_map else ()
-    return ModelInfo(API_SAVED_MODEL, classes, View.band(0, 1, (1, 1)), {}, birds_eye=cameras)
+    name, whole = "api_saved_model", View.band(0, 1, (1, 1))
+    return ModelInfo(
+        name, Taxonomy.declared(classes), whole, decoder_for(name, {}), birds_eye=cameras, resizes_itself=True
+    )

@@ -6,12 +6,7 @@ BUNDLED_MODEL = Path(__file__).parents[1] / "bundled"
 
 METADATA = "metadata.json"
 WEIGHTS = "checkpoint/weights.safetensors"
-INT8_MODEL = "model_int8.tflite"
+INT8_MODEL = "model_int8.tflite"  # any further networks lie beside these, under names that begin alike
 FLOAT_MODEL = "model_float32.tflite"
 SAVED_MODEL = "saved_model"
 SAVED_MODEL_METADATA = f"assets.extra/{METADATA}"  # a copy, for a SavedModel that is moved on its own
-
-
-def verifier_of(model_file: str) -> str:
-    """The LiteRT file that goes with a model's."""
-    return model_file.replace(".tflite", ".verifier.tflite")

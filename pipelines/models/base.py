@@ -1,6 +1,6 @@
 """What the trainer and the exporter need from any architecture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from roadmark.core.markings import Marking, Size
@@ -12,10 +12,6 @@ class DetectionModel(Protocol):
     network: HasWeights
     runs_on_litert: bool
 
-    @property
-    def verify(self) -> Callable[[tf.Tensor], Tensors] | None:
-        """A second network, which the decoder shows float crops to."""
-
     def targets(self, markings: list[Marking], size: Size) -> Arrays:
         """What the loss needs to know about one image, from markings in its pixels.
 
@@ -26,9 +22,9 @@ class DetectionModel(Protocol):
         """Named loss terms for uint8 `images`, their targets, and `seeds`, a pair for each, for anything random."""
 
     def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
-        """What `ModelInfo.detect` reads, for one float image of the view: (1, height, width, 3), 0 to 255.
+        """What the decoder reads, for one float image of the view: (1, height, width, 3), 0 to 255.
 
-        A model may skip work on detections that score below `min_score`.
+        A decoder that has more signatures needs a method like this for each.
         """
 
     def serve(self, image: tf.Tensor) -> Tensors:
@@ -41,4 +37,7 @@ class DetectionModel(Protocol):
         """Sets the backbone from a timm weights file, which is downloaded if none is given."""
 
     def fine_tune_from(self, arrays: Arrays, classes: Sequence[str]) -> None:
-        """Takes over the weights of a model of the same architecture that had these classes, if they are known."""
+        """Takes over the weights of a model of the same architecture.
+
+        `classes` are that model's, if they are known, by this model's names; those that this one lacks are empty.
+        """

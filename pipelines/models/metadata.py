@@ -1,43 +1,50 @@
 """Everything but the weights that is needed to run a model. Checkpoints and exports both carry it."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Self
 
-from roadmark.core.errors import RoadmarkError, check_version
-from roadmark.core.markings import Marking, Pixels, Size
-from roadmark.io.images import size_of
+import msgspec
+
+from roadmark.core.markings import Size
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import BIRDS_EYE_SIZE, View
-from roadmark.pipelines.models.boxes.decoder import decode_detections
-from roadmark.pipelines.models.paint_net.decoder import PaintDecoder, Verify
-from roadmark.pipelines.models.paint_net.layout import ClassLayers
-from roadmark.pipelines.models.ssd.decoder import SsdDecoder
-
-FORMAT_VERSION = 1
-API_SAVED_MODEL = "api_saved_model"  # the architecture of anything that the original API exported
-
-
-@dataclass(frozen=True)
-class Network:
-    predict: Callable[[Pixels, float], dict[str, Pixels]]  # from an image of the view and a threshold to outputs
-    verify: Verify | None = None
+from roadmark.pipelines.models.decoding import Decoder, decoder_for
+from roadmark.runtime.interface import Signature
+from roadmark.runtime.metadata import Metadata
 
 
 @dataclass(frozen=True, eq=False)
-class ModelInfo:
+class ModelInfo(Metadata):
+    format_version, kind = 1, "detector"
+
     architecture: str
-    classes: tuple[str, ...]
+    taxonomy: Taxonomy
     view: View  # from a raw frame, or from a bird's-eye image, to the network's input
-    decoding: dict[str, Any]  # the settings of the architecture's decoder
+    decoder: Decoder
     size_range: Size | None = None  # the input keeps the image's proportions within this short and long side
     birds_eye: tuple[Camera, ...] = ()  # the views that it was trained in; empty for raw frames
     raw_camera: Camera | None = None  # the camera of its raw training frames, as far as it could be estimated
     threshold: float = 0.5
+    resizes_itself: bool = False  # as the API's SavedModels do
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.taxonomy.names
+
+    @property
+    def decoding(self) -> dict[str, Any]:
+        """The decoder's settings."""
+        return asdict(self.decoder)
+
+    @property
+    def signatures(self) -> list[Signature]:
+        return self.decoder.signatures(len(self.taxonomy), None if self.size_range else self.view.size)
 
     def input_view(self, image_size: Size) -> View:
         """From an image like those in the model's records to the network's input."""
-        if self.architecture == API_SAVED_MODEL:  # it resizes by itself
+        if self.resizes_itself:
             return replace(self.view, size=image_size)
         if self.size_range is None:
             return self.view
@@ -59,23 +66,12 @@ class ModelInfo:
             view = trained_with.birds_eye(view.size)
         return View(view.frame_to_view @ camera.frame_to_frame_of(trained_with), view.size, camera.lens)
 
-    @property
-    def has_verifier(self) -> bool:
-        return bool(self.decoding.get("verifier"))
+    def retuned(self, configured: Self) -> Self:
+        """A trained model, with the settings that a later config may change."""
+        return replace(self, decoder=self.decoder.retuned(configured.decoder))
 
-    def detect(self, network: Network, image: Pixels, threshold: float, outlines: bool = False) -> list[Marking]:
-        """The markings in an image of the view, in its pixels, best first."""
-        outputs, size = network.predict(image, threshold), size_of(image)
-        if self.architecture == "paint_net":
-            markings = self._paint_decoder(network.verify)(image, outputs, threshold)
-            return sorted(markings, key=lambda marking: -(marking.score or 0))
-        if self.architecture.startswith("ssd"):
-            outputs = SsdDecoder.from_json(self.decoding)(outputs, size, threshold)
-        return decode_detections(outputs, self.classes, size, threshold, outlines)
-
-    def to_json(self) -> dict[str, Any]:
+    def _to_fields(self) -> dict[str, Any]:
         return {
-            "format_version": FORMAT_VERSION,
             "architecture": self.architecture,
             "classes": list(self.classes),
             "threshold": self.threshold,
@@ -84,29 +80,33 @@ class ModelInfo:
             "birds_eye": [asdict(camera) for camera in self.birds_eye],
             "raw_camera": self.raw_camera and asdict(self.raw_camera),
             "decoding": self.decoding,
+            "taxonomy": self.taxonomy.to_json(),
         }
 
     @classmethod
-    def from_json(cls, document: Any, source: object) -> "ModelInfo":
-        try:
-            check_version(source, document.get("format_version"), FORMAT_VERSION)
-            size_range, raw_camera = document.get("size_range"), document.get("raw_camera")
-            info = cls(
-                str(document["architecture"]),
-                tuple(map(str, document["classes"])),
-                View.from_json(document["view"]),
-                dict(document["decoding"]),
-                (int(size_range[0]), int(size_range[1])) if size_range else None,
-                tuple(map(Camera.from_json, document.get("birds_eye", []))),
-                raw_camera and Camera.from_json(raw_camera),
-                float(document["threshold"]),
-            )
-            if info.architecture == "paint_net" and (info._paint_decoder(None).area_gap > 1 or size_range):
-                raise ValueError("its settings are not paint_net's")
-        except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
-            raise RoadmarkError(f"{source}: the model's description is damaged ({error!r})") from error
-        return info
+    def _from_fields(cls, document: dict[str, Any]) -> Self:
+        raw_camera = document.get("raw_camera")
+        return cls(
+            document["architecture"],
+            _stored_taxonomy(document),
+            View.from_json(document["view"]),
+            decoder_for(document["architecture"], document["decoding"]),
+            msgspec.convert(document.get("size_range"), Size | None),
+            tuple(map(Camera.from_json, document.get("birds_eye", []))),
+            Camera.from_json(raw_camera) if raw_camera else None,
+            float(document["threshold"]),
+        )
 
-    def _paint_decoder(self, verify: Verify | None) -> PaintDecoder:
-        layers = ClassLayers(self.classes, tuple(self.decoding["area_classes"]))
-        return PaintDecoder(layers, max(0.0, float(self.decoding["area_gap"])), verify)
+
+def _stored_taxonomy(document: dict[str, Any]) -> Taxonomy:
+    if "taxonomy" not in document:  # 0.1.0 kept only names, and among the decoder's settings which are areas
+        return with_areas(Taxonomy.from_json(document["classes"]), document["decoding"].get("area_classes", ()))
+    if list((taxonomy := Taxonomy.from_json(document["taxonomy"])).names) != document["classes"]:
+        raise ValueError("its classes and its taxonomy have different names")
+    return taxonomy
+
+
+def with_areas(taxonomy: Taxonomy, labels: Iterable[str]) -> Taxonomy:
+    for label in labels:
+        taxonomy = taxonomy.changed(label, kind="area")
+    return taxonomy

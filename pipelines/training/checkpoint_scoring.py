@@ -13,11 +13,11 @@ from roadmark.pipelines.config.loading import load_config, parse_config
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.sources import DataSource, apply_data_options
 from roadmark.pipelines.data.splits import checked_for_model
-from roadmark.pipelines.inference.saved_models import as_network
-from roadmark.pipelines.models.builder import needs_outlines
+from roadmark.pipelines.models.builder import graphs_of, needs_outlines
 from roadmark.pipelines.training.checkpoints import LAST
 from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.training.validation import Validation, validate
+from roadmark.runtime.graphs import GraphRuntime
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def follow_checkpoints(
                 if not (images := source.read_validation(needs_outlines(pipeline.model))):
                     raise RoadmarkError(f"{records or config_name}: there is no validation data")
                 scores = validate(
-                    as_network(model, stored.info),
+                    GraphRuntime.live(graphs_of(model, stored.info)),
                     stored.info,
                     checked_for_model(images, stored.info),
                     pipeline.eval_config,

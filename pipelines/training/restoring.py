@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.io.files import PathLike, local_path
 from roadmark.ipt.camera import read_cameras
 from roadmark.nets.weights import assign, read_arrays
@@ -32,7 +33,7 @@ def find_checkpoint(source: PathLike) -> Path:
     raise RoadmarkError(f"{path}: {'holds no checkpoint' if path.exists() else 'no such file or folder'}")
 
 
-def load_starting_weights(model: DetectionModel, config: TrainConfig) -> None:
+def load_starting_weights(model: DetectionModel, config: TrainConfig, taxonomy: Taxonomy) -> None:
     if (source := config.fine_tune_checkpoint) in ("", "none"):
         return
     log.info("Starting from the weights of %s", source)
@@ -50,7 +51,8 @@ def load_starting_weights(model: DetectionModel, config: TrainConfig) -> None:
             arrays, header = read_arrays(path)
             if header:
                 checkpoint = Checkpoint.from_arrays(arrays, header, path)
-                model.fine_tune_from(checkpoint.weights, checkpoint.info.classes)
+                same = map(taxonomy.index_of_same, checkpoint.info.taxonomy)
+                model.fine_tune_from(checkpoint.weights, ["" if at is None else taxonomy.names[at] for at in same])
             else:
                 model.load_imagenet(arrays)
 
@@ -75,8 +77,8 @@ def restore_model(
         if camera is not None:
             raise RoadmarkError(f"{path}: carries its own view; --camera is for checkpoints of the original API")
         with naming(config_name):
-            described = describe_model(config.model, stored.info.classes, stored.info.birds_eye)
-        stored = replace(stored, info=replace(stored.info, decoding=described.decoding))
+            described = describe_model(config.model, stored.info.taxonomy, stored.info.birds_eye)
+        stored = replace(stored, info=stored.info.retuned(described))
     with naming(config_name):
         model = build_model(config.model, stored.info)
     with naming(path):

@@ -18,13 +18,13 @@ from roadmark.pipelines.config.loading import CONFIG_FILE, config_text
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.batches import Batches
 from roadmark.pipelines.data.splits import TrainingData
-from roadmark.pipelines.inference.saved_models import as_network
-from roadmark.pipelines.models.builder import build_model
+from roadmark.pipelines.models.builder import build_model, graphs_of
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.training.optimizers import build_update_rule
 from roadmark.pipelines.training.restoring import load_starting_weights
 from roadmark.pipelines.training.validation import Validation, validate
+from roadmark.runtime.graphs import GraphRuntime
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class TrainingRun:
     ) -> None:
         options = config.train_config
         self._folder, self._config, self._data, self._recipe = folder, config, data, recipe
-        self._info = replace(info, threshold=last.info.threshold) if last else info
+        self._info = info = last.info.retuned(info) if last else info
         self._earlier_config = last and last.config_text
         self._validation_set = data.validation_fingerprint()
         _describe_data(data, info)
@@ -54,10 +54,10 @@ class TrainingRun:
             model = build_model(config.model, info, bfloat16)
         # Validation runs on the chief alone, so it cannot use weights that are spread over the devices.
         self._judged = model if distribution.replicas == 1 else build_model(config.model, info, bfloat16)
-        self._network = as_network(self._judged, info)
+        self._runtime = GraphRuntime.live(graphs_of(self._judged, info))
         self._batches = Batches(data.training, info, model.targets, options, distribution.share_of(options.batch_size))
         if last is None:
-            load_starting_weights(model, options)
+            load_starting_weights(model, options, info.taxonomy)
         self._best_f1 = self._score_earlier_best() if distribution.is_chief and (folder / BEST).exists() else -1.0
         with distribution.strategy.scope():
             rule = build_update_rule(config, bfloat16)
@@ -95,7 +95,7 @@ class TrainingRun:
         own = values_of(variables)
         assign(variables, weights)
         try:
-            return validate(self._network, self._info, self._data.validation, self._config.eval_config)
+            return validate(self._runtime, self._info, self._data.validation, self._config.eval_config)
         finally:
             assign(variables, own)
 

@@ -1,4 +1,4 @@
-"""Scores a model on records, by the same decoding and the same rule as `detect` and `eval`."""
+"""Scores a model on records, by the path of `detect` and the rule of `eval`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,11 @@ from roadmark.core.progress import parallel_map, progress
 from roadmark.eval.coco import coco_metrics
 from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
+from roadmark.io.images import size_of
 from roadmark.pipelines.config.schema.pipeline_pb2 import EvalConfig
-from roadmark.pipelines.models.metadata import ModelInfo, Network
+from roadmark.pipelines.inference.detector import Detector
+from roadmark.pipelines.models.metadata import ModelInfo
+from roadmark.runtime.interface import Runtime
 from roadmark.tfrecord_tools.reading import Record
 
 _LOWEST_THRESHOLD = 0.04
@@ -40,20 +43,24 @@ def network_input(record: Record, info: ModelInfo) -> Pixels:
     return view.warp_image(record.read_frame(view.frame_size_needed).pixels)
 
 
-def predict_records(network: Network, info: ModelInfo, records: Sequence[Record], threshold: float) -> list[ImagePair]:
+def predict_records(detector: Detector, records: Sequence[Record]) -> list[ImagePair]:
     """Truth and predictions in the camera's frame, so that markings which a view lost count as missed."""
 
     def predict(record: Record) -> ImagePair:
-        view, truth = info.input_view(record.size), record.frame_annotation
-        found = info.detect(network, network_input(record, info), threshold)
-        to_frame = record.origin.camera.birds_eye(view.size) if record.origin else view
-        return ImagePair(truth.image_path, truth.markings, to_frame.unwarp_markings(found, truth.size or record.size))
+        truth = record.frame_annotation
+        if record.origin:  # it is a bird's-eye image already
+            view = record.origin.camera.birds_eye(size_of(image := network_input(record, detector.info)))
+            found = view.unwarp_markings(detector.detect_warped(image), truth.size or record.size)
+        else:
+            found = detector.detect_frame(record.read_frame(detector.size_needed(None)(record.size)), None)
+        return ImagePair(truth.image_path, truth.markings, found)
 
     return list(progress(parallel_map(predict, records), "Validating", total=len(records)))
 
 
-def validate(network: Network, info: ModelInfo, records: Sequence[Record], config: EvalConfig) -> Validation:
-    images = predict_records(network, info, records, _LOWEST_COCO_SCORE if config.metrics_set else _LOWEST_THRESHOLD)
+def validate(runtime: Runtime, info: ModelInfo, records: Sequence[Record], config: EvalConfig) -> Validation:
+    lowest = _LOWEST_COCO_SCORE if config.metrics_set else _LOWEST_THRESHOLD
+    images = predict_records(Detector(runtime, replace(info, threshold=lowest)), records)
     threshold = max(_LOWEST_THRESHOLD, Evaluation(images, info.classes).best_score_threshold())
     kept = [
         replace(image, predictions=[found for found in image.predictions if (found.score or 0) >= threshold])

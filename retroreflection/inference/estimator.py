@@ -17,7 +17,7 @@ from roadmark.retroreflection.io.luminance import as_luminance
 from roadmark.retroreflection.measurement import Mask, Reading, main_pieces, measure
 from roadmark.retroreflection.models.metadata import GATE, LINE_NET, UNET, ModelInfo, find_model, log_contrast, resized
 from roadmark.retroreflection.scene import SCENE_KINDS, Plane, Status, crop_around, rows_of
-from roadmark.runtime.litert import LiteRtModel
+from roadmark.runtime.litert import LiteRtRuntime
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +40,7 @@ class Estimator:
 
     def __init__(self, folder: Path, info: ModelInfo, fit: Fit | None = None, saturation: float | None = None) -> None:
         self.info, self.fit, self._saturation = info, fit, saturation
-        self._networks = {
-            name: LiteRtModel.read(folder / f"{name}.tflite", size) for name, size in info.input_sizes.items()
-        }
+        self._runtime = LiteRtRuntime(folder, info.signatures)
 
     @classmethod
     def load(cls, model: PathLike, *, fit: Fit | None = None, saturation: float | None = None) -> "Estimator":
@@ -79,7 +77,7 @@ class Estimator:
         return replace(reading, rl=self.fit.rl(reading.ratio)) if self.fit else reading
 
     def _segment_at_once(self, contrast: Plane, size: Size) -> Segmentation:
-        outputs = self._networks[LINE_NET](contrast[..., None])
+        outputs = self._runtime.run(LINE_NET, contrast[..., None])
         chances, masks = outputs["kind"], outputs["masks"]
         status = Status.OK if chances[0] >= self.info.threshold else SCENE_KINDS[1 + int(chances[1:].argmax())]
         plate, line = _enlarged(masks, size)
@@ -89,7 +87,7 @@ class Estimator:
         return Segmentation(status, float(chances[0]), crop, plate, line)
 
     def _gate_then_segment(self, contrast: Plane, size: Size, given: slice | None) -> Segmentation:
-        gate = self._networks[GATE](resized(contrast, self.info.gate_size)[..., None])
+        gate = self._runtime.run(GATE, resized(contrast, self.info.gate_size)[..., None])
         usable, half = float(gate["usable"][0]), crop_around(0, size[1]).stop / 2
         crop = crop_around(float(np.nan_to_num(gate["top"][0])) * size[1] + half, size[1])
         status = Status.OK if usable >= self.info.threshold else Status.UNUSABLE
@@ -97,7 +95,7 @@ class Estimator:
         if given or status == Status.OK:
             rows = crop_around((given.start + given.stop) / 2, size[1]) if given else crop
             small = crop_around((rows.start + half) * len(contrast) / size[1], len(contrast))
-            masks = self._networks[UNET](contrast[small, :, None])["masks"]
+            masks = self._runtime.run(UNET, contrast[small, :, None])["masks"]
             rows = crop_around((small.start + small.stop) / 2 * size[1] / len(contrast), size[1])
             plate[rows], line[rows] = _enlarged(masks, (size[0], rows.stop - rows.start))
         return Segmentation(status, usable, crop, plate, line)

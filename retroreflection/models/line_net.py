@@ -6,9 +6,9 @@ from roadmark.core.markings import Size
 from roadmark.nets.layers import conv_norm
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays
+from roadmark.retroreflection.models.example import Example
 from roadmark.retroreflection.models.metadata import log_contrast, resized
 from roadmark.retroreflection.scene import SCENE_KINDS, Status
-from roadmark.retroreflection.training.examples import Example
 
 layers = keras.layers
 _MASK_WEIGHT = 30.0  # the masks' loss is a mean over pixels, of which few are in doubt

@@ -2,23 +2,25 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import cv2
+import msgspec
 import numpy as np
 
-from roadmark.core.errors import RoadmarkError, check_version
+from roadmark.core.errors import RoadmarkError
 from roadmark.core.markings import Size
-from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, existing_folder
-from roadmark.io.text import read_json
-from roadmark.retroreflection.scene import CROP_SHARE, Plane
+from roadmark.io.files import PathLike, existing_folder
+from roadmark.nets.backbones import CLASSIFIERS
+from roadmark.retroreflection.scene import CROP_SHARE, SCENE_KINDS, Plane
+from roadmark.runtime.interface import Signature
+from roadmark.runtime.metadata import Metadata
 
-FORMAT_VERSION = 1
 METADATA, WEIGHTS, SAVED_MODEL = "model.json", "weights.safetensors", "saved_model"
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
 
-LINE_NET, GATE, UNET = "line_net", "gate", "unet"  # each is stored as <name>.tflite
-PAPER_BACKBONES = ("resnet18", "vgg16", "alexnet", "mobilenet", "shufflenet")
+LINE_NET, GATE, UNET = "line_net", "gate", "unet"  # the networks
+PAPER_BACKBONES = tuple(CLASSIFIERS)
 BACKBONES = (LINE_NET, *PAPER_BACKBONES)
 PRESETS = ("quick", "paper")
 
@@ -26,7 +28,9 @@ _CONTRAST_LIMIT = 4.5  # ninety times darker or brighter than the median
 
 
 @dataclass(frozen=True)
-class ModelInfo:
+class ModelInfo(Metadata):
+    format_version, kind = 1, "retroreflection model"
+
     backbone: str
     preset: str
     frame_size: Size  # frames of any size are brought to this one
@@ -47,32 +51,26 @@ class ModelInfo:
         return cls(backbone, preset, (320, 240), (160, 120), 0.5)
 
     @property
-    def input_sizes(self) -> dict[str, Size]:
-        """By network."""
-        if self.backbone == LINE_NET:
-            return {LINE_NET: self.frame_size}
-        return {GATE: self.gate_size, UNET: (self.frame_size[0], round(CROP_SHARE * self.frame_size[1]))}
+    def crop_size(self) -> Size:
+        return self.frame_size[0], round(CROP_SHARE * self.frame_size[1])
 
-    def to_json(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
+    @property
+    def signatures(self) -> list[Signature]:
+        def signature(name: str, size: Size, **outputs: int) -> Signature:
+            return Signature(name, "contrast", size, outputs, f"{name}.tflite", channels=1, dtype="float32")
+
+        if self.backbone == LINE_NET:
+            return [signature(LINE_NET, self.frame_size, masks=2, kind=len(SCENE_KINDS))]
+        return [signature(GATE, self.gate_size, usable=1, top=1), signature(UNET, self.crop_size, masks=2)]
+
+    def _to_fields(self) -> dict[str, Any]:
+        return asdict(self)
 
     @classmethod
-    def from_json(cls, document: Any, source: Path) -> "ModelInfo":
-        try:
-            check_version(source, document.get("format_version"), FORMAT_VERSION)
-            (width, height), (gate_width, gate_height) = document["frame_size"], document["gate_size"]
-            if document["backbone"] not in BACKBONES:
-                raise ValueError(f"unknown backbone {document['backbone']!r}")
-            return cls(
-                document["backbone"],
-                document["preset"],
-                (int(width), int(height)),
-                (int(gate_width), int(gate_height)),
-                float(document["threshold"]),
-                dict(document["training"]),
-            )
-        except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
-            raise RoadmarkError(f"{source}: damaged, or not from a retroreflection model ({error!r})") from error
+    def _from_fields(cls, document: dict[str, Any]) -> Self:
+        if (info := msgspec.convert(document, cls)).backbone not in BACKBONES:
+            raise ValueError(f"unknown backbone {info.backbone!r}")
+        return info
 
 
 def find_model(model: PathLike) -> tuple[Path, ModelInfo]:
@@ -80,7 +78,7 @@ def find_model(model: PathLike) -> tuple[Path, ModelInfo]:
     folder = PRETRAINED if model == "pretrained" else existing_folder(model)
     if not (folder / METADATA).exists():
         raise RoadmarkError(f"{folder}: holds no {METADATA}, so `roadmark retro train` has not finished here")
-    return folder, ModelInfo.from_json(read_json(folder / METADATA, MAX_SETTINGS_BYTES), folder / METADATA)
+    return folder, ModelInfo.read(folder / METADATA)
 
 
 def resized(plane: Plane, size: Size) -> Plane:

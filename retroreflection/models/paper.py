@@ -3,13 +3,13 @@
 import numpy as np
 
 from roadmark.core.markings import Size
-from roadmark.nets.backbones.classifiers import CLASSIFIERS
+from roadmark.nets.backbones import classifiers
 from roadmark.nets.layers import conv_norm
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays
+from roadmark.retroreflection.models.example import Example
 from roadmark.retroreflection.models.metadata import log_contrast, resized
 from roadmark.retroreflection.scene import Status
-from roadmark.retroreflection.training.examples import Example
 
 layers = keras.layers
 _UNET_CHANNELS = (16, 32, 64, 128, 256)
@@ -18,7 +18,7 @@ _UNET_CHANNELS = (16, 32, 64, 128, 256)
 def build_gate(backbone: str, size: Size) -> keras.Model:
     """Gives `usable`, the logits for no and yes, and `top`, the crop's first row as a share of the height."""
     contrast = keras.Input((size[1], size[0], 1))
-    features = CLASSIFIERS[backbone].features(contrast)
+    features = getattr(classifiers, backbone)(contrast)
     for units in (256, 128):
         features = layers.Dense(units, "relu", name=f"gate/dense{units}")(features)
     outputs = layers.Dense(3, dtype="float32", name="gate/outputs")(features)

@@ -5,7 +5,7 @@ spoiling their usable frames, whose masks say where a shadow or an object must f
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import cv2
@@ -15,6 +15,7 @@ from numpy.random import Generator
 from roadmark.core.markings import Size
 from roadmark.io.images import size_of
 from roadmark.retroreflection.io.labels import LabelledFrame
+from roadmark.retroreflection.models.example import Example
 from roadmark.retroreflection.models.metadata import resized
 from roadmark.retroreflection.scene import SCENE_KINDS, UNUSABLE_KINDS, Plane, Scene, Status
 from roadmark.retroreflection.simulation.disturbances import cast_shadow, centre_of, drop_object
@@ -27,14 +28,6 @@ _CACHED = 200  # frames, so that memory does not grow with the dataset
 _TRAINING_RIGS = 1 << 40  # a stream of random numbers that `retro simulate` never draws from
 _SHARES = np.array([0.42, 0.04, 0.12, 0.2, 0.08, 0.11, 0.03])  # of SCENE_KINDS; more of what is harder to tell
 _SPOILING_SHARES = np.array([0.08, 0.2, 0.36, 0.14, 0.22])  # of UNUSABLE_KINDS
-
-
-@dataclass(frozen=True)
-class Example:
-    view: Scene
-    status: Status
-    plate_known: bool
-    line_known: Plane  # 1 where the line's mask is labelled
 
 
 class SimulatedExamples:

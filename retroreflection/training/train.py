@@ -16,17 +16,19 @@ from roadmark.engine.resuming import START_AFRESH, Checksums, Position, Recipe, 
 from roadmark.engine.step import TrainStep, UpdateRule
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.outputs import exclusive_use
-from roadmark.nets.backbones.classifiers import CLASSIFIERS, grey_weights_from_timm
+from roadmark.nets.backbones import CLASSIFIERS
+from roadmark.nets.backbones.classifiers import grey_weights_from_timm
 from roadmark.nets.imagenet import download
 from roadmark.nets.layers import bfloat16_is_faster, precision
 from roadmark.nets.tensorflow import keras, tf
 from roadmark.nets.weights import Arrays, assign, name_of, read_arrays
 from roadmark.retroreflection.io.labels import LabelledFrame, load_labels
 from roadmark.retroreflection.models.metadata import GATE, LINE_NET, PRETRAINED, UNET, WEIGHTS, ModelInfo, find_model
+from roadmark.retroreflection.models.stages import Stage, stages_of
 from roadmark.retroreflection.scene import Status
 from roadmark.retroreflection.simulation.textures import load_textures
 from roadmark.retroreflection.training.exporter import export_model, refuse_users_files
-from roadmark.retroreflection.training.stages import Lessons, Stage, lessons_from, pretraining_lessons, stages_of
+from roadmark.retroreflection.training.lessons import Lessons, lessons_from, pretraining_lessons
 
 log = logging.getLogger(__name__)
 
@@ -116,7 +118,7 @@ def _train(
     steps: int | None,
 ) -> Path:
     refuse_users_files(folder, info)
-    if others := [path for path in folder.glob(f"{_CHECKPOINTS}/*.safetensors") if path.stem not in info.input_sizes]:
+    if others := [path for path in folder.glob(f"{_CHECKPOINTS}/*.safetensors") if path.stem not in lessons]:
         raise RoadmarkError(f"{others[0]}: is of another model. Choose another --model_dir")
     stages, weights, positions = stages_of(info), Arrays(), {}
     with exclusive_use(folder):
@@ -206,7 +208,7 @@ class _StageRun:
         elif self.stage.name == LINE_NET:
             raise RoadmarkError(f"{start}: line_net starts from a model folder, `pretrained` or `none`")
         elif self.stage.name == GATE:
-            if start == "imagenet" and not (repository := CLASSIFIERS[self.info.backbone].repository):
+            if start == "imagenet" and not (repository := CLASSIFIERS[self.info.backbone]):
                 log.warning("timm has no ImageNet weights for %s, so it starts from random ones", self.info.backbone)
                 return
             with naming(path := download(str(repository)) if start == "imagenet" else local_path(start)):

@@ -1,6 +1,6 @@
 """Checkpoints: one safetensors file with the weights, the optimiser and a description of the model."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
@@ -44,7 +44,8 @@ class BaseCheckpoint(Generic[Info]):
 
     def encode(self) -> bytes:
         arrays = self.weights | {_OPTIMIZER + name: array for name, array in self.optimizer_state.items()}
-        run = {self.progress_key: self.progress, "recipe": msgspec.to_builtins(self.recipe), "config": self.config_text}
+        recipe = self.recipe and asdict(self.recipe)
+        run = {self.progress_key: self.progress, "recipe": recipe, "config": self.config_text}
         return encode_arrays(arrays, self.info.to_json() | run)
 
     def write(self, path: Path) -> None:

@@ -1,1 +1,1 @@
-"""Exported networks: writing and running LiteRT models and SavedModels."""
+"""Networks behind one interface: writing and running LiteRT models and SavedModels, and describing them."""

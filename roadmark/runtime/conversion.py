@@ -1,29 +1,35 @@
-"""Saves a network that takes images as a SavedModel, or converts it to LiteRT."""
+"""Saves networks as a SavedModel, or converts them to LiteRT."""
 
 import contextlib
 import io
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from roadmark.core.errors import WriteError
-from roadmark.core.markings import Pixels, Size
+from roadmark.core.markings import Pixels
 from roadmark.core.quiet import native_logs_hidden
-from roadmark.nets.tensorflow import Tensors, tf
+from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import HasWeights
+from roadmark.runtime.graphs import Function, Graph
 
 
-def module_holding(network: HasWeights) -> tf.Module:
-    """Something to save that owns the weights. Saving the Keras model would trace every layer, for minutes."""
-    module = tf.Module()
+def write_saved_model(
+    network: HasWeights, graphs: Sequence[Graph], folder: Path, serve: Function | None = None
+) -> None:
+    """Its default signature is `serve`, or else the first graph."""
+    functions = {graph.signature.name: graph.traced() for graph in graphs}
+    _save(network, {"serving_default": serve or next(iter(functions.values())), **functions}, folder)
+
+
+def _save(network: HasWeights, signatures: Mapping[str, Function], folder: Path) -> None:
+    module = tf.Module()  # saving a Keras model would trace every layer, for minutes
     module.weights = [] if getattr(network, "as_constants", False) else list(network.weights)
-    return module
-
-
-def save_module(module: tf.Module, folder: Path, signatures: Mapping[str, object]) -> None:
+    module.__call__ = signatures["serving_default"]
     try:
         with native_logs_hidden():
             tf.saved_model.save(module, str(folder.absolute()), signatures)
@@ -32,17 +38,13 @@ def save_module(module: tf.Module, folder: Path, signatures: Mapping[str, object
 
 
 def convert_to_litert(
-    network: HasWeights,
-    predict: Callable[[tf.Tensor], Tensors],
-    size: Size,
-    calibration: Sequence[Pixels] = (),
-    *,
-    channels: int = 3,
-    halve_weights: bool = False,
+    network: HasWeights, graph: Graph, calibration: Sequence[Pixels] = (), *, halve_weights: bool = False
 ) -> bytes:
-    """With `calibration` images, an int8 model that takes pixels less 128; without, a float32 one."""
-    spec = tf.TensorSpec([1, size[1], size[0], channels], tf.float32, name="input_tensor")
-    function = tf.function(lambda input_tensor: predict(input_tensor), input_signature=[spec], autograph=False)
+    """With `calibration` images, an int8 model that takes pixels less 128; without, a float32 one. Hints are 0."""
+    alone = Graph(
+        replace(graph.signature, input_name="input_tensor", dtype="float32", batch=1, hints=()),
+        lambda example: graph.function(example, *(tf.constant(0.0) for _ in graph.signature.hints)),
+    )
 
     def examples() -> Iterator[list[Pixels]]:
         for image in calibration:
@@ -55,7 +57,7 @@ def convert_to_litert(
         native_logs_hidden(),
         warnings.catch_warnings(action="ignore"),
     ):
-        save_module(module_holding(network), Path(folder), {"serving_default": function})
+        _save(network, {"serving_default": alone.traced()}, Path(folder))
         converter = tf.lite.TFLiteConverter.from_saved_model(folder)
         if calibration:
             converter.optimizations = [tf.lite.Optimize.DEFAULT]

@@ -1,5 +1,6 @@
 """Runs LiteRT models, without TensorFlow."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -8,40 +9,39 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from roadmark.core.errors import RoadmarkError
-from roadmark.core.markings import Size
+from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.quiet import native_logs_hidden
 from roadmark.io.files import read_bytes
+from roadmark.runtime.interface import Outputs, Runtime, Signature
 
 
-class LiteRtModel:
-    """A model with one input. Threads may call it at once: each borrows an interpreter of its own."""
+class LiteRtRuntime(Runtime):
+    def __init__(self, folder: Path, signatures: Sequence[Signature], form: str = "") -> None:
+        self._files = {each.name: _LiteRtFile(folder / each.litert_name.format(form), each) for each in signatures}
 
-    def __init__(self, content: bytes) -> None:
-        self._content = content
+    def run(self, network: str, example: NDArray[Any], *hints: float) -> Outputs:
+        return self._files[network](example)
+
+
+class _LiteRtFile:
+    """Each thread that calls it borrows an interpreter of its own."""
+
+    def __init__(self, path: Path, signature: Signature) -> None:
+        self._content = read_bytes(path)
         self._idle: SimpleQueue[Interpreter] = SimpleQueue()
-        self._idle.put(interpreter := self._new_interpreter())
-        signature = interpreter.get_signature_runner()
-        (self._input,) = signature.get_input_details().values()
-        self._outputs = signature.get_output_details()
-
-    @classmethod
-    def read(cls, path: Path, size: Size) -> "LiteRtModel":
-        """`size` is that of the images that its description says it takes."""
         try:
-            model = cls(read_bytes(path))
+            self._idle.put(interpreter := self._new_interpreter())
+            runner = interpreter.get_signature_runner()
+            (self._input,) = runner.get_input_details().values()
+            self._outputs = runner.get_output_details()
         except (ValueError, RuntimeError) as error:
             raise RoadmarkError(f"{path}: damaged, or not a LiteRT model ({error})") from error
-        if tuple(model._input["shape"][2:0:-1].tolist()) != size:
-            raise RoadmarkError(f"{path}: does not fit the description beside it; keep the files of a model together")
-        return model
+        with naming(path):
+            if tuple(self._input["shape"][2:0:-1].tolist()) != signature.size:
+                raise ValueError("does not fit the description beside it; keep the files of a model together")
+            signature.require_outputs({name: int(details["shape"][-1]) for name, details in self._outputs.items()})
 
-    def channels_of(self, output: str) -> int:
-        """0 if there is no such output."""
-        return int(self._outputs[output]["shape"][-1]) if output in self._outputs else 0
-
-    def __call__(self, example: NDArray[Any]) -> dict[str, NDArray[np.float32]]:
-        """The float outputs for one example. Neither has a batch axis."""
+    def __call__(self, example: NDArray[Any]) -> Outputs:
         try:
             interpreter = self._idle.get_nowait()
         except Empty:

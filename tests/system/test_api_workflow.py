@@ -11,6 +11,7 @@ from reduced import write_reduced_config
 
 import roadmark
 from roadmark import Detector, RoadmarkError
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.ipt.camera import Camera, encode_cameras
 from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import values_of
@@ -123,7 +124,7 @@ def test_fine_tuning_from_detection_and_classification_checkpoints(ssd_config, a
         prefix = write_api_checkpoint(tmp_path / "model.ckpt", arrays)
         override = f"model {{ ssd {{ num_classes: 3 }} }} train_config {{ fine_tune_checkpoint: '{prefix}' {options} }}"
         model, config = blank_model(ssd_config, "abc", override)
-        load_starting_weights(model, config.train_config)
+        load_starting_weights(model, config.train_config, Taxonomy.own("abc"))
         weights = values_of(model.network.weights)
         return [name for name in (stem, boxes) if np.array_equal(weights[name], api_weights[name])]
 

@@ -22,7 +22,7 @@ from roadmark.retroreflection.models.metadata import PAPER_BACKBONES, ModelInfo,
 from roadmark.retroreflection.models.paper import build_gate
 from roadmark.retroreflection.scene import UNUSABLE_KINDS, Status
 from roadmark.retroreflection.training.examples import LabelledExamples
-from roadmark.retroreflection.training.stages import lessons_from
+from roadmark.retroreflection.training.lessons import lessons_from
 
 
 @pytest.fixture(scope="module")

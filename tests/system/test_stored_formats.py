@@ -1,5 +1,6 @@
 """What each release wrote, in `stored/`, must open in this one."""
 
+import json
 import pickle
 import shutil
 from pathlib import Path
@@ -10,6 +11,7 @@ from helpers import iou, read_json, write_json
 
 import roadmark
 from roadmark import RoadmarkError
+from roadmark.core.taxonomy import CEYMO
 from roadmark.nets.weights import encode_arrays, read_arrays
 from roadmark.pipelines.training.checkpoints import Checkpoint
 from roadmark.retroreflection.io.labels import load_labels
@@ -46,6 +48,25 @@ def test_an_export_finds_what_it_found(stored):
     expected = read_json(stored / "answers.json")["markings"]
     assert expected and sorted(each.label for each in found) == sorted(label for label, _ in expected)
     assert all(max(iou(each.polygon, polygon) for each in found) > 0.8 for _, polygon in expected)
+
+
+def test_an_export_without_decoder_settings_means_those_of_the_first_release():
+    info = roadmark.Detector.load(RELEASES[0] / "export").info
+    assert info.taxonomy == CEYMO
+    assert json.loads(json.dumps(info.decoding)) == {
+        **{"area_classes": ["PC", "JB"], "area_gap": 0.05, "verifier": True, "paint_logits": [-1, 0]},
+        **{"speck_cells": 4, "sliver_cells": 40, "area_quantile": 0.9, "verifier_share": 0.5, "first_vote": 0.5},
+        **{"class_power": 0.5, "max_voters": 300, "large_box_cells": 2500, "fineness": 3, "outline_tolerance": 1.2},
+        "cropping": {"side": 64, "spreads": [3.8, 2.7], "borders": [4, 3], "mean": 104, "deviation": 44, "noise": 3},
+    }
+
+
+def test_a_finished_checkpoint_is_still_finished_and_exports(stored):
+    config, run = stored / "pipeline.config", stored / "run"
+    assert roadmark.train(config, run, stored / "records", steps=2).step == 2
+    detector = roadmark.Detector.load(roadmark.export(config, run, stored / "new").folder, threshold=0)
+    assert detector.cameras == roadmark.read_cameras(stored / "camera.json")
+    assert detector.detect_file(stored / "frame.jpg")
 
 
 def test_a_retroreflection_model_its_calibration_and_its_readings(stored):

@@ -1,42 +1,81 @@
 """From the API's detections to markings. It needs no TensorFlow."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
 
 import cv2
+import msgspec
 import numpy as np
 import shapely
 
 from roadmark.core.markings import Marking, Pixels, Points, Size, box_around
 from roadmark.core.masks import trace
 from roadmark.core.polygons import area, outlines_of
-
-_FINE_SIDE = 128
-
-
-def decode_detections(
-    detections: Mapping[str, Pixels], classes: Sequence[str], size: Size, threshold: float, outlines: bool
-) -> list[Marking]:
-    """Boxes as four corners; masks as convex hulls, as in the paper, or as `outlines`. In the view's pixels."""
-    markings = []
-    scores = detections["detection_scores"]
-    for index in np.flatnonzero(scores[: int(detections.get("num_detections", len(scores)))] >= threshold):
-        corners = detections["detection_boxes"][index].reshape(2, 2)[:, ::-1].astype(np.float64) * size
-        polygon = box_around(corners)
-        if "detection_masks" in detections and (pieces := _mask_pieces(detections["detection_masks"][index])):
-            shape = max(pieces, key=area) if outlines else _hull(pieces)
-            polygon = corners[0] + shape / _FINE_SIDE * (corners[1] - corners[0])
-        class_id = int(detections["detection_classes"][index])
-        label = classes[class_id - 1] if 0 < class_id <= len(classes) else str(class_id)
-        markings.append(Marking(label, polygon, float(scores[index])))
-    return markings
+from roadmark.io.images import size_of
+from roadmark.pipelines.models.decoding import Amount, Decoder, Share, predict_signature
+from roadmark.runtime.interface import Outputs, Runtime, Signature
 
 
-def _mask_pieces(mask: Pixels) -> list[Points]:
-    # A mask's first and last values lie on its box's edges.
-    steps = [np.linspace(0, length - 1, _FINE_SIDE, dtype=np.float32) for length in mask.shape[::-1]]
-    x, y = np.meshgrid(*steps)
-    fine = cv2.remap(np.ascontiguousarray(mask), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return [piece.clip(0, _FINE_SIDE) for piece in trace(fine > 0.5, tolerance=1.5)]
+@dataclass(frozen=True)
+class MaskTracing:
+    side: Annotated[int, msgspec.Meta(ge=2, le=1024)] = 128  # a mask is enlarged to this first
+    level: Share = 0.5
+    tolerance: Amount = 1.5
+
+    def pieces_of(self, mask: Pixels) -> list[Points]:
+        """From 0 to 1 in the mask's box, on whose edges its first and last values lie."""
+        steps = [np.linspace(0, length - 1, self.side, dtype=np.float32) for length in mask.shape[::-1]]
+        x, y = np.meshgrid(*steps)
+        fine = cv2.remap(np.ascontiguousarray(mask), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return [piece.clip(0, self.side) / self.side for piece in trace(fine > self.level, tolerance=self.tolerance)]
+
+
+@dataclass(frozen=True)
+class BoxDecoder(Decoder):
+    """For a graph that gives finished detections."""
+
+    masks: MaskTracing = field(default=MaskTracing(), kw_only=True)
+
+    def signatures(self, class_count: int, size: Size | None) -> list[Signature]:
+        return [predict_signature(size, {"detection_boxes": 4})]
+
+    def __call__(
+        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, outlines: bool = False
+    ) -> list[Marking]:
+        return self.markings(self._detect(runtime, image, threshold), classes, size_of(image), threshold, outlines)
+
+    def markings(
+        self, detections: Mapping[str, Pixels], classes: Sequence[str], size: Size, threshold: float, outlines: bool
+    ) -> list[Marking]:
+        """Boxes as four corners; masks as convex hulls, as in the paper, or as `outlines`."""
+        markings = []
+        scores, masks = detections["detection_scores"], detections.get("detection_masks")
+        for index in np.flatnonzero(scores[: int(detections.get("num_detections", len(scores)))] >= threshold):
+            corners = detections["detection_boxes"][index].reshape(2, 2)[:, ::-1].astype(np.float64) * size
+            polygon = box_around(corners)
+            if masks is not None and (pieces := self.masks.pieces_of(masks[index])):
+                polygon = corners[0] + (max(pieces, key=area) if outlines else _hull(pieces)) * (
+                    corners[1] - corners[0]
+                )
+            class_id = int(detections["detection_classes"][index])
+            label = classes[class_id - 1] if 0 < class_id <= len(classes) else str(class_id)
+            markings.append(Marking(label, polygon, float(scores[index])))
+        return markings
+
+    def _detect(self, runtime: Runtime, image: Pixels, threshold: float) -> Outputs:
+        return runtime.run("predict", image, threshold * 0.999)  # a little lower, as the graph's test is strict
+
+
+@dataclass(frozen=True)
+class ApiDecoder(BoxDecoder):
+    """For a SavedModel of the original API."""
+
+    def signatures(self, class_count: int, size: Size | None) -> list[Signature]:
+        return [Signature("serving_default", "input_tensor", None, {"detection_boxes": 4})]
+
+    def _detect(self, runtime: Runtime, image: Pixels, threshold: float) -> Outputs:
+        return runtime.run("serving_default", image)
 
 
 def _hull(pieces: list[Points]) -> Points:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from roadmark.core.classes import class_key
 from roadmark.core.markings import Marking, Size
 from roadmark.nets import imagenet
 from roadmark.nets.backbones.mobilenet_v4 import IMAGENET_REPOSITORY
@@ -26,7 +25,6 @@ class PaintNet:
         for layer in (layer for network in networks for layer in network.layers):
             layer.trainable = not (freezes_norms and isinstance(layer, keras.layers.BatchNormalization))
         self.network = Together(networks)
-        self.verify = self._verify if has_verifier else None
         self._size = size
         self._layers = layers
 
@@ -49,7 +47,7 @@ class PaintNet:
     def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
         return _in_float32(self._finder(pixels, training=False))
 
-    def _verify(self, crops: tf.Tensor) -> Tensors:
+    def verify(self, crops: tf.Tensor) -> Tensors:
         assert self._verifier
         return _in_float32(self._verifier(crops, training=False))
 
@@ -66,14 +64,13 @@ class PaintNet:
         assign(backbone, imagenet.from_timm(arrays))
 
     def fine_tune_from(self, arrays: Arrays, classes: Sequence[str]) -> None:
-        known = {class_key(name): index for index, name in enumerate(classes)}
         own = values_of(self.network.weights)
         heads = {name: array for name, array in own.items() if name.startswith((CLASS_HEAD, VERDICT_HEAD))}
         # A class that both models have keeps its output; a new one starts afresh, and so does a new verifier.
         for name in heads.keys() & arrays.keys():
             for index, label in enumerate(self._layers.classes):
-                if class_key(label) in known:
-                    heads[name][..., index] = arrays[name][..., known[class_key(label)]]
+                if label in classes:
+                    heads[name][..., index] = arrays[name][..., classes.index(label)]
             if name.startswith(VERDICT_HEAD):
                 heads[name][..., -1] = arrays[name][..., -1]
         fresh = values_of(self._verifier.weights) if self._verifier else {}

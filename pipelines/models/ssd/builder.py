@@ -1,12 +1,12 @@
 """From an `ssd { ... }` config to a model."""
 
-import json
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.nets.slim import BatchNorm, Style
 from roadmark.nets.tensorflow import keras, tf
 from roadmark.pipelines.config.schema import model_pb2 as schema
@@ -20,7 +20,7 @@ from roadmark.pipelines.models.ssd.model import Ssd
 from roadmark.pipelines.models.ssd.network import BACKBONES, BoxPredictor, FeatureExtractor
 
 
-def describe(config: schema.Ssd, _classes: tuple[str, ...]) -> tuple[str, dict[str, Any]]:
+def describe(config: schema.Ssd, _taxonomy: Taxonomy) -> tuple[str, dict[str, Any]]:
     """The architecture's name, and its decoder's settings."""
     if (backbone := config.feature_extractor.type) not in BACKBONES:
         raise ValueError(f"the feature extractor {backbone!r} is not implemented, only {' and '.join(BACKBONES)}")
@@ -39,13 +39,16 @@ def describe(config: schema.Ssd, _classes: tuple[str, ...]) -> tuple[str, dict[s
         options.reduce_boxes_in_lowest_layer,
         (tidy_float(options.base_anchor_height), tidy_float(options.base_anchor_width)),
     )
-    box_scales = tuple(map(tidy_float, (coder.y_scale, coder.x_scale, coder.height_scale, coder.width_scale)))
-    decoder = SsdDecoder(anchors, box_scales, build_suppression(config.post_processing))
-    return backbone, json.loads(json.dumps(asdict(decoder)))
+    y, x, height, width = map(tidy_float, (coder.y_scale, coder.x_scale, coder.height_scale, coder.width_scale))
+    return backbone, asdict(SsdDecoder(anchors, (y, x, height, width), build_suppression(config.post_processing)))
+
+
+def needs_outlines(_config: schema.Ssd) -> bool:
+    return False
 
 
 def build(config: schema.Ssd, info: ModelInfo, bfloat16: bool) -> Ssd:
-    decoder, options = SsdDecoder.from_json(info.decoding), config.box_predictor.convolutional_box_predictor
+    decoder, options = cast(SsdDecoder, info.decoder), config.box_predictor.convolutional_box_predictor
     predictor = BoxPredictor(
         build_style(options.conv_hyperparams),
         len(info.classes),
@@ -54,7 +57,7 @@ def build(config: schema.Ssd, info: ModelInfo, bfloat16: bool) -> Ssd:
         options.class_prediction_bias_init,
         1 - options.dropout_keep_probability if options.use_dropout else 0.0,
     )
-    return Ssd(info, _extractor(config), predictor, _loss(config, decoder), bfloat16)
+    return Ssd(info, decoder, _extractor(config), predictor, _loss(config, decoder), bfloat16)
 
 
 def _extractor(config: schema.Ssd) -> FeatureExtractor:

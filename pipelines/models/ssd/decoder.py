@@ -1,33 +1,35 @@
-"""SSD's post-processing for a LiteRT model, whose graph ends at the logits. It needs no TensorFlow."""
+"""SSD's post-processing, from the logits on. It needs no TensorFlow."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
 
 from roadmark.core.markings import Pixels, Size
+from roadmark.io.images import size_of
 from roadmark.pipelines.models.boxes.anchors import SsdAnchors, ssd_anchor_boxes
+from roadmark.pipelines.models.boxes.decoder import BoxDecoder
 from roadmark.pipelines.models.boxes.suppression import Suppression
+from roadmark.pipelines.models.decoding import Amount, predict_signature
+from roadmark.runtime.interface import Outputs, Runtime, Signature
 
 _MAX_EXPONENT = 30.0
 
 
 @dataclass(frozen=True)
-class SsdDecoder:
+class SsdDecoder(BoxDecoder):
     anchors: SsdAnchors
-    box_scales: tuple[float, ...]
+    box_scales: tuple[Amount, Amount, Amount, Amount]
     suppression: Suppression
 
-    @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> "SsdDecoder":
-        anchors: dict[str, Any] = {
-            key: tuple(value) if isinstance(value, list) else value for key, value in document["anchors"].items()
-        }
-        return cls(SsdAnchors(**anchors), tuple(document["box_scales"]), Suppression(**document["suppression"]))
+    def signatures(self, class_count: int, size: Size | None) -> list[Signature]:
+        return [predict_signature(size, {"box_encodings": 4, "class_logits": class_count + 1})]
 
-    def __call__(self, outputs: Mapping[str, Pixels], size: Size, threshold: float) -> dict[str, Pixels]:
+    def _detect(self, runtime: Runtime, image: Pixels, threshold: float) -> Outputs:
+        return self.detections(runtime.run("predict", image, threshold), size_of(image), threshold)
+
+    def detections(self, outputs: Mapping[str, Pixels], size: Size, threshold: float) -> Outputs:
         """The same detections as the graph's `suppress` gives, but only the best boxes are ever decoded."""
         settings, scores = self.suppression, self._scores(outputs["class_logits"])
         passing = (scores > settings.score_threshold) & (scores >= threshold)

@@ -17,12 +17,17 @@ _LOWEST_LOGIT = -12.0
 
 class Ssd(BoxModel):
     runs_on_litert = True
-    verify = None
 
     def __init__(
-        self, info: ModelInfo, extractor: FeatureExtractor, predictor: BoxPredictor, loss: SsdLoss, bfloat16: bool
+        self,
+        info: ModelInfo,
+        decoder: SsdDecoder,
+        extractor: FeatureExtractor,
+        predictor: BoxPredictor,
+        loss: SsdLoss,
+        bfloat16: bool,
     ) -> None:
-        self._decoder = SsdDecoder.from_json(info.decoding)
+        self._decoder = decoder
         super().__init__(info, self._decoder.suppression.total, bfloat16)
         self._extractor = extractor
         self._predictor = predictor

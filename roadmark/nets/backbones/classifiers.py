@@ -1,8 +1,6 @@
 """Five classic ImageNet networks, from an image to a feature vector. Layers are named as in timm."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 
 from roadmark.nets.imagenet import NORM_PARTS
 from roadmark.nets.layers import conv_norm
@@ -12,7 +10,7 @@ from roadmark.nets.weights import Arrays
 layers = keras.layers
 
 
-def _resnet18(image: tf.Tensor) -> tf.Tensor:
+def resnet18(image: tf.Tensor) -> tf.Tensor:
     features = layers.MaxPooling2D(3, 2, "same")(conv_norm(image, "1", 64, 7, 2))
     for stage, channels in enumerate((64, 128, 256, 512), 1):
         for block in range(2):
@@ -26,7 +24,7 @@ def _resnet18(image: tf.Tensor) -> tf.Tensor:
     return layers.GlobalAveragePooling2D()(features)
 
 
-def _vgg16(image: tf.Tensor) -> tf.Tensor:
+def vgg16(image: tf.Tensor) -> tf.Tensor:
     features, index = image, 0
     for channels, repeats in ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3)):
         for _ in range(repeats):
@@ -36,7 +34,7 @@ def _vgg16(image: tf.Tensor) -> tf.Tensor:
     return _flattened(features, 7)
 
 
-def _alexnet(image: tf.Tensor) -> tf.Tensor:
+def alexnet(image: tf.Tensor) -> tf.Tensor:
     features = image
     for index, (channels, kernel, stride) in enumerate(
         ((64, 11, 4), (192, 5, 1), (384, 3, 1), (256, 3, 1), (256, 3, 1))
@@ -52,7 +50,9 @@ def _flattened(features: tf.Tensor, cells: int) -> tf.Tensor:
     return layers.Flatten()(layers.AveragePooling2D([max(1, side // cells) for side in features.shape[1:3]])(features))
 
 
-def _mobilenet_v2(image: tf.Tensor) -> tf.Tensor:
+def mobilenet(image: tf.Tensor) -> tf.Tensor:
+    """Version 2."""
+
     def relu6(features: tf.Tensor, name: str, channels: int | None, kernel: int = 1, stride: int = 1) -> tf.Tensor:
         return layers.ReLU(6.0)(conv_norm(features, name, channels, kernel, stride, relu=False))
 
@@ -69,8 +69,8 @@ def _mobilenet_v2(image: tf.Tensor) -> tf.Tensor:
     return layers.GlobalAveragePooling2D()(relu6(features, "2", 1280))
 
 
-def _shufflenet_v2(image: tf.Tensor) -> tf.Tensor:
-    """At half width."""
+def shufflenet(image: tf.Tensor) -> tf.Tensor:
+    """Version 2, at half width."""
     features = layers.MaxPooling2D(3, 2, "same")(conv_norm(image, "stem", 24, 3, 2))
     for stage, (half, repeats) in enumerate(((24, 4), (48, 8), (96, 4))):
         for block in range(repeats):
@@ -88,19 +88,6 @@ def _shufflenet_v2(image: tf.Tensor) -> tf.Tensor:
     return layers.GlobalAveragePooling2D()(conv_norm(features, "head", 1024))
 
 
-@dataclass(frozen=True)
-class Classifier:
-    features: Callable[[tf.Tensor], tf.Tensor]
-    repository: str | None = None  # of its ImageNet weights on Hugging Face
-
-
-CLASSIFIERS = {
-    "resnet18": Classifier(_resnet18, "timm/resnet18.a1_in1k"),
-    "vgg16": Classifier(_vgg16, "timm/vgg16.tv_in1k"),
-    "alexnet": Classifier(_alexnet),
-    "mobilenet": Classifier(_mobilenet_v2, "timm/mobilenetv2_100.ra_in1k"),
-    "shufflenet": Classifier(_shufflenet_v2),
-}
 # timm numbers a block's norms, but names MobileNet's convolutions. Here both take the number.
 _TIMM_LAYERS = {
     r"^conv_stem$": "1/conv",

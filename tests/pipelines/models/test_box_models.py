@@ -12,7 +12,7 @@ from roadmark.nets.slim import BatchNorm, Layers, Style, Variables
 from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.models.boxes.anchors import SsdAnchors, centred_boxes, ssd_anchor_boxes
 from roadmark.pipelines.models.boxes.assignment import Assigner, Assignment, sample_balanced
-from roadmark.pipelines.models.boxes.decoder import decode_detections
+from roadmark.pipelines.models.boxes.decoder import BoxDecoder
 from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
 from roadmark.pipelines.models.boxes.suppression import Suppression
 from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, Candidates, ProposalLoss
@@ -89,7 +89,7 @@ def test_litert_and_the_graph_post_process_alike(agnostic, converter):
     }
     boxes = box_ops.decode_boxes(outputs["box_encodings"], tf.constant(anchors), [10, 10, 5, 5])
     expected = suppress(boxes[:, None], class_scores(outputs["class_logits"], settings), settings, 0.4)
-    found = SsdDecoder(API_ANCHORS, (10, 10, 5, 5), settings)(outputs, (96, 64), 0.4)
+    found = SsdDecoder(API_ANCHORS, (10, 10, 5, 5), settings).detections(outputs, (96, 64), 0.4)
     assert len(found["detection_scores"]) > 10
     for name, values in expected.items():
         assert found[name] == pytest.approx(values.numpy(), abs=1e-5)
@@ -105,7 +105,7 @@ def test_detections_become_boxes_hulls_or_outlines():
     }
 
     def share_of_box(detections, outlines):
-        (found,) = decode_detections(detections, ["a", "b"], (200, 100), 0.5, outlines)
+        (found,) = BoxDecoder().markings(detections, ["a", "b"], (200, 100), 0.5, outlines)
         assert found.label == "b"
         return iou(found.polygon, rectangle(40, 10, 120, 50))
 

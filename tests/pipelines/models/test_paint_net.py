@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -29,10 +31,13 @@ def painted(markings):
     return cv2.fillPoly(image, [each.polygon.astype(np.int32) for each in markings], (200, 200, 200))
 
 
-def decoded(markings, verify=None):
-    found = PaintDecoder(LAYERS, 0.1, verify)(
-        painted(markings), perfect_outputs(build_targets(markings, SIZE, LAYERS)), 0.5
-    )
+def decode(outputs, image, verdict=None):
+    runtime = SimpleNamespace(run=lambda network, *_: outputs if network == "predict" else {"verdict": verdict})
+    return PaintDecoder(LAYERS.area_classes, 0.1, verdict is not None)(runtime, image, LAYERS.classes, 0.5)
+
+
+def decoded(markings, verdict=None):
+    found = decode(perfect_outputs(build_targets(markings, SIZE, LAYERS)), painted(markings), verdict)
     return sorted(found, key=lambda each: (each.label, each.polygon.min()))
 
 
@@ -57,7 +62,7 @@ def test_a_sliver_is_doubted_only_at_the_side_of_the_image():
 def test_an_area_needs_only_a_part_that_is_sure(label, count):
     outputs = perfect_outputs(build_targets(truth := [marking(label, 40, 40, 280, 80)], SIZE, LAYERS))
     outputs["presence"][:, 12:] = -10
-    assert len(PaintDecoder(LAYERS, 0.1)(painted(truth), outputs, 0.5)) == count
+    assert len(decode(outputs, painted(truth))) == count
 
 
 def test_markings_that_touch_are_kept_apart():
@@ -88,7 +93,7 @@ def test_an_empty_image_has_no_markings_and_punishes_false_paint():
 @pytest.mark.parametrize(("verdict", "labels"), [(0, ["PC", "SA"]), (1, ["LA", "PC"]), (11, ["PC"])])
 def test_the_verifier_confirms_renames_or_rejects_a_symbol_and_leaves_areas(verdict, labels):
     truth = [marking("SA", 250, 30, 260, 60), marking("PC", 20, 40, 200, 60)]
-    assert [each.label for each in decoded(truth, lambda crop: {"verdict": 40.0 * np.eye(12)[verdict]})] == labels
+    assert [each.label for each in decoded(truth, 40.0 * np.eye(12)[verdict])] == labels
 
 
 def test_a_crop_stands_a_slanted_marking_upright_whatever_its_contrast():

@@ -1,21 +1,18 @@
-"""What each network learns from, and on which schedule. A model is one stage, or the paper's two."""
+"""What each network learns from, and on which schedule."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from roadmark.engine.schedules import Schedule, cosine_decay, exponential_decay
-from roadmark.nets.tensorflow import Tensors, keras
-from roadmark.nets.weights import Arrays
 from roadmark.retroreflection.io.labels import LabelledFrame
-from roadmark.retroreflection.models import line_net, paper
+from roadmark.retroreflection.models.example import Example
 from roadmark.retroreflection.models.metadata import GATE, LINE_NET, UNET, ModelInfo
 from roadmark.retroreflection.simulation.textures import Textures, generated_textures
-from roadmark.retroreflection.training.examples import Example, LabelledExamples, SimulatedExamples
+from roadmark.retroreflection.training.examples import LabelledExamples, SimulatedExamples
 
 _PAPER_EPOCHS, _PAPER_BATCH = 50, 8  # the paper does not state its batch size
 _UNTIMED_STEPS = 1_000_000  # more than any time limit allows, so that the time sets the schedule
@@ -28,27 +25,6 @@ class Lessons:
     steps: int = _UNTIMED_STEPS
     weight_decay: float = 0.02
     clip_norm: float = 5.0
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    build: Callable[[], keras.Model]
-    targets: Callable[[Example], Arrays]
-    losses: Callable[[Tensors, Tensors], Tensors]
-    outputs: Callable[[Tensors], Tensors]  # as exported
-
-
-def stages_of(info: ModelInfo) -> list[Stage]:
-    sizes = info.input_sizes
-    if info.backbone == LINE_NET:
-        build = partial(line_net.build_line_net, sizes[LINE_NET])
-        return [Stage(LINE_NET, build, line_net.line_net_targets, line_net.line_net_losses, line_net.line_net_outputs)]
-    gate, targets = partial(paper.build_gate, info.backbone, sizes[GATE]), partial(paper.gate_targets, size=sizes[GATE])
-    return [
-        Stage(GATE, gate, targets, paper.gate_losses, paper.gate_outputs),
-        Stage(UNET, partial(paper.build_unet, sizes[UNET]), paper.unet_targets, paper.unet_losses, paper.unet_outputs),
-    ]
 
 
 def pretraining_lessons(info: ModelInfo, textures: Textures) -> dict[str, Lessons]:
