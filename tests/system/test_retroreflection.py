@@ -190,9 +190,7 @@ def test_scores_have_known_answers():
 def test_the_papers_preset_has_its_schedule_and_no_augmentation(usable):
     lessons = lessons_from(usable, ModelInfo.new("resnet18", "paper"))["gate"]
     assert lessons.steps == 50 * 3
-    assert [lessons.learning_rate(epoch / 50) for epoch in (0, 9, 11, 49)] == pytest.approx(
-        [1e-3, 1e-3, 8e-4, 4.096e-4]
-    )
+    assert [lessons.schedule(50)(epoch) for epoch in (0, 9, 11, 49)] == pytest.approx([1e-3, 1e-3, 8e-4, 4.096e-4])
     example = lessons.draw(0, np.random.default_rng(0))[0]
     assert any(np.array_equal(example.view.luminance, read_luminance(frame.path)) for frame in usable)
 

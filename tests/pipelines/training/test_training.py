@@ -119,11 +119,11 @@ def test_other_classes_fine_tune_from_the_bundled_model(tiny_config, roads, tmp_
         roads,
         steps=1,
         fine_tune_checkpoint="bundled",
-        renames=renames | {"PC": "зебра"},
+        renames=renames | {"PC": "зебра", "DM": "diamond"},
         override=frozen,
     )
     tuned, bundled = last(tmp_path), Checkpoint.read(find_checkpoint("bundled"))
-    assert tuned.info.classes == ("DM", "зебра", "стрелка")
+    assert tuned.info.classes == ("diamond", "зебра", "стрелка")
     assert np.array_equal(tuned.weights["backbone/stem/conv/kernel"], bundled.weights["backbone/stem/conv/kernel"])
     assert np.array_equal(tuned.weights["head/classes/kernel"][..., 0], bundled.weights["head/classes/kernel"][..., 5])
     assert not np.array_equal(tuned.weights["head/paint/bias"], bundled.weights["head/paint/bias"])
