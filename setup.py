@@ -3,11 +3,22 @@
 from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.sdist import sdist
 
 MAPPED_FOLDERS = ["ipt", "tfrecord_tools", "pipelines", "retroreflection", "eval"]
 # tf-models-official does not install on native Windows, where detection and scoring still work.
 NOT_WINDOWS = '; platform_system != "Windows"'
 SLIM = [name for line in Path("requirements-slim.txt").read_text().splitlines() if (name := line.split("#")[0].strip())]
+
+
+class SourceWithLinks(sdist):
+    """setuptools leaves out the links in `roadmark/`, without which the unpacked source cannot be imported."""
+
+    def make_release_tree(self, base_dir: str, files: list[str]) -> None:
+        super().make_release_tree(base_dir, files)
+        for folder in MAPPED_FOLDERS:
+            Path(base_dir, "roadmark", folder).symlink_to(f"../{folder}", target_is_directory=True)
+
 
 packages = set(find_packages(include=["roadmark", "roadmark.*"]))
 for folder in MAPPED_FOLDERS:
@@ -42,6 +53,7 @@ setup(
         "tf_keras~=2.20.0" + NOT_WINDOWS,
         "tf-models-official~=2.20.0" + NOT_WINDOWS,
     ],
-    extras_require={"dev": ["hypothesis", "import-linter>=2.18", "mypy", "pyogrio", "pytest", "ruff"]},
+    cmdclass={"sdist": SourceWithLinks},
+    extras_require={"dev": ["build", "hypothesis", "import-linter>=2.18", "mypy", "pyogrio", "pytest", "ruff"]},
     entry_points={"console_scripts": ["roadmark = roadmark.cli.main:main"]},
 )
