@@ -15,17 +15,18 @@ from roadmark.core.markings import Annotation, Marking, Pixels
 from roadmark.core.progress import parallel_map, progress
 from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.formats import labelme
-from roadmark.io.files import PathLike, json_bytes, local_path, unique_names, writing
+from roadmark.io.files import PathLike, UnlistedFolder, json_bytes, local_path, unique_names, writing
 from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES, encode_jpeg, read_image, size_of
 from roadmark.io.jobs import FileJob, find_inputs
+from roadmark.io.outputs import mark_as_overlay
 from roadmark.io.video import VIDEO_SUFFIXES
 from roadmark.pipelines.inference.detector import Detector
 
 log = logging.getLogger(__name__)
 
 _UNREAD_VIDEOS = (
-    *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".yuv", ".y4m", ".dav", ".jdr", ".asf", ".mxf"),
-    *(".vob", ".mod", ".tod", ".ogv", ".rm", ".3g2", ".3gp", ".flv", ".m2ts", ".insv", ".360", ".braw", ".r3d", ".svo"),
+    *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".m2v", ".yuv", ".y4m", ".dv", ".mod", ".tod"),
+    *(".dav", ".jdr", ".rm", ".insv", ".360", ".braw", ".r3d", ".svo", ".svo2"),
 )
 _UNREAD = dict.fromkeys(UNREAD_IMAGE_SUFFIXES, "save it as JPEG") | dict.fromkeys(_UNREAD_VIDEOS, "export it as MP4")
 _OVERLAYS = "overlays"
@@ -68,16 +69,16 @@ def detect_files(
         if others := sorted(earlier - {name for name, _ in results.values()}):
             _refuse_to_remove(others, summary, overwrite)
         job.run(image_names, video_names)
-    if job.detector.classes and (unnamed := sorted(set(job.summary.markings) - set(job.detector.classes))):
+    if job.detector.classes and (unnamed := sorted(set(summary.markings) - set(job.detector.classes))):
         log.warning(
             "The model gave the class ids %s, which the label map lacks. Is it the right one?", first_few(unnamed)
         )
-    return job.summary
+    return summary
 
 
 def _refuse_to_remove(others: list[str], summary: DetectionSummary, overwrite: bool) -> None:
     held = f"{summary.folder}: holds an earlier run's results for other files ({first_few(others)})"
-    if summary.problems:
+    if any(isinstance(problem, UnlistedFolder) for problem in summary.problems):
         advice = f"{held}, perhaps for what cannot be read now. Mend that, or choose another folder"
         raise RoadmarkError("\n  ".join([advice, *summary.problems]))
     if not overwrite:
@@ -91,7 +92,6 @@ class _Job(FileJob):
         super().__init__(summary.folder, "detect", summary.problems)
         self.summary = summary
         self.detector = detector
-        self._output = self.output
         self._overlay = overlay
         self._path_between = cache(_path_between)
         self._colours = Taxonomy.from_json(list(detector.classes)).colours
@@ -102,33 +102,36 @@ class _Job(FileJob):
             self.summary.images += markings is not None
             self.summary.markings.update(marking.label for marking in markings or ())
         for path, name in videos.items():
-            before = self.summary.video_frames
+            read, problem = DetectionSummary(self.output.folder), None
             try:
-                self._do_video(path, name)
+                self._do_video(path, name, read)
             except WriteError:
                 raise
             except RoadmarkError as error:
-                # What was read of a damaged video is a result, unless an earlier run read more.
-                if self.summary.video_frames - before >= max(1, _line_count(self.output.folder / f"{name}.jsonl")):
-                    self.problems.append(str(error))
-                else:
-                    self.fail(path, error)
+                problem = error
+            # What was read of a damaged video is a result, unless an earlier run read more.
+            if problem and read.video_frames < max(1, _line_count(self.output.folder / f"{name}.jsonl")):
+                self.fail(path, problem)
+            else:
+                self.summary.video_frames += read.video_frames
+                self.summary.markings += read.markings
+                self.problems += [str(problem)] if problem else []
 
     def _do_image(self, path: Path, name: str) -> list[Marking]:
         with naming(path):
             camera = self.detector.camera_for(*(_camera_tags(path) if len(self.detector.cameras) > 1 else ()))
             frame = self.detector.read_frame(path, camera)
             markings = self.detector.detect_frame(frame, camera)
-        folder = self._path_between(self._output.folder, name.rpartition("/")[0], path.parent)
+        folder = self._path_between(self.output.folder, name.rpartition("/")[0], path.parent)
         annotation = Annotation(markings, frame.size, f"{folder}/{path.name}")
-        self._output.write(f"{name}.json", json_bytes(labelme.document_of(annotation)))
+        self.output.write(f"{name}.json", json_bytes(labelme.document_of(annotation)))
         if self._overlay:
             # Decoded again where it was reduced, so that drawing never changes what is detected.
             pixels = frame.pixels if size_of(frame.pixels) == frame.size else read_image(path)
-            self._output.write(f"{_OVERLAYS}/{name}.jpg", encode_jpeg(draw_markings(pixels, markings, self._colours)))
+            self.output.write(f"{_OVERLAYS}/{name}.jpg", encode_jpeg(draw_markings(pixels, markings, self._colours)))
         return markings
 
-    def _do_video(self, path: Path, name: str) -> None:
+    def _do_video(self, path: Path, name: str, read: DetectionSummary) -> None:
         # Imported late: images need no PyAV, and start faster without it.
         from roadmark.io.video.reading import Video, VideoFrame
         from roadmark.io.video.writing import writing_video
@@ -143,20 +146,21 @@ class _Job(FileJob):
         results = progress(
             parallel_map(detect, video.frames(), ahead=2), path.name, total=video.expected_frames, unit=" frames"
         )
-        with writing(self._output.folder / f"{name}.jsonl"), ExitStack() as files:
+        with writing(self.output.folder / f"{name}.jsonl"), ExitStack() as files:
             for index, (frame, markings, picture) in enumerate(results):
                 if not index:  # a video without frames leaves no result
-                    lines = files.enter_context(self._output.staged_path(f"{name}.jsonl").open("wb"))
+                    lines = files.enter_context(self.output.staged_path(f"{name}.jsonl").open("wb"))
                     if self._overlay:
-                        movie = self._output.staged_path(f"{_OVERLAYS}/{name}.mp4")
+                        movie = self.output.staged_path(f"{_OVERLAYS}/{name}.mp4")
+                        files.callback(mark_as_overlay, movie)
                         add_frame = files.enter_context(writing_video(movie, video.frame_rate))
                 width, height = frame.size
                 line = {"frame": index, "time": round(frame.seconds, 6), "imageWidth": width, "imageHeight": height}
                 lines.write(json_bytes(line | {"shapes": labelme.shapes_of(markings)}))
                 if picture is not None:
                     add_frame(picture, frame.seconds)
-                self.summary.video_frames += 1
-                self.summary.markings.update(marking.label for marking in markings)
+                read.video_frames += 1
+                read.markings.update(marking.label for marking in markings)
         video.require_whole()
 
 

@@ -52,6 +52,10 @@ def existing_folder(path: PathLike) -> Path:
     return folder
 
 
+class UnlistedFolder(str):
+    """A problem that hides an unknown number of files."""
+
+
 def list_files(folder: Path, problems: list[str] | None = None) -> list[Path]:
     """The files below `folder` in natural order, without hidden files and litter.
 
@@ -77,7 +81,7 @@ def list_files(folder: Path, problems: list[str] | None = None) -> list[Path]:
             else:
                 found.append(entry.path)
     if problems is not None:
-        problems += natsorted(unread)
+        problems += map(UnlistedFolder, natsorted(unread))
     elif unread:
         raise RoadmarkError("\n  ".join(natsorted(unread)))
     return [Path(name) for name in natsorted(found)]

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _LOCK, _STAGING = ".roadmark-lock", ".roadmark-partial"
 UNFINISHED = "UNFINISHED - run the command again"  # there only while new results move in
 _MADE_AS_INPUT = ("render/", "simulate-drive/", "retro-simulate/", "retro-previews/frames/", "records/")
+_OVERLAY_MARK = b"\0\0\0\x18freeroadmark overlay"  # an MP4 box that players skip and editors drop
 
 
 @contextmanager
@@ -43,6 +44,20 @@ def listed_results(folder: Path, command: str) -> set[Path]:
     }
 
 
+def mark_as_overlay(movie: Path) -> None:
+    """So that an MP4 is known for a result even when it is copied among the footage, away from its list."""
+    with writing(movie.name), movie.open("ab") as file:
+        file.write(_OVERLAY_MARK)
+
+
+def _is_marked_overlay(path: Path) -> bool:
+    if path.suffix.lower() == ".mp4" and os.path.isfile(path):
+        with suppress(OSError), path.open("rb") as file:
+            file.seek(-len(_OVERLAY_MARK), os.SEEK_END)
+            return file.read() == _OVERLAY_MARK
+    return False
+
+
 def without_own_results(paths: Iterable[Path], *, keep_converted: bool = True) -> list[Path]:
     """`paths` but for the overlays, pictures and detections that any command wrote, and that are unedited since.
 
@@ -63,7 +78,7 @@ def without_own_results(paths: Iterable[Path], *, keep_converted: bool = True) -
             name = os.path.join(folder, file).removeprefix(root).replace(os.sep, "/")
             if not f"{results.command}/{name}".startswith(inputs) and results.current(name, surely=False):
                 return True
-        return False
+        return _is_marked_overlay(path)
 
     return [path for path in paths if not is_result(path)]
 

@@ -1,6 +1,7 @@
 """Through the commands that run over many files."""
 
 import csv
+import io
 import os
 import shutil
 
@@ -21,11 +22,12 @@ def contents(folder):
 
 
 def write_clip(path, frames=6):
-    with path.open("wb") as file, av.open(file, "w", format="avi") as container:
+    with av.open(file := io.BytesIO(), "w", format="avi") as container:
         stream = container.add_stream("mjpeg", 10, width=64, height=48, pix_fmt="yuvj420p")
         for pixels in np.random.default_rng(0).integers(255, size=(frames, 48, 64, 3), dtype=np.uint8):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
         container.mux(stream.encode())
+    path.write_bytes(file.getvalue())
     return path
 
 
@@ -91,6 +93,9 @@ def test_formats_that_are_not_read_are_named_unless_a_twin_is_read(cli, drive, t
     error, printed = cli("detect", images, "--out", tmp_path / "out")
     assert "2 files have problems" in error and "b.HEIC: .heic files are not read" in error and "c.braw" in error
     assert "1 .dng, 1 .txt" in printed and visible_files(tmp_path / "out") == ["a.json"]
+    (images / "a.JPG").rename(images / "d.JPG")
+    cli("detect", images, "--out", tmp_path / "out", "--overwrite")
+    assert visible_files(tmp_path / "out") == ["d.json"]
     (drive / "3.ttcs").write_bytes(b"x")
     error, printed = cli(*ESTIMATE, drive, "--out", tmp_path / "readings")
     assert "3.ttcs: .ttcs files are not read" in error and "from 3 frames" in printed
@@ -103,6 +108,9 @@ def test_no_commands_results_are_taken_as_input(cli, drive, tmp_path):
     write_clip(photos / "clip.avi")
     for out in (photos / "first", photos, drive / "found"):
         assert "in 1 images and 6 video frames" in cli("detect", photos, "--out", out, "--overlay")[1]
+        shutil.copy(out / "overlays/clip.mp4", photos / "copied.mp4")
+    with av.open(photos / "copied.mp4") as overlay:
+        assert len(list(overlay.decode())) == 6
     error, printed = cli(*ESTIMATE, drive, "--out", tmp_path / "readings")
     assert error is None and "from 3 frames" in printed
 
@@ -130,9 +138,10 @@ def test_detect_takes_any_file_name(cli, tmp_path):
     images, out = tmp_path / os.fsdecode(b"in\xff"), tmp_path / os.fsdecode(b"out\xff")
     for stem in ODD_STEMS:
         write_image(images / f"{stem}.jpg")
+        write_clip(images / f"{stem}.avi", 1)
     for _ in range(2):
         assert cli("detect", images, "--out", out, "--overlay")[0] is None
-    assert len(visible_files(out)) == 2 * len(ODD_STEMS)
+    assert len(visible_files(out)) == 4 * len(ODD_STEMS)
     assert {(out / read_json(path)["imagePath"]).resolve() for path in out.glob("*.json")} == set(images.glob("*.jpg"))
 
 
