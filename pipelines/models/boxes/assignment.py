@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from roadmark.nets.model_garden import box_matcher, box_ops, iou_similarity
 from roadmark.nets.tensorflow import tf
+from roadmark.pipelines.models.boxes.postprocessing import has_area
 
 _IGNORED, _NEGATIVE, _POSITIVE = -2, -1, 1
 
@@ -26,14 +27,24 @@ class Assigner:
     force_match: bool  # every object also gets its best anchor
     box_scales: Sequence[float] = (10.0, 10.0, 5.0, 5.0)
 
-    def __call__(self, anchors: tf.Tensor, boxes: tf.Tensor, count: tf.Tensor) -> Assignment:
-        """For one image, whose true `boxes` are padded: only the first `count` are real, and one at least is there."""
+    def __call__(self, anchors: tf.Tensor, boxes: tf.Tensor, count: tf.Tensor, ignored: tf.Tensor) -> Assignment:
+        """For one image, whose true `boxes` are padded: only the first `count` are real, and one at least is there.
+
+        An anchor that would match one of the `ignored` boxes, or lies mostly inside it, is no negative.
+        """
         thresholds, indicators = [self.unmatched, self.matched], [_NEGATIVE, _IGNORED, _POSITIVE]
         matcher = box_matcher.BoxMatcher(thresholds, indicators, self.force_match)
         objects, kinds = matcher(iou_similarity.iou(anchors, boxes[:count]))
         positive = tf.equal(kinds, _POSITIVE)
         encodings = box_ops.encode_boxes(tf.gather(boxes, objects), anchors, list(self.box_scales))
-        return Assignment(objects, positive, tf.equal(kinds, _NEGATIVE), tf.where(positive[:, None], encodings, 0.0))
+        negative = tf.equal(kinds, _NEGATIVE) & ~self._on_ignored(anchors, ignored)
+        return Assignment(objects, positive, negative, tf.where(positive[:, None], encodings, 0.0))
+
+    def _on_ignored(self, anchors: tf.Tensor, ignored: tf.Tensor) -> tf.Tensor:
+        ignored = tf.boolean_mask(ignored, has_area(ignored))  # without the padding, there is mostly none
+        shared, own = iou_similarity.intersection(anchors, ignored), iou_similarity.area(anchors)[:, None]
+        union = own + iou_similarity.area(ignored) - shared
+        return tf.reduce_any((shared > 0.5 * own) | (shared > self.unmatched * union), axis=1)
 
 
 def sample_balanced(assignment: Assignment, size: int, positive_share: float, seed: tf.Tensor) -> tf.Tensor:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roadmark.core.markings import Marking, Size, box_around, group_objects
+from roadmark.core.markings import Marking, Points, Size, box_around, group_objects
 from roadmark.core.masks import coverage
 from roadmark.nets.slim import Variables
 from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.nets.weights import Arrays, assign, name_of
+from roadmark.pipelines.models.boxes.anchors import Boxes
 from roadmark.pipelines.models.boxes.postprocessing import padded
 from roadmark.pipelines.models.metadata import ModelInfo
 
@@ -38,11 +39,12 @@ class BoxModel(ABC):
     def _depends_on_classes(self, weight_name: str) -> bool: ...
 
     def targets(self, markings: list[Marking], size: Size) -> Arrays:
-        objects = group_objects(markings)
-        corners = [box_around(np.concatenate([part.polygon for part in parts]))[::2] for parts in objects]
+        objects, ignored = (group_objects(m for m in markings if m.ignored == flag) for flag in (False, True))
+        corners = _corners_of(objects)
         targets = {
             "count": np.array(len(objects), np.int32),
-            "objects/boxes": (np.reshape(corners, (-1, 2, 2)) / size)[..., ::-1].reshape(-1, 4).astype(np.float32),
+            "objects/boxes": _as_boxes(corners, size),
+            "objects/ignored_boxes": _as_boxes(_corners_of(ignored), size),
             "objects/classes": np.array([self._info.classes.index(parts[0].label) + 1 for parts in objects], np.int32),
         }
         if self._learns_masks:
@@ -81,3 +83,11 @@ class BoxModel(ABC):
         shape, (short, long) = tf.cast(tf.shape(image)[:2], tf.float32), self._info.size_range
         scale = tf.minimum(short / tf.reduce_min(shape), long / tf.reduce_max(shape))
         return tf.cast(tf.round(shape * scale), tf.int32)
+
+
+def _corners_of(objects: list[list[Marking]]) -> list[Points]:
+    return [box_around(np.concatenate([part.polygon for part in parts]))[::2] for parts in objects]
+
+
+def _as_boxes(corners: list[Points], size: Size) -> Boxes:
+    return (np.reshape(corners, (-1, 2, 2)) / size)[..., ::-1].reshape(-1, 4).astype(np.float32)

@@ -28,7 +28,6 @@ class Stages:
 
 class FasterRcnn(BoxModel):
     runs_on_litert = False  # LiteRT has no crop-and-resize, and no batches whose size depends on the image
-    verify = None
 
     def __init__(
         self, info: ModelInfo, stages: Stages, proposal_loss: ProposalLoss, region_loss: RegionLoss, bfloat16: bool
@@ -68,8 +67,9 @@ class FasterRcnn(BoxModel):
         candidates = stages.propose(self.network, features, extent, training=True)
         proposal_losses, samples = [], []
         for image in images:
-            boxes, seed = batch["objects/boxes"][image] * extent, batch["seeds"][image]
-            proposal_losses.append(self._proposal_loss(candidates, image, boxes, batch["count"][image], seed))
+            boxes, ignored = (batch[name][image] * extent for name in ("objects/boxes", "objects/ignored_boxes"))
+            count, seed = batch["count"][image], batch["seeds"][image]
+            proposal_losses.append(self._proposal_loss(candidates, image, boxes, count, ignored, seed))
             proposals = stages.select(candidates, image, extent) / extent
             samples.append(self._region_loss.sample(_at_least_one(proposals), image, batch, seed + 1))
         regions = Regions(*(tf.concat(parts, axis=0) for parts in zip(*samples, strict=True)))

@@ -81,10 +81,16 @@ class ProposalLoss:
     object_weight: float
 
     def __call__(
-        self, candidates: Candidates, image: int, boxes: tf.Tensor, count: tf.Tensor, seed: tf.Tensor
+        self,
+        candidates: Candidates,
+        image: int,
+        boxes: tf.Tensor,
+        count: tf.Tensor,
+        ignored: tf.Tensor,
+        seed: tf.Tensor,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """One image's localization and objectness losses."""
-        truth = _ASSIGNER(candidates.anchors, boxes, count)
+        truth = _ASSIGNER(candidates.anchors, boxes, count, ignored)
         sample = sample_balanced(truth, self.sample_size, self.positive_share, seed)
         positive, size = tf.gather(truth.positive, sample), tf.maximum(1.0, tf.cast(tf.size(sample), tf.float32))
         box_losses = smooth_l1(tf.gather(candidates.encodings[image], sample), tf.gather(truth.encodings, sample))

@@ -32,13 +32,17 @@ class RegionLoss:
 
     def sample(self, proposals: tf.Tensor, image: int, batch: Tensors, seed: tf.Tensor) -> Regions:
         """`proposals` run from 0 to 1. Encodings are ratios, so they are the same as in pixels."""
-        truth = ASSIGNER(proposals, batch["objects/boxes"][image], batch["count"][image])
+        truth = ASSIGNER(
+            proposals, *(batch[name][image] for name in ("objects/boxes", "count", "objects/ignored_boxes"))
+        )
         chosen = sample_balanced(truth, self.sample_size, self.positive_share, seed)
+        weights = tf.ones(tf.shape(chosen)) / tf.cast(tf.size(chosen) * tf.size(batch["count"]), tf.float32)
+        # Every proposal may be ignored, but the later stages fail on no region at all.
+        chosen, weights = (tf.pad(values, [[0, tf.maximum(0, 1 - tf.size(values))]]) for values in (chosen, weights))
         classes = tf.where(truth.positive, tf.gather(batch["objects/classes"][image], truth.objects), 0)
         boxes, objects, classes, encodings = (
             tf.gather(values, chosen) for values in (proposals, truth.objects, classes, truth.encodings)
         )
-        weights = tf.ones(tf.shape(chosen)) / tf.cast(tf.size(chosen) * tf.size(batch["count"]), tf.float32)
         return Regions(boxes, tf.fill(tf.shape(chosen), image), objects, classes, encodings, weights)
 
     def box_losses(self, encodings: tf.Tensor, logits: tf.Tensor, regions: Regions) -> Tensors:

@@ -3,6 +3,7 @@
 from roadmark.engine.distribution import batch_sum
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.pipelines.models.paint_net.layout import LAYERS, ClassLayers
+from roadmark.pipelines.models.paint_net.targets import IGNORED
 
 _BARE_CELL_WEIGHT = 0.6  # a false marking covers only a cell or two, and should cost about as much as a missed one
 _LABEL_SMOOTHING = 0.02
@@ -11,20 +12,19 @@ _SMALLEST_PAINT = 500.0  # keeps batches with little or no paint from dividing b
 
 def paint_net_losses(outputs: Tensors, targets: Tensors, layers: ClassLayers) -> Tensors:
     logits = {name: tf.cast(values, tf.float32) for name, values in outputs.items()}
-    weight = targets["object_weight"]
+    weight, is_bare = tf.nn.relu(targets["object_weight"]), tf.equal(targets["object_weight"], 0)
     objects = tf.reduce_max(batch_sum(tf.stack([tf.reduce_sum(weight), tf.cast(tf.shape(weight)[0], tf.float32)])))
     return {
         "paint": _paint_loss(logits["paint"], targets["paint"], targets["paint_weight"]),
-        "presence": batch_sum(_presence_loss(logits["presence"], weight)) / objects,
+        "presence": batch_sum(_presence_loss(logits["presence"], weight, is_bare)) / objects,
         "class": batch_sum(_class_loss(logits["classes"], targets["class_index"], weight, layers)) / objects,
     }
 
 
 def verifier_loss(logits: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
     truth = tf.one_hot(labels, logits.shape[-1])
-    return tf.reduce_mean(
-        keras.losses.categorical_crossentropy(truth, tf.cast(logits, tf.float32), True, _LABEL_SMOOTHING)
-    )
+    losses = keras.losses.categorical_crossentropy(truth, tf.cast(logits, tf.float32), True, _LABEL_SMOOTHING)
+    return tf.reduce_mean(tf.where(labels == IGNORED, 0.0, losses))
 
 
 def _paint_loss(logits: tf.Tensor, paint: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
@@ -41,10 +41,10 @@ def _paint_loss(logits: tf.Tensor, paint: tf.Tensor, weight: tf.Tensor) -> tf.Te
     return tf.reduce_sum([1.0, 0.5] * (0.5 * cross_entropy + 1 - dice))
 
 
-def _presence_loss(logits: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
+def _presence_loss(logits: tf.Tensor, weight: tf.Tensor, is_bare: tf.Tensor) -> tf.Tensor:
     """Each object weighs the same; of the bare road, only cells that look like paint count (focal loss)."""
     missed = weight * tf.nn.softplus(-logits)
-    false = tf.cast(tf.equal(weight, 0), tf.float32) * tf.square(tf.sigmoid(logits)) * tf.nn.softplus(logits)
+    false = tf.cast(is_bare, tf.float32) * tf.square(tf.sigmoid(logits)) * tf.nn.softplus(logits)
     return tf.reduce_sum(missed + _BARE_CELL_WEIGHT * false)
 
 

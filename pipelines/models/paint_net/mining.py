@@ -11,6 +11,7 @@ from roadmark.core.markings import Pixels
 from roadmark.ipt.view import Matrix
 from roadmark.pipelines.models.paint_net.crops import crop_to_image, cut_crop
 from roadmark.pipelines.models.paint_net.decoder import Piece, find_pieces
+from roadmark.pipelines.models.paint_net.targets import IGNORED
 
 _CROPS_PER_IMAGE, _MOST_TRUE, _MOST_PROPOSED = 8, 5, 12
 _MATCH, _NO_MATCH = 0.33, 0.15  # IoU with a true symbol; what lies between teaches nothing
@@ -19,8 +20,8 @@ _JITTER = np.array([[0.08, 0.08, 0.05], [0.02, 0.06, 0.05], [0, 0, 0]])
 _WIDER_THAN_PAINT = np.ones((1, 15), np.uint8)
 
 Item = TypeVar("Item")
-_Example = tuple[Matrix, int]  # where a crop lies, and the symbol that it shows, or 0
-_CORNER: _Example = np.array([[16.0, 0, 16], [0, 16, 16]]), 0  # for an image that holds nothing at all
+_Example = tuple[Matrix, int]  # where a crop lies, and the symbol that it shows, or 0, or IGNORED
+_CORNER = np.array([[16.0, 0, 16], [0, 16, 16]])  # for an image that holds nothing at all
 
 
 def mine_crops(
@@ -30,7 +31,7 @@ def mine_crops(
 
     Args:
         paint: The first network's logits for symbols.
-        symbols: On the same grid, which symbol each cell belongs to, from 1.
+        symbols: On the same grid, which symbol each cell belongs to, from 1, or `IGNORED`.
         labels: For each image, the classes of those symbols.
     """
     crops, classes = [], []
@@ -39,33 +40,40 @@ def mine_crops(
         for to_image, owner in _choose(image, logits, owners, rng):
             jitter = np.eye(3) + _JITTER * rng.standard_normal((3, 3))
             crops.append(cut_crop(image, to_image @ jitter))
-            classes.append(own_labels[owner - 1] if owner else no_marking)
+            classes.append(own_labels[owner - 1] if owner > 0 else owner or no_marking)
     return np.stack(crops), np.array(classes, np.int32)
 
 
 def _choose(image: Pixels, logits: Pixels, owners: Pixels, rng: Generator) -> list[_Example]:
+    ignored, owners = owners == IGNORED, owners.clip(0)
     areas = np.bincount(owners.ravel())
     pieces = list(find_pieces((logits > rng.uniform(-3.5, 0)).view(np.uint8)))
-    judged = list(_judged(_draw(pieces, min(len(pieces), _MOST_PROPOSED), rng), owners, areas))
+    judged = list(_judged(_draw(pieces, min(len(pieces), _MOST_PROPOSED), rng), owners, areas, ignored))
     true, false = ([example for example in judged if bool(example[1]) == is_true] for is_true in (True, False))
     for owner in sorted(set(np.flatnonzero(areas >= 4).tolist()) - {owner for _, owner in true} - {0}):
         true.append((crop_to_image((owners == owner).view(np.uint8), (0, 0)), owner))
-    pieces = list(find_pieces((_bright_cells(image, owners.shape, rng) & (owners == 0)).view(np.uint8)))
+    pieces = list(find_pieces((_bright_cells(image, owners.shape, rng) & (owners == 0) & ~ignored).view(np.uint8)))
     pieces.sort(key=lambda piece: -logits[piece.window].max() - rng.gumbel() - np.log(piece.filled.size))
-    hardest = _judged(pieces[:_CROPS_PER_IMAGE], cv2.dilate(owners.astype(np.uint16), _AROUND), areas)
+    hardest = _judged(pieces[:_CROPS_PER_IMAGE], cv2.dilate(owners.astype(np.uint16), _AROUND), areas, ignored)
     false += [example for example in hardest if not example[1]]
     chosen = _draw(true, min(2 * len(true), _MOST_TRUE), rng)
-    return (chosen + _CROPS_PER_IMAGE * (false or true or [_CORNER]))[:_CROPS_PER_IMAGE]
+    return (chosen + _CROPS_PER_IMAGE * (false or true or [(_CORNER, IGNORED if ignored.any() else 0)]))[
+        :_CROPS_PER_IMAGE
+    ]
 
 
-def _judged(pieces: list[Piece], owners: Pixels, areas: Pixels) -> Iterator[_Example]:
+def _judged(pieces: list[Piece], owners: Pixels, areas: Pixels, ignored: Pixels) -> Iterator[_Example]:
     """Those that clearly match a symbol, or clearly none."""
     for piece in pieces:
         shared = np.bincount(owners[piece.window][piece.filled > 0], minlength=len(areas))
         overlaps = (shared / np.maximum(areas + shared.sum() - shared, 1))[1:]
         if overlaps.max(initial=0) >= _MATCH:
             yield crop_to_image(piece.filled, piece.corner), int(overlaps.argmax()) + 1
-        elif overlaps.max(initial=0) < _NO_MATCH and shared[1:].sum() < 0.3 * shared.sum():
+        elif (
+            overlaps.max(initial=0) < _NO_MATCH
+            and shared[1:].sum() < 0.3 * shared.sum()
+            and not ignored[piece.window][piece.filled > 0].any()
+        ):
             yield crop_to_image(piece.filled, piece.corner), 0
 
 

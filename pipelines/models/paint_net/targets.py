@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
-from roadmark.core.markings import Marking, Pixels, Size, group_objects
+from roadmark.core.markings import ANY_CLASS, Marking, Pixels, Size, group_objects
 from roadmark.core.masks import coverage
 from roadmark.nets.weights import Arrays
 from roadmark.pipelines.models.paint_net.layout import CLASS_STRIDE, LAYERS, PAINT_STRIDE, SYMBOLS, ClassLayers
+
+IGNORED = -1
 
 # Every marking counts the same in F1, so the pixels in and around small ones weigh more.
 _LARGE_AREA = 600  # in cells of the paint map
@@ -25,6 +27,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     `paint` is the covered share of each cell, and `paint_weight` its weight in the loss. On the class grid,
     `class_index` is the class, and `object_weight` sums to 1 over each object and is 0 on bare road.
     `symbols` numbers the symbols on the paint grid from 1, and `objects/class_index` lists their classes.
+    Where an ignored region covers bare road, `paint_weight` is 0, and `object_weight` and `symbols` are `IGNORED`.
     """
     fine, coarse = ((size[0] // stride, size[1] // stride) for stride in (PAINT_STRIDE, CLASS_STRIDE))
     paint = np.zeros((len(LAYERS), *fine[::-1]), np.float32)
@@ -33,7 +36,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     class_index = np.zeros(object_weight.shape, np.int32)
     masks: list[list[Pixels]] = [[] for _ in LAYERS]
     symbols, symbol_classes = np.zeros(fine[::-1], np.int32), []
-    for parts in group_objects(markings):
+    for parts in group_objects(marking for marking in markings if not marking.ignored):
         layer = layers.layer_of(parts[0].label)
         window, shares = coverage([part.polygon / PAINT_STRIDE for part in parts], fine)
         if (area := float(shares.sum())) < 0.5:
@@ -61,6 +64,15 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
             paint[layer][_gaps_between(masks[layer])] = 0
             between = sum(cv2.dilate(mask, _BESIDE[layer]) for mask in masks[layer]) > 1
             paint_weight[layer][between & (paint[layer] == 0)] = _MAX_WEIGHT
+        if regions := [
+            m for m in markings if m.ignored and (m.label == ANY_CLASS or layers.layer_of(m.label) == layer)
+        ]:
+            ignored = _cells_around(regions, fine)
+            paint_weight[layer][(ignored > 0) & (paint[layer] == 0)] = 0
+            touched = cv2.resize(ignored, coarse, interpolation=cv2.INTER_AREA) > 0
+            object_weight[layer][touched & (object_weight[layer] == 0)] = IGNORED
+            if layer == SYMBOLS:
+                symbols[(ignored > 0) & (symbols == 0)] = IGNORED
     maps = {
         "paint": paint,
         "paint_weight": paint_weight,
@@ -69,6 +81,14 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     }
     listed = {"symbols": symbols, "objects/class_index": np.array(symbol_classes, np.int32)}
     return {name: np.moveaxis(values, 0, -1) for name, values in maps.items()} | listed
+
+
+def _cells_around(regions: list[Marking], size: Size) -> Pixels:
+    """Above 0 in and beside them, as labels are drawn tight around the paint."""
+    mask = np.zeros(size[::-1], np.float32)
+    window, shares = coverage([region.polygon / PAINT_STRIDE for region in regions], size)
+    mask[window] = shares
+    return cv2.dilate(mask, _ONE_CELL)
 
 
 def _gaps_between(masks: list[Pixels]) -> Pixels:

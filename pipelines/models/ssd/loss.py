@@ -69,6 +69,7 @@ class SsdLoss:
             batch["objects/boxes"],
             batch["objects/classes"],
             batch["count"],
+            batch["objects/ignored_boxes"],
         )
         box, classes, matches = tf.unstack(
             batch_sum(tf.reduce_sum(tf.map_fn(image_losses, inputs, fn_output_signature=tf.float32), 0))
@@ -87,8 +88,9 @@ class SsdLoss:
         boxes: tf.Tensor,
         classes: tf.Tensor,
         count: tf.Tensor,
+        ignored: tf.Tensor,
     ) -> tf.Tensor:
-        truth = self.assigner(anchors, boxes, count)
+        truth = self.assigner(anchors, boxes, count, ignored)
         positive, negative = (tf.cast(kind, tf.float32) for kind in (truth.positive, truth.negative))
         indices = tf.where(truth.positive, tf.gather(classes, truth.objects), -1 if self.background_as_zeros else 0)
         weights = positive + self.negative_weight * negative

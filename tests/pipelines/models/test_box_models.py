@@ -5,22 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import iou, rectangle
+import reduced
+from helpers import iou, marking, rectangle
 
+from roadmark.core.markings import ANY_CLASS
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.nets.backbones.resnet_v1 import from_timm
 from roadmark.nets.slim import BatchNorm, Layers, Style, Variables
 from roadmark.nets.tensorflow import tf
+from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.models.boxes.anchors import SsdAnchors, centred_boxes, ssd_anchor_boxes
 from roadmark.pipelines.models.boxes.assignment import Assigner, Assignment, sample_balanced
 from roadmark.pipelines.models.boxes.decoder import BoxDecoder
 from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
 from roadmark.pipelines.models.boxes.suppression import Suppression
+from roadmark.pipelines.models.builder import build_model, describe_model
 from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, Candidates, ProposalLoss
 from roadmark.pipelines.models.ssd.decoder import SsdDecoder
 from roadmark.pipelines.models.ssd.loss import HardExampleMiner, SsdLoss, sigmoid_loss
 
 API_ANCHORS = SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3))
 STRIP = tf.constant([[0, x, 1, x + 1] for x in range(6)], tf.float32)
+NONE = tf.zeros([1, 4])  # padding
 
 
 def test_ssd_anchors_are_the_apis():
@@ -37,11 +43,33 @@ def test_grid_anchors_go_by_row_column_and_shape():
 
 def test_assignment():
     truth = tf.constant([[0, 0, 1, 1], [0, 2.6, 1, 3.6], [0, 5, 1, 5.1], [0, 1, 1, 2]], tf.float32)
-    result = Assigner(0.7, 0.2, force_match=True)(STRIP, truth, 3)  # the fourth box is padding
+    result = Assigner(0.7, 0.2, force_match=True)(STRIP, truth, 3, NONE)  # the fourth box is padding
     assert result.positive.numpy().tolist() == [True, False, False, True, False, True]
     assert result.negative.numpy().tolist() == [False, True, False, False, True, False]
     assert result.encodings[5].numpy() == pytest.approx([0, -4.5, 0, 5 * math.log(0.1)], abs=1e-4)
-    assert Assigner(0.5, 0.5, True)(STRIP, truth, 0).negative.numpy().all()
+    assert Assigner(0.5, 0.5, True)(STRIP, truth, 0, NONE).negative.numpy().all()
+
+
+def test_anchors_in_an_ignored_region_are_no_negatives_but_objects_there_count():
+    crowd = tf.constant([[-5, 0, 5, 3.6], [0, 5.1, 1, 5.5]])
+    result = Assigner(0.7, 0.3, force_match=True)(STRIP, STRIP[1:2], 1, crowd)
+    assert result.positive.numpy().tolist() == [False, True, False, False, False, False]
+    assert result.negative.numpy().tolist() == [False, False, False, False, True, False]
+
+
+@pytest.mark.parametrize("name", ["ssd_mobilenet_v1", "mask_rcnn_inception_v2"])
+def test_an_image_that_is_all_ignored_teaches_nothing(name):
+    config = load_config(name, reduced.SSD if name.startswith("ssd") else reduced.RCNN).model
+    model = build_model(config, describe_model(config, Taxonomy.own(["a"])))
+
+    def losses(markings):
+        targets = model.targets(markings, (128, 128))
+        rows = {key: np.pad(x, [(0, 1)] + [(0, 0)] * (x.ndim - 1)) if x.ndim else x for key, x in targets.items()}
+        batch = {"images": np.full((128, 128, 3), 90, np.uint8), "seeds": np.array([1, 2], np.int32), **rows}
+        terms = model.losses({key: tf.constant(values[None]) for key, values in batch.items()})
+        return sum(float(value) for key, value in terms.items() if key != "regularization")
+
+    assert losses([marking(ANY_CLASS, -500, -500, 628, 628, ignored=True)]) == 0 < losses([marking("a", 9, 9, 60, 60)])
 
 
 def test_sampling_fills_up_with_negatives():
@@ -50,10 +78,14 @@ def test_sampling_fills_up_with_negatives():
     assert (len(set(chosen)), (chosen < 30).sum()) == (40, 10)
 
 
-@pytest.mark.parametrize(("miner", "anchors_counted"), [(None, 6), (HardExampleMiner(99, 0.99, 1, 0, 3), 4)])
-def test_ssd_loss_with_logits_of_zero(miner, anchors_counted):
+@pytest.mark.parametrize(
+    ("miner", "ignored", "anchors_counted"),
+    [(None, NONE, 6), (HardExampleMiner(99, 0.99, 1, 0, 3), NONE, 4), (None, STRIP[3:], 3)],
+)
+def test_ssd_loss_with_logits_of_zero(miner, ignored, anchors_counted):
     outputs = {"box_encodings": tf.fill([1, 6, 4], 0.5), "class_logits": tf.zeros([1, 6, 3])}
     batch = {"objects/boxes": STRIP[None, :1], "objects/classes": tf.constant([[2]]), "count": tf.constant([1])}
+    batch["objects/ignored_boxes"] = ignored[None]
     losses = SsdLoss(Assigner(0.5, 0.5, True), sigmoid_loss, miner)(outputs, STRIP, batch)
     assert float(losses["localization"]) == pytest.approx(4 * 0.125)
     assert float(losses["classification"]) == pytest.approx(anchors_counted * 3 * math.log(2))
@@ -66,7 +98,7 @@ def test_the_focal_loss():
 
 def test_the_first_stage_loss():
     candidates = Candidates(STRIP, tf.fill([1, 6, 4], 2.0), tf.zeros([1, 6, 2]))
-    box_loss, object_loss = ProposalLoss(256, 0.5, 2, 1)(candidates, 0, STRIP[:1], 1, [0, 0])
+    box_loss, object_loss = ProposalLoss(256, 0.5, 2, 1)(candidates, 0, STRIP[:1], 1, NONE, [0, 0])
     assert (float(box_loss), float(object_loss)) == pytest.approx((2 * 4 * 1.5 / 6, math.log(2)))
 
 
