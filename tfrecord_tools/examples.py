@@ -2,36 +2,45 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import lru_cache
 from typing import Any
 
+import cv2
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from roadmark.core.classes import ClassNames
 from roadmark.core.errors import check_version
-from roadmark.core.markings import Annotation, Marking, Points, Size, box_around, group_objects
+from roadmark.core.markings import ANY_CLASS, Annotation, Marking, Pixels, Points, Size, box_around, group_objects
 from roadmark.core.masks import trace
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.formats import labelme
 from roadmark.io.files import json_bytes
-from roadmark.io.images import decode_frame
+from roadmark.io.images import Frame, decode_frame, size_of
 from roadmark.ipt.camera import Camera
 from roadmark.tfrecord_tools import example_pb2
+from roadmark.tfrecord_tools.label_maps import LabelMap
 from roadmark.tfrecord_tools.mask_png import encode_instance_mask
 from roadmark.tfrecord_tools.preparation import Origin, PreparedImage
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _BOX_KEYS = [f"image/object/bbox/{edge}" for edge in ("xmin", "ymin", "xmax", "ymax")]
 _TAG_KEYS = {"scenario": "image/scenario", "camera": "image/camera", "vehicle": "image/vehicle"}
-_BOX_TOLERANCE = 0.1  # as much as the API lets a box overhang
+_IGNORE_KEYS = [f"image/object/{flag}" for flag in ("is_crowd", "difficult", "group_of")]
+_WEIGHT_KEY = "image/object/weight"
+_BOX_RANGE = -1, 1.1  # the API lets a box overhang
 
 
-def encode_example(prepared: PreparedImage, classes: Sequence[str], source_id: int) -> bytes:
+def encode_example(prepared: PreparedImage, taxonomy: Taxonomy | Sequence[str], source_id: int) -> bytes:
+    taxonomy = taxonomy if isinstance(taxonomy, Taxonomy) else Taxonomy.declared(taxonomy)
     image, size, annotation = prepared.encoded, prepared.size, prepared.annotation
     objects = group_objects(annotation.markings)
     outlines = [[part.polygon for part in parts] for parts in objects]
-    labels = [parts[0].label for parts in objects]
+    # The API drops an object without a known class, which would make an ignored region background.
+    labels = [taxonomy.names[0] if parts[0].label == ANY_CLASS else parts[0].label for parts in objects]
+    ignored = [int(parts[0].ignored) for parts in objects]
     boxes = np.reshape([box_around(np.concatenate(parts) / size)[::2] for parts in outlines], (-1, 4)).clip(0, 1)
     polygons = [polygon for parts in outlines for polygon in parts]
     texts: dict[str, Sequence[str | bytes]] = {
@@ -41,23 +50,29 @@ def encode_example(prepared: PreparedImage, classes: Sequence[str], source_id: i
         "image/key/sha256": [hashlib.sha256(image).hexdigest()],
         "image/source_id": [str(source_id)],  # Model Garden needs a number
         "image/object/class/text": labels,
+        "roadmark/taxonomy": [_taxonomy_text(taxonomy)],
         "image/object/mask": [encode_instance_mask(parts, size) for parts in outlines],
         **{key: [value] for tag, key in _TAG_KEYS.items() if (value := getattr(annotation, tag))},
     }
     if origin := prepared.origin:
         frame = labelme.document_of(replace(origin.annotation, image_path=annotation.image_path))
         texts["roadmark/origin"] = [json_bytes({"view": asdict(origin.camera), "frame": frame})]
+        texts["roadmark/origin_thumbnail"] = [origin.thumbnail]
     integers = {
         "roadmark/mirrored_copy": [int(prepared.is_mirrored_copy)],
         "roadmark/format_version": [FORMAT_VERSION],
         "image/width": [size[0]],
         "image/height": [size[1]],
-        "image/object/class/label": [classes.index(label) + 1 for label in labels],
+        "image/object/class/label": [taxonomy.names.index(label) + 1 for label in labels],
+        "image/object/is_crowd": ignored,
+        "image/object/difficult": ignored,
+        "roadmark/object/any_class": [int(parts[0].label == ANY_CLASS) for parts in objects],
         "image/polygon/object": [index for index, parts in enumerate(outlines) for _ in parts],
         "image/polygon/length": [len(polygon) for polygon in polygons],
     }
     floats = {
         **dict(zip(_BOX_KEYS, boxes.T.tolist(), strict=True)),
+        _WEIGHT_KEY: [1.0 - flag for flag in ignored],  # all that the API's training goes by
         "image/polygon/xy": [value for polygon in polygons for value in (polygon / size).ravel().tolist()],
     }
     example = example_pb2.Example()
@@ -73,6 +88,11 @@ def encode_example(prepared: PreparedImage, classes: Sequence[str], source_id: i
     return example.SerializeToString(deterministic=True)
 
 
+@lru_cache(maxsize=1)
+def _taxonomy_text(taxonomy: Taxonomy) -> str:
+    return json.dumps(taxonomy.to_json(), separators=(",", ":"))
+
+
 class Example:
     """Reads an example that roadmark or any script for the API wrote. Bad content raises `ValueError`."""
 
@@ -82,11 +102,20 @@ class Example:
         except DecodeError as error:
             raise ValueError("it is not a tf.train.Example") from error
 
-    @property
-    def image(self) -> bytes:
+    def read_frame(self, at_least: Size | None = None) -> Frame:
+        """As TensorFlow decodes it, which takes no notice of EXIF."""
         if not (values := self._values("image/encoded")):
             raise ValueError("it has no image/encoded")
-        return values[0]
+        return decode_frame(values[0], at_least, as_stored=True)
+
+    @property
+    def file_name(self) -> str:
+        return self._text("image/filename") or ""
+
+    @property
+    def taxonomy(self) -> Taxonomy | None:
+        text = self._text("roadmark/taxonomy")
+        return None if text is None else Taxonomy.from_json(json.loads(text))
 
     @property
     def is_mirrored_copy(self) -> bool:
@@ -97,7 +126,8 @@ class Example:
         if (text := self._text("roadmark/origin")) is None:
             return None
         document = json.loads(text)
-        return Origin(Camera.from_json(document["view"]), labelme.parse(document["frame"]))
+        thumbnail = next(iter(self._values("roadmark/origin_thumbnail")), b"")
+        return Origin(Camera.from_json(document["view"]), labelme.parse(document["frame"]), thumbnail)
 
     def require_known_version(self, source: object) -> None:
         for version in self._values("roadmark/format_version"):
@@ -105,11 +135,18 @@ class Example:
 
     def annotation(self, size: Size, label_map: Mapping[int, str], needs_outlines: bool) -> Annotation:
         """The markings in pixels of an image of `size`: from polygons, or else masks, or else boxes."""
-        labels = self._labels(label_map)
-        outlines = self._outlines(self._boxes(len(labels)), needs_outlines)
-        markings = [Marking(labels[index], polygon * size, group=index) for index, polygon in outlines]
+        labels = self._labels(label_map if isinstance(label_map, LabelMap) else LabelMap(label_map))
+        boxes, ignored = self._boxes(len(labels)), self._ignored(len(labels))
+        for index in np.flatnonzero(self._for_each_object("roadmark/object/any_class", len(labels), 0)).tolist():
+            labels[index], ignored[index] = ANY_CLASS, True
+        outlines = self._outlines(boxes, size, needs_outlines)
+        markings = []
+        for index, box in enumerate(boxes):
+            if not (parts := outlines.get(index)):  # its mask is empty, but it is no background
+                parts, ignored[index] = [box_around(box.reshape(2, 2))], True
+            markings += [Marking(labels[index], part * size, group=index, ignored=ignored[index]) for part in parts]
         tags: dict[str, Any] = {tag: self._text(key) for tag, key in _TAG_KEYS.items()}
-        return Annotation(markings, size, self._text("image/filename") or "", **tags)
+        return Annotation(markings, size, self.file_name, **tags)
 
     def _values(self, key: str) -> Sequence[Any]:
         kind = self._features[key].WhichOneof("kind") if key in self._features else None
@@ -118,12 +155,11 @@ class Example:
     def _text(self, key: str) -> str | None:
         return next((value.decode(errors="replace") for value in self._values(key)), None)
 
-    def _labels(self, label_map: Mapping[int, str]) -> list[str]:
+    def _labels(self, label_map: LabelMap) -> list[str]:
         # As in the API, names win over ids.
         texts = [text.decode(errors="replace") for text in self._values("image/object/class/text")]
         if texts and all(texts):
-            names = ClassNames(list(label_map.values()))
-            return [names[text] for text in texts]
+            return [label_map.name_of(text) for text in texts]
         ids = self._values("image/object/class/label")
         if unknown := [class_id for class_id in ids if class_id not in label_map]:
             raise ValueError(f"class id {unknown[0]} is not in the label map")
@@ -134,25 +170,47 @@ class Example:
         if any(len(values) != count for values in edges):
             raise ValueError(f"it has {count} labels, but box edges for {[len(values) for values in edges]}")
         boxes = np.array(edges, dtype=np.float64).T
-        if not (np.abs(boxes - 0.5) <= 0.5 + _BOX_TOLERANCE).all():
+        if not ((boxes >= _BOX_RANGE[0]) & (boxes <= np.float32(_BOX_RANGE[1]))).all():
             raise ValueError(
                 f"its boxes span {boxes.min():g} to {boxes.max():g}; they must run from 0 to 1, not in pixels"
             )
         return boxes
 
-    def _outlines(self, boxes: Points, needs_outlines: bool) -> list[tuple[int, Points]]:
-        """(index of the object, polygon from 0 to 1) for each part of each object."""
+    def _ignored(self, count: int) -> list[bool]:
+        weights = self._for_each_object(_WEIGHT_KEY, count, 1)
+        if others := [weight for weight in weights if weight not in (0, 1)]:
+            raise ValueError(f"it has an {_WEIGHT_KEY} of {others[0]:g}; only 0 and 1 are implemented")
+        flags = [self._for_each_object(key, count, 0) for key in _IGNORE_KEYS]
+        return [not weight or any(own) for weight, *own in zip(weights, *flags, strict=True)]
+
+    def _for_each_object(self, key: str, count: int, default: int) -> list[Any]:
+        if all(value == default for value in self._values(key)):  # some scripts write one 0 for the whole image
+            return [default] * count
+        if len(values := list(self._values(key))) != count or isinstance(values[0], bytes):
+            raise ValueError(f"{key} does not hold one number for each of its {count} objects")
+        return values
+
+    def _outlines(self, boxes: Points, size: Size, needs_outlines: bool) -> dict[int, list[Points]]:
+        """The parts of each object, from 0 to 1, by its index."""
         if lengths := list(self._values("image/polygon/length")):
-            points = np.array(self._values("image/polygon/xy")).reshape(-1, 2)
+            points, outlines = np.array(self._values("image/polygon/xy")).reshape(-1, 2), defaultdict(list)
             polygons = np.split(points, np.cumsum(lengths)[:-1])
-            return list(zip(self._values("image/polygon/object"), polygons, strict=True))
+            for index, polygon in zip(self._values("image/polygon/object"), polygons, strict=True):
+                outlines[index].append(polygon)
+            return outlines
         if not needs_outlines:
-            return [(index, box_around(box.reshape(2, 2))) for index, box in enumerate(boxes)]
-        masks = self._values("image/object/mask")
-        if len(masks) != len(boxes) or not all(isinstance(mask, bytes) for mask in masks):
-            raise ValueError(
-                f"it lacks a PNG in image/object/mask for each of its {len(boxes)} objects, and this model "
-                "learns from masks; `roadmark records` writes them"
-            )
-        frames = enumerate(map(decode_frame, masks))
-        return [(index, outline / mask.size) for index, mask in frames for outline in trace(mask.pixels[..., 0])]
+            return {index: [box_around(box.reshape(2, 2))] for index, box in enumerate(boxes)}
+        masks = enumerate(self._masks(len(boxes), size))
+        return {index: [outline / size_of(mask) for outline in trace(mask, holes=True)] for index, mask in masks}
+
+    def _masks(self, count: int, size: Size) -> Iterable[Pixels]:
+        """The API's PNG_MASKS or its NUMERICAL_MASKS."""
+        values = self._values("image/object/mask")
+        if len(values) == count and all(isinstance(value, bytes) for value in values):
+            return (cv2.cvtColor(decode_frame(png, as_stored=True).pixels, cv2.COLOR_RGB2GRAY) for png in values)
+        if len(values) == count * size[0] * size[1] and not isinstance(values[0], bytes):
+            return iter(np.array(values, np.float32).reshape(count, size[1], size[0]))
+        raise ValueError(
+            f"it lacks a PNG or numerical mask in image/object/mask for each of its {count} objects, and this model "
+            "learns from masks; `roadmark records` writes them"
+        )

@@ -1,21 +1,21 @@
 """What a labelled image looks like in a record: upright, perhaps in bird's-eye view, perhaps mirrored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 import cv2
 
-from roadmark.core.classes import CEYMO
 from roadmark.core.errors import naming
-from roadmark.core.markings import Annotation, Size
+from roadmark.core.markings import Annotation, Marking, Size
 from roadmark.core.polygons import clip_markings, frame_region
+from roadmark.core.taxonomy import Taxonomy
+from roadmark.datasets.copies import thumbnail_of
 from roadmark.datasets.loading import Sample
 from roadmark.io.images import decode_frame, encode_jpeg
 from roadmark.ipt.camera import Camera, choose_camera
 from roadmark.ipt.view import BIRDS_EYE_SIZE
 
-_ARROWS = ("SA", "LA", "RA", "SLA", "SRA")
 _QUALITY = 95
 
 
@@ -25,6 +25,7 @@ class Origin:
 
     camera: Camera
     annotation: Annotation
+    thumbnail: bytes = b""  # by which its copies are found
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def prepare(sample: Sample, cameras: Sequence[Camera]) -> PreparedImage:
         size, image_format, origin = frame.size, frame.portable_format, None
         if camera and view:
             markings, lost = view.warp_markings(markings, size)
-            origin, dropped = Origin(camera, replace(annotation, size=size)), dropped + lost
+            origin, dropped = Origin(camera, replace(annotation, size=size), thumbnail_of(frame.pixels)), dropped + lost
             encoded, image_format, size = encode_jpeg(view.warp_image(frame.pixels), _QUALITY), "jpeg", view.size
         elif image_format is None:  # TensorFlow would read it sideways, or not at all
             encoded, image_format = encode_jpeg(decode_frame(encoded).pixels, _QUALITY), "jpeg"
@@ -59,16 +60,20 @@ def prepare(sample: Sample, cameras: Sequence[Camera]) -> PreparedImage:
     return PreparedImage(encoded, image_format, size, annotation, dropped, origin)
 
 
-def mirrored_copy(image: PreparedImage) -> PreparedImage | None:
+def mirrored_copy(image: PreparedImage, taxonomy: Taxonomy) -> PreparedImage | None:
     """The paper's extra copy of an image that has arrows and no text."""
-    labels = {marking.label for marking in image.annotation.markings}
-    if not labels.intersection(_ARROWS) or not all(CEYMO[label].mirror_image for label in labels):
+    has_arrow = any(not m.ignored and "arrow" in taxonomy[m.label].description for m in image.annotation.markings)
+    if not has_arrow or (relabelled := with_mirrored_labels(image.annotation.markings, taxonomy.mirror_images)) is None:
         return None
-    markings = [
-        replace(m, label=str(CEYMO[m.label].mirror_image), polygon=[image.size[0], 0] + m.polygon * [-1, 1])
-        for m in image.annotation.markings
-    ]
+    markings = [replace(marking, polygon=[image.size[0], 0] + marking.polygon * [-1, 1]) for marking in relabelled]
     name = str(PurePosixPath(image.annotation.image_path).with_suffix(".mirrored.jpg"))
     encoded = encode_jpeg(cv2.flip(decode_frame(image.encoded).pixels, 1), _QUALITY)
     annotation = replace(image.annotation, markings=markings, image_path=name)
     return PreparedImage(encoded, "jpeg", image.size, annotation, 0, image.origin, is_mirrored_copy=True)
+
+
+def with_mirrored_labels(markings: list[Marking], mirror_images: Mapping[str, str]) -> list[Marking] | None:
+    """None if one of them must not be mirrored. An ignored region teaches nothing, so it may be."""
+    if any(not marking.ignored and marking.label not in mirror_images for marking in markings):
+        return None
+    return [replace(marking, label=mirror_images.get(marking.label, marking.label)) for marking in markings]

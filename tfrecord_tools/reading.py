@@ -3,23 +3,29 @@
 import glob
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from roadmark.core.errors import RoadmarkError, first_few, naming
 from roadmark.core.markings import Annotation, Size
 from roadmark.core.progress import parallel_map, progress
+from roadmark.core.taxonomy import Taxonomy
+from roadmark.datasets.copies import THUMBNAIL_SOURCE, Fingerprint, thumbnail_of
 from roadmark.datasets.discovery import split_named_within
 from roadmark.io.files import local_path
-from roadmark.io.images import Frame, decode_frame
+from roadmark.io.images import Frame
 from roadmark.tfrecord_tools.examples import Example
+from roadmark.tfrecord_tools.label_maps import LabelMap
 from roadmark.tfrecord_tools.preparation import Origin
-from roadmark.tfrecord_tools.record_files import read_record_file
+from roadmark.tfrecord_tools.record_files import Reread, read_record_files
+
+Result = TypeVar("Result")
 
 _SHARD = re.compile(r"(.*)-\d{5}-of-(\d{5})(.*)")
-_RECORD_FILE = re.compile(r"[^.].*\.(tf)?records?(-\d{5}-of-\d{5})?")
+_RECORD_FILE = re.compile(r"[^.].*\.((tf)?records?|tfrec)(\.gz|\.zlib)?(-\d{5}-of-\d{5})?(\.gz|\.zlib)?")
 
 
 @dataclass(frozen=True)
@@ -28,9 +34,9 @@ class Record:
 
     annotation: Annotation
     shard: Path
-    offset: int
-    length: int
+    reread: Reread
     size: Size
+    fingerprint: Fingerprint
     origin: Origin | None = None  # of a bird's-eye image
     is_mirrored_copy: bool = False
 
@@ -39,17 +45,20 @@ class Record:
         """The annotation of the camera's own frame."""
         return self.origin.annotation if self.origin else self.annotation
 
+    @property
+    def labels(self) -> list[str]:
+        """Those of the markings to be learned, which ignored regions are not."""
+        return [marking.label for marking in self.annotation.markings if not marking.ignored]
+
     def read_frame(self, at_least: Size | None = None) -> Frame:
-        with self.shard.open("rb") as file:
-            file.seek(self.offset)
-            return decode_frame(Example(file.read(self.length)).image, at_least)
+        return Example(self.reread()).read_frame(at_least)
 
 
 def shards_by_split(folder: Path) -> dict[str, list[Path]]:
     """The record files in a folder under `train`, `val` and `test`; empty if it holds none."""
     splits: dict[str, list[Path]] = {}
     for path in sorted(folder.iterdir()):
-        if _RECORD_FILE.fullmatch(path.name):
+        if _RECORD_FILE.fullmatch(path.name) and path.is_file():
             splits.setdefault(split_named_within(path.name) or path.stem, []).append(path)
     return splits
 
@@ -80,19 +89,45 @@ def read_records(
     With `at_most`, only an even sample is read.
     """
 
-    def check(located: tuple[Path, int, int, bytes]) -> Record:
-        shard, number, offset, serialized = located
+    label_map = label_map if isinstance(label_map, LabelMap) else LabelMap(label_map)
+
+    def check(shard: Path, example: Example, reread: Reread) -> Record:
+        frame = example.read_frame(THUMBNAIL_SOURCE)
+        annotation, origin = example.annotation(frame.size, label_map, needs_outlines), example.origin
+        fingerprint = _fingerprint(example, origin, frame)
+        return Record(annotation, shard, reread, frame.size, fingerprint, origin, example.is_mirrored_copy)
+
+    stride = math.ceil(sum(1 for _ in read_record_files(shards)) / at_most) if at_most else 1
+    return _map_examples(check, islice(read_record_files(shards), 0, None, stride))
+
+
+def read_fingerprints(shards: Sequence[Path]) -> list[Fingerprint]:
+    """It looks at no label."""
+
+    def fingerprint(_shard: Path, example: Example, _reread: Reread) -> Fingerprint:
+        return _fingerprint(example, example.origin, example.read_frame(THUMBNAIL_SOURCE))
+
+    return _map_examples(fingerprint, read_record_files(shards))
+
+
+def read_taxonomy(shard: Path) -> Taxonomy | None:
+    """None for records that another tool or version 0.1.0 wrote."""
+    return _map_examples(lambda _, example, __: example.taxonomy, islice(read_record_files([shard]), 1))[0]
+
+
+def _map_examples(
+    function: Callable[[Path, Example, Reread], Result], records: Iterable[tuple[Path, int, bytes, Reread]]
+) -> list[Result]:
+    def apply(record: tuple[Path, int, bytes, Reread]) -> Result:
+        shard, number, serialized, reread = record
         with naming(f"{shard}: record {number}"):
             example = Example(serialized)
             example.require_known_version(shard)
-            size = decode_frame(example.image, at_least=(1, 1)).size
-            annotation = example.annotation(size, label_map, needs_outlines)
-            return Record(annotation, shard, offset, len(serialized), size, example.origin, example.is_mirrored_copy)
+            return function(shard, example, reread)
 
-    stride = math.ceil(sum(1 for shard in shards for _ in _scan(shard)) / at_most) if at_most else 1
-    located = islice((entry for shard in shards for entry in _scan(shard)), 0, None, stride)
-    return list(progress(parallel_map(check, located), "Checking records"))
+    return list(progress(parallel_map(apply, records), "Checking records"))
 
 
-def _scan(shard: Path) -> Iterator[tuple[Path, int, int, bytes]]:
-    return ((shard, number, *record) for number, record in enumerate(read_record_file(shard), 1))
+def _fingerprint(example: Example, origin: Origin | None, frame: Frame) -> Fingerprint:
+    own = thumbnail_of(frame.pixels)
+    return Fingerprint(example.file_name, origin.thumbnail if origin and len(origin.thumbnail) == len(own) else own)

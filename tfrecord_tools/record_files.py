@@ -1,13 +1,24 @@
 """The TFRecord container: for each record its length and its content, each followed by a checksum."""
 
-from collections.abc import Iterable, Iterator
+import weakref
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryFile
+from threading import Lock
+from typing import IO
 
 import google_crc32c
 
 from roadmark.core.errors import RoadmarkError
+from roadmark.io.files import writing
+
+Reread = Callable[[], bytes]
 
 _LENGTH_BYTES, _CHECKSUM_BYTES = 8, 4
+_CHUNK = 1 << 16
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
 def write_record_file(path: Path, records: Iterable[bytes]) -> None:
@@ -17,23 +28,87 @@ def write_record_file(path: Path, records: Iterable[bytes]) -> None:
             file.writelines([length, _checksum(length), content, _checksum(content)])
 
 
-def read_record_file(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Where each record's content starts, and that content."""
-    size, number = path.stat().st_size, 1
-    if not size:
-        raise RoadmarkError(f"{path}: the file is empty; write the records again")
-    with path.open("rb") as file:
+def read_record_files(paths: Iterable[Path]) -> Iterator[tuple[Path, int, bytes, Reread]]:
+    """For each record of plain or compressed files: its file, its number there, its content, and a way back to it."""
+    unpacked = _Unpacked()
+    for path in paths:
+        if not path.stat().st_size:
+            raise RoadmarkError(f"{path}: the file is empty; write the records again")
+        with path.open("rb") as file:
+            start = file.read(_LENGTH_BYTES + _CHECKSUM_BYTES)
+            is_plain = _checksum(start[:_LENGTH_BYTES]) == start[_LENGTH_BYTES:]
+            file.seek(0)
+            chunks = iter(partial(file.read, _CHUNK), b"")
+            for number, offset, content in _records_in(chunks if is_plain else _inflated(chunks), path):
+                reread = partial(_read_at, path, offset, len(content)) if is_plain else unpacked.keep(content)
+                yield path, number, content, reread
 
-        def checked(count: int) -> bytes:
-            part = file.read(count) if file.tell() + count <= size else None
-            if part is None or file.read(_CHECKSUM_BYTES) != _checksum(part):
-                raise RoadmarkError(f"{path}: corrupt or cut off at record {number}; write the records again")
-            return part
 
-        while file.tell() < size:
+def _records_in(chunks: Iterator[bytes], path: Path) -> Iterator[tuple[int, int, bytes]]:
+    pending, number, offset = bytearray(), 1, 0
+
+    def holds(count: int) -> bool:
+        while len(pending) < count and (chunk := next(chunks, b"")):
+            pending.extend(chunk)
+        return len(pending) >= count
+
+    def checked(count: int) -> bytes:
+        end = count + _CHECKSUM_BYTES
+        if count >= 2**31 or not holds(end) or _checksum(part := bytes(pending[:count])) != pending[count:end]:
+            raise ValueError
+        del pending[:end]
+        return part
+
+    try:
+        while holds(1) or number == 1:
             length = int.from_bytes(checked(_LENGTH_BYTES), "little")
-            yield file.tell(), checked(length)
-            number += 1
+            offset += _LENGTH_BYTES + _CHECKSUM_BYTES
+            yield number, offset, checked(length)
+            number, offset = number + 1, offset + length + _CHECKSUM_BYTES
+    except (ValueError, zlib.error) as error:
+        raise RoadmarkError(f"{path}: corrupt or cut off at record {number}; write the records again") from error
+
+
+def _inflated(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+    while chunk := inflater.unused_data or next(chunks, b""):
+        if inflater.eof:  # files that were joined
+            inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+        if inflated := inflater.decompress(chunk):
+            yield inflated
+    if not inflater.eof:
+        raise ValueError
+
+
+def _read_at(path: Path, offset: int, length: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(offset)
+        return file.read(length)
+
+
+class _Unpacked:
+    """Keeps the records of compressed files, which cannot be read out of order, in a temporary file."""
+
+    def __init__(self) -> None:
+        self._lock, self._size = Lock(), 0
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = TemporaryFile()  # noqa: SIM115 - it is needed for as long as any record is
+        weakref.finalize(self, file.close)
+        return file
+
+    def keep(self, content: bytes) -> Reread:
+        with self._lock, writing("the temporary folder, where compressed records are unpacked"):
+            offset = self._file.seek(self._size)
+            self._size += self._file.write(content)
+            self._file.flush()
+        return partial(self._read, offset, len(content))
+
+    def _read(self, offset: int, length: int) -> bytes:
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(length)
 
 
 def _checksum(content: bytes) -> bytes:

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 
-from roadmark.core.classes import CEYMO
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.progress import map_collecting
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.discovery import TRAINING_SPLIT
 from roadmark.datasets.loading import Dataset, Sample
 from roadmark.io.files import PathLike, local_path, writing
@@ -36,7 +36,13 @@ class RecordsSummary:
 
 
 def write_records(
-    dataset: Dataset, out: PathLike, *, view: str | None = None, cameras: Sequence[Camera] = (), mirror: bool = False
+    dataset: Dataset,
+    out: PathLike,
+    *,
+    view: str | None = None,
+    cameras: Sequence[Camera] = (),
+    mirror: bool = False,
+    strict: bool = False,
 ) -> RecordsSummary:
     """Writes `<split>.record-*-of-*` for every split, and `label_map.pbtxt`.
 
@@ -44,26 +50,29 @@ def write_records(
         view: `raw`, or `ipt` for the bird's-eye view. By default `ipt` with `cameras`, and `raw` without.
         cameras: The views to use. Without them, `ipt` is calibrated on the training split.
         mirror: Add the paper's mirrored copies to the training split.
+        strict: If a file cannot be used, raise and leave `out` as it was. By default it is named and left out.
     """
     if view not in (None, "raw", "ipt") or (view == "raw" and cameras):
         raise RoadmarkError("the view is raw or ipt, and only ipt takes a camera file")
-    if mirror and not all(name in CEYMO for name in dataset.classes):
-        raise RoadmarkError(f"{dataset.root}: mirrored copies are defined only for CeyMo's classes")
+    if mirror and not dataset.taxonomy.mirror_images:
+        raise RoadmarkError(f"{dataset.root}: none of its classes has a known mirror image, so none can be mirrored")
     summary = RecordsSummary(local_path(out), problems=list(dataset.problems))
     # Any other shard here would be read along with the new ones.
     claimed = [LABEL_MAP_FILE, *(path.name for path in summary.folder.glob("[!.]*.record*"))]
-    with OutputFolder(summary.folder, "records").replacing(claimed) as output:
+    with OutputFolder(summary.folder, "records").replacing(claimed, summary.problems) as output:
         if view == "ipt" and not cameras:
             calibrations = calibrate(dataset)
             log.info("%s", "\n".join(result.text() for result in calibrations))
             cameras = [result.camera for result in calibrations]
         source_ids = count(1, 2)  # the even ones are for mirrored copies
         for split, samples in dataset.splits.items():
-            encode = partial(_encode, dataset.classes, cameras, mirror and split == TRAINING_SPLIT)
+            encode = partial(_encode, dataset.taxonomy, cameras, mirror and split == TRAINING_SPLIT)
             results = map_collecting(
                 encode, list(zip(samples, source_ids, strict=False)), f"Writing {split}", summary.problems
             )
             _write_shards(_counted(results, split, summary), split, output)
+        if summary.problems and (strict or not any(summary.images.values())):
+            raise RoadmarkError("\n  ".join(["mend or remove these files first:", *summary.problems]))
         output.write(LABEL_MAP_FILE, encode_label_map(dataset.classes))
         if cameras:
             output.write(CAMERA_FILE, encode_cameras(cameras))
@@ -84,13 +93,13 @@ def _write_shards(examples: Iterator[bytes], split: str, output: OutputFolder) -
 
 
 def _encode(
-    classes: Sequence[str], cameras: Sequence[Camera], mirror: bool, numbered: tuple[Sample, int]
+    taxonomy: Taxonomy, cameras: Sequence[Camera], mirror: bool, numbered: tuple[Sample, int]
 ) -> tuple[list[bytes], int]:
     sample, source_id = numbered
     image = prepare(sample, cameras)
-    images = filter(None, [image, mirrored_copy(image) if mirror else None])
+    images = filter(None, [image, mirrored_copy(image, taxonomy) if mirror else None])
     return [
-        encode_example(each, classes, number) for number, each in enumerate(images, source_id)
+        encode_example(each, taxonomy, number) for number, each in enumerate(images, source_id)
     ], image.dropped_shapes
 
 

@@ -9,12 +9,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from roadmark.core.classes import CEYMO, ClassNames
+from roadmark.core.errors import first_few
 from roadmark.core.markings import Marking, Pixels, Size, box_around, group_objects
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.io.images import size_of
 from roadmark.ipt.view import MIRROR, Matrix, View, transform_points
 from roadmark.pipelines.config.schema import pipeline_pb2 as schema
 from roadmark.pipelines.data.repainting.repainter import Repainter
+from roadmark.tfrecord_tools.preparation import with_mirrored_labels
 from roadmark.tfrecord_tools.reading import Record
 
 log = logging.getLogger(__name__)
@@ -27,11 +29,18 @@ _QUARTER_TURN = np.array([[0.0, 1, 0], [-1, 0, 1], [0, 0, 1]])
 _CROP_ATTEMPTS = 100
 _WINDOWS_ANYWHERE = 0.08
 _SSD_CROPS = [
-    schema.RandomCrop(
-        min_object_covered=share, overlap_thresh=share, min_aspect_ratio=0.5, max_aspect_ratio=2, random_coef=0.15
+    schema.SsdRandomCrop.Operation(
+        min_object_covered=share,
+        overlap_thresh=share,
+        min_aspect_ratio=0.5,
+        max_aspect_ratio=2,
+        min_area=0.1,
+        max_area=1,
+        random_coef=0.15,
     )
     for share in (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 ]
+_Crop = schema.RandomCrop | schema.SsdRandomCrop.Operation
 _LEVELS = np.arange(256, dtype=np.float32).reshape(256, 1, 1)
 
 
@@ -49,7 +58,7 @@ class Shot:
 
 class Augmenter:
     def __init__(
-        self, options: Sequence[schema.Augmentation], classes: Sequence[str], records: Sequence[Record] = ()
+        self, options: Sequence[schema.Augmentation], taxonomy: Taxonomy, records: Sequence[Record] = ()
     ) -> None:
         """`records` supply the markings that `random_repaint` pastes."""
         self._moves: list[Callable[[Shot, Generator], Shot]] = []
@@ -60,11 +69,13 @@ class Augmenter:
             if (kind := option.WhichOneof("kind")) is None:
                 raise ValueError("a data_augmentation_options is empty")
             settings = getattr(option, kind)
+            if kind in ("random_crop_image", "ssd_random_crop"):
+                _check_crops(kind, getattr(settings, "operations", [settings]))
             if kind in _MIRRORS:
-                mirrored |= mirror_images(settings, classes)
+                mirrored |= _mirror_images(settings, taxonomy)
                 self._moves.append(partial(_flip, _MIRRORS[kind], settings.probability, mirrored))
             elif kind == "random_repaint":
-                self._repainters.append(Repainter(settings, classes, records, mirrored))
+                self._repainters.append(Repainter(settings, taxonomy, records, mirrored))
             elif kind in _MOVES:
                 self._moves.append(partial(_MOVES[kind], settings))
             else:
@@ -85,22 +96,16 @@ class Augmenter:
         return image, markings
 
 
-def mirror_images(options: schema.RandomFlip, classes: Sequence[str]) -> dict[str, str]:
-    """What each class becomes in a mirror. Classes that must not be mirrored are absent."""
-    if options.mirror:
-        names = ClassNames(classes)
-        pairs = {names[pair.left]: names[pair.right] for pair in options.mirror}
-        return pairs | {right: left for left, right in pairs.items()}
-    if all(name in CEYMO for name in classes):
-        return {name: image for name in classes if (image := CEYMO[name].mirror_image) and image in classes}
-    log.info("Markings are not mirrored: the config does not say which class mirrors to which")
-    return {}
+def _mirror_images(options: schema.RandomFlip, taxonomy: Taxonomy) -> dict[str, str]:
+    images = taxonomy.with_mirror_pairs((pair.left, pair.right) for pair in options.mirror).mirror_images
+    if unpaired := [each.name for each in taxonomy if not each.is_known and each.name not in images]:
+        log.info("Images with %s are not mirrored: the config does not say what it mirrors to", first_few(unpaired))
+    return images
 
 
 def _flip(mirror: Matrix, probability: float, mirrored: Mapping[str, str], shot: Shot, rng: Generator) -> Shot:
-    if rng.random() >= probability or any(marking.label not in mirrored for marking in shot.markings):
+    if rng.random() >= probability or (markings := with_mirrored_labels(shot.markings, mirrored)) is None:
         return shot
-    markings = [replace(marking, label=mirrored[marking.label]) for marking in shot.markings]
     return replace(shot, view=shot.view.then(mirror), markings=markings)
 
 
@@ -126,8 +131,8 @@ def _window(options: schema.RandomWindow, shot: Shot, rng: Generator) -> Shot:
     if (share := options.height / height) >= 1:
         return shot
     top = rng.uniform(0, 1 - share)
-    if shot.markings and rng.random() >= _WINDOWS_ANYWHERE:
-        middle = shot.markings[rng.integers(len(shot.markings))].polygon.mean(axis=0) / shot.frame_size
+    if (markings := [m for m in shot.markings if not m.ignored]) and rng.random() >= _WINDOWS_ANYWHERE:
+        middle = markings[rng.integers(len(markings))].polygon.mean(axis=0) / shot.frame_size
         row, last_row = transform_points(shot.view.frame_to_view, np.array([middle, [0.5, 1]]))[:, 1]
         top = min(row - share * rng.uniform(0.15, 0.85), max(row, last_row) - 0.9 * share)
     window = View.band(top, top + share, (width, options.height))
@@ -138,31 +143,45 @@ def _quarter_turn(options: schema.RandomRotation90, shot: Shot, rng: Generator) 
     return replace(shot, view=shot.view.then(_QUARTER_TURN)) if rng.random() < options.probability else shot
 
 
-def _crop(options: schema.RandomCrop, shot: Shot, rng: Generator) -> Shot:
+def _check_crops(kind: str, crops: Sequence[_Crop]) -> None:
+    """The API stops at these too."""
+    for crop in crops:
+        if not (min(crop.min_aspect_ratio, crop.max_aspect_ratio) > 0 and 0 < crop.min_area <= crop.max_area <= 1):
+            raise ValueError(
+                f"{kind} needs min_aspect_ratio and max_aspect_ratio above 0, and 0 < min_area <= max_area <= 1; "
+                "in its operations, a field that is left out is 0"
+            )
+
+
+def _crop(options: _Crop, shot: Shot, rng: Generator) -> Shot:
     """A window that holds enough of one object. Objects of which it holds too little are left out."""
     if rng.random() < options.random_coef:
         return shot
-    objects = [(parts, replace(shot, markings=parts).in_view()) for parts in group_objects(shot.markings)]
+    wanted, ignored = ([m for m in shot.markings if m.ignored == flag] for flag in (False, True))
+    objects = [(parts, replace(shot, markings=parts).in_view()) for parts in group_objects(wanted)]
     objects = [(parts, seen) for parts, seen in objects if seen]
     corners = [box_around(np.concatenate([part.polygon for part in seen]))[::2] for _, seen in objects]
     boxes = np.reshape(corners, (-1, 1, 2, 2)) / shot.view.size
-    areas = rng.uniform(options.min_area, options.max_area, _CROP_ATTEMPTS)
-    ratios = rng.uniform(options.min_aspect_ratio, options.max_aspect_ratio, _CROP_ATTEMPTS) * np.divide(
-        *shot.frame_size[::-1]
-    )
-    sizes = np.stack([areas * ratios, areas / ratios], axis=1) ** 0.5
+    ratios = rng.uniform(options.min_aspect_ratio, options.max_aspect_ratio, _CROP_ATTEMPTS)
+    ratios *= shot.frame_size[1] / shot.frame_size[0]
+    # As in TensorFlow, the height is drawn evenly among those that fit, and not the area.
+    lowest = (options.min_area / ratios) ** 0.5
+    highest = np.minimum((options.max_area / ratios) ** 0.5, np.minimum(1, 1 / ratios))
+    heights = lowest + rng.random(_CROP_ATTEMPTS) * (highest - lowest)
+    sizes = np.stack([heights * ratios, heights], axis=1)
     starts = rng.random(sizes.shape) * (1 - sizes)
     shared = (np.minimum(boxes[:, :, 1], starts + sizes) - np.maximum(boxes[:, :, 0], starts)).clip(0).prod(axis=-1)
     covered = shared / (boxes[:, :, 1] - boxes[:, :, 0]).prod(axis=-1) + 1e-9  # by object and attempt
-    holds_one = covered.max(axis=0) >= options.min_object_covered if objects else True
-    if not (usable := (sizes <= 1).all(axis=1) & (sizes > 0).all(axis=1) & holds_one).any():
+    # Where there is no object, TensorFlow takes the whole image for one.
+    holds_one = (covered.max(axis=0) if objects else sizes.prod(axis=1)) >= options.min_object_covered
+    if not (usable := (lowest <= highest) & holds_one).any():
         return shot
     (width, height), (left, top) = sizes[chosen := usable.argmax()], starts[chosen]
     window = np.array([[1 / width, 0, -left / width], [0, 1 / height, -top / height], [0, 0, 1]])
     kept = [
         parts for (parts, _), shares in zip(objects, covered, strict=True) if shares[chosen] >= options.overlap_thresh
     ]
-    return Shot(shot.view.then(window), [part for parts in kept for part in parts], shot.frame_size)
+    return Shot(shot.view.then(window), [part for parts in kept for part in parts] + ignored, shot.frame_size)
 
 
 def _ssd_crop(options: schema.SsdRandomCrop, shot: Shot, rng: Generator) -> Shot:
@@ -213,13 +232,15 @@ def _exposure(options: schema.RandomExposure, image: Pixels, rng: Generator) -> 
 
 def _saturation(options: schema.RandomFactor, image: Pixels, rng: Generator) -> Pixels:
     factor = rng.uniform(options.min_delta, options.max_delta)
-    return cv2.transform(image, factor * np.eye(3) + (1 - factor) / 3)
+    red, green, blue = cv2.split(image)
+    value = cv2.cvtColor(cv2.max(cv2.max(red, green), blue), cv2.COLOR_GRAY2RGB)  # HSV's, which stays as it is
+    return cv2.addWeighted(image, factor, value, 1 - factor, 0)
 
 
 def _hue(options: schema.RandomAdjustHue, image: Pixels, rng: Generator) -> Pixels:
-    angle = 2 * np.pi * rng.uniform(-options.max_delta, options.max_delta)
-    about_grey_axis, _ = cv2.Rodrigues(np.full(3, angle / np.sqrt(3)))
-    return cv2.transform(image, about_grey_axis)
+    hsv = cv2.cvtColor(image.astype(np.float32), cv2.COLOR_RGB2HSV)
+    turned = cv2.add(hsv, np.array([[360 * (rng.uniform(-options.max_delta, options.max_delta) % 1), 0, 0, 0]]).T)
+    return cv2.convertScaleAbs(cv2.cvtColor(turned, cv2.COLOR_HSV2RGB))
 
 
 _MOVES: dict[str, Callable[..., Shot]] = {

@@ -60,8 +60,8 @@ class Batches:
         self._info = info
         self._targets = targets
         self._size, self._seed = config.batch_size, config.seed
-        self._augmenter = Augmenter(config.data_augmentation_options, info.classes, records)
-        labels = [{marking.label for marking in record.annotation.markings} for record in records]
+        self._augmenter = Augmenter(config.data_augmentation_options, info.taxonomy, records)
+        labels = [set(record.labels) for record in records]
         self._order = ImageOrder(repeat_factors(labels, config.repeat_factor_threshold), config.seed)
 
     def __getitem__(self, step: int) -> Arrays:

@@ -1,26 +1,34 @@
 """Turns what the user gave as data into records that a config names."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from glob import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from roadmark.core.errors import RoadmarkError
+from roadmark.core.errors import RoadmarkError, first_few
+from roadmark.core.progress import map_collecting
 from roadmark.core.sampling import even_sample
-from roadmark.datasets.discovery import TRAINING_SPLIT, VALIDATION_SPLIT
-from roadmark.datasets.loading import Dataset, load_dataset
+from roadmark.core.taxonomy import Taxonomy
+from roadmark.datasets.copies import THUMBNAIL_SOURCE, Fingerprint, fingerprint_of, thumbnail_of
+from roadmark.datasets.discovery import TRAINING_SPLIT, VALIDATION_SPLIT, split_named
+from roadmark.datasets.loading import Dataset, Sample, load_dataset
 from roadmark.io.files import PathLike, existing_folder
+from roadmark.io.images import read_frame
 from roadmark.ipt.camera import Camera, read_cameras
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.splits import RecordSet, TrainingData
 from roadmark.pipelines.models.builder import options_of
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
-from roadmark.tfrecord_tools.reading import shards_by_split
+from roadmark.tfrecord_tools.reading import find_shards, read_fingerprints, read_taxonomy, shards_by_split
 from roadmark.tfrecord_tools.writing import write_records
 
+log = logging.getLogger(__name__)
+
+_USED_SPLITS, _TEST_SPLIT = (TRAINING_SPLIT, VALIDATION_SPLIT), "test"
 SAMPLE_SIZE = 200
 RECORDS_FOLDER = "records"  # in a model folder, when training was given a dataset
 
@@ -41,6 +49,7 @@ class DataSource:
         elif shards_by_split(folder := existing_folder(data)):
             self._dataset = None
             self.use_records_in(folder)
+            _name_unused({name: shards[0].name for name, shards in shards_by_split(folder).items()})
         else:
             # An old config's label map may be gone, and the dataset does not need it.
             declared = read_label_map(path).values() if Path(path := reader.label_map_path).is_file() else ()
@@ -48,7 +57,7 @@ class DataSource:
         if self._dataset:
             if TRAINING_SPLIT not in (splits := self._dataset.splits):
                 raise RoadmarkError(f"{self._dataset.root}: has no training split, only {', '.join(splits)}")
-            self.classes = self._dataset.classes
+            self.taxonomy = self._dataset.taxonomy
             return
         if renames:
             raise RoadmarkError("--rename applies to a dataset, not to records; pass it to `roadmark records`")
@@ -56,11 +65,43 @@ class DataSource:
             raise RoadmarkError("no data: pass --data, or set input_path and label_map_path in train_input_reader")
         label_map, count = read_label_map(reader.label_map_path), options_of(config.model).num_classes
         # The API gives a class to every id, used or not: COCO's 80 names make its 90 classes.
-        self.classes = classes_by_id(label_map) if count == max(label_map) else tuple(label_map.values())
+        names = classes_by_id(label_map) if count == max(label_map) else label_map.taxonomy.names
+        self.taxonomy = label_map.taxonomy if names == label_map.taxonomy.names else Taxonomy.declared(names)
+        with suppress(RoadmarkError):  # not every command needs the records, and those that do will name the cause
+            shards = find_shards(reader.tf_record_input_reader.input_path)
+            if shards and (stored := read_taxonomy(shards[0])) and stored.names == names:
+                self.taxonomy = stored
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.taxonomy.names
 
     @property
     def records(self) -> RecordSet:
-        return RecordSet(self.config, self.classes)
+        return RecordSet(self.config, self.classes, self._test_images)
+
+    def _test_images(self) -> list[Fingerprint]:
+        """A dataset's that are in neither its training nor its validation split, or the test records beside ours."""
+        problems: list[str] = []
+        if dataset := self._dataset:
+            images: list[Sample | Path] = [
+                *(sample for name, split in dataset.splits.items() if name not in _USED_SPLITS for sample in split),
+                *(
+                    p
+                    for p in dataset.unlabelled_images
+                    if _TEST_SPLIT in map(split_named, p.relative_to(dataset.root).parts)
+                ),
+            ]
+            found = list(map_collecting(_fingerprint, images, "Looking for copies of test images", problems))
+        else:
+            readers = self.config.train_input_reader, self.config.eval_input_reader
+            used = find_shards([path for reader in readers for path in reader.tf_record_input_reader.input_path])
+            beside = {shard for up in {s.parent for s in used} for shard in shards_by_split(up).get(_TEST_SPLIT, [])}
+            shards = [[shard] for shard in sorted(beside.difference(used))]
+            found = [each for part in map_collecting(read_fingerprints, shards, "Reading", problems) for each in part]
+        if problems:
+            log.warning("Copies of test images that cannot be read are not looked for: %s", first_few(problems))
+        return found
 
     @property
     def is_dataset(self) -> bool:
@@ -85,14 +126,13 @@ class DataSource:
         splits = {
             name: even_sample(samples, at_most)
             for name, samples in self._dataset.splits.items()
-            if name in (TRAINING_SPLIT, VALIDATION_SPLIT)
+            if name in _USED_SPLITS
         }
+        if at_most is None:
+            _name_unused({name: f"{name} ({len(own)} images)" for name, own in self._dataset.splits.items()})
         view, cameras = self._view(), read_cameras(reader.camera_path) if reader.camera_path else cameras
-        summary = write_records(
-            replace(self._dataset, splits=splits), folder, view=view, cameras=cameras, mirror=reader.mirrored_copies
-        )
-        if summary.problems:
-            raise RoadmarkError("\n  ".join(["mend or remove these files first:", *summary.problems]))
+        dataset = replace(self._dataset, splits=splits)
+        write_records(dataset, folder, view=view, cameras=cameras, mirror=reader.mirrored_copies, strict=True)
         self.use_records_in(folder)
 
     @contextmanager
@@ -121,6 +161,19 @@ class DataSource:
         for split, reader in readers.items():
             reader.tf_record_input_reader.input_path[:] = [escape(str(path)) for path in shards.get(split, [])]
             reader.label_map_path = label_map
+
+
+def _name_unused(splits: Mapping[str, str]) -> None:
+    if unused := [title for name, title in splits.items() if name not in (*_USED_SPLITS, _TEST_SPLIT)]:
+        log.warning(
+            "Not used, as it may be a test set: %s. Move it into the training split to use it", first_few(unused)
+        )
+
+
+def _fingerprint(image: Sample | Path) -> Fingerprint:
+    if isinstance(image, Path):
+        return Fingerprint(image.name, thumbnail_of(read_frame(image, THUMBNAIL_SOURCE).pixels))
+    return fingerprint_of(image, image.read_image(THUMBNAIL_SOURCE)[1].pixels)
 
 
 def apply_data_options(config: Pipeline, label_map: PathLike | None, view: str | None, camera: PathLike | None) -> None:

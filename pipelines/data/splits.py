@@ -1,17 +1,23 @@
-"""Reads a run's training and validation records. A test split is never read."""
+"""A run's training and validation records. Of a test split only the pictures are read, to keep their copies out."""
 
 import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from roadmark.core.errors import RoadmarkError, first_few
+from roadmark.datasets.copies import Fingerprint, scene_of
 from roadmark.datasets.formats import labelme
 from roadmark.io.files import json_bytes
 from roadmark.ipt.camera import Camera
 from roadmark.pipelines.config.schema.pipeline_pb2 import InputReader, Pipeline
+from roadmark.pipelines.data.leaks import fingerprints, split_off_validation, without_copies
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.tfrecord_tools.label_maps import read_label_map
-from roadmark.tfrecord_tools.reading import Record, find_shards, read_records
-from roadmark.tfrecord_tools.splitting import choose_validation, scene_of
+from roadmark.tfrecord_tools.reading import Record, find_shards, read_fingerprints, read_records
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,30 +47,42 @@ class RecordSet:
 
     config: Pipeline
     classes: tuple[str, ...]
+    read_test_images: Callable[[], list[Fingerprint]] = list
 
     def read(self, needs_outlines: bool) -> TrainingData:
-        reader = self.config.train_input_reader
+        reader, tests = self.config.train_input_reader, self.read_test_images()
         records = self._records_of(reader, needs_outlines)[:: max(1, reader.sample_1_of_n_examples)]
+        if not (training := without_copies(_originals(records), "training", tests, "test")):
+            raise RoadmarkError(
+                f"{records[0].shard}: every training image is a copy or near copy of a test image, as `roadmark check` "
+                "shows. Test on other drives, or take the test split away"
+            )
+        validation = []
         if self._has_validation_records:
-            return TrainingData(records, self.read_validation(needs_outlines))
-        originals = [record for record in records if not record.is_mirrored_copy]
-        chosen = choose_validation(
-            [record.annotation for record in originals], self.config.eval_config.validation_share
-        )
-        held = [originals[index] for index in sorted(chosen)]
-        scenes = {scene_of(record.annotation.image_path) for record in held}
-        training = [record for index, record in enumerate(originals) if index not in chosen]
-        training += [r for r in records if r.is_mirrored_copy and scene_of(r.annotation.image_path) not in scenes]
-        return TrainingData(training, self._for_validation(held))
+            validation = _originals(self._records_of(self.config.eval_input_reader, needs_outlines))
+            validation = without_copies(validation, "validation", fingerprints(training), "training")
+            if not (validation := without_copies(validation, "validation", tests, "test")):
+                log.warning("No validation image is left, so training scenes are set aside instead")
+        if not validation:
+            training, validation = split_off_validation(training, self.config.eval_config.validation_share)
+        return TrainingData(_with_mirrored_copies(training, records), self._for_validation(validation))
 
     def read_validation(self, needs_outlines: bool) -> list[Record]:
+        """For scoring alone, for which the training records may be gone, or be the very ones to score."""
         if not self._has_validation_records:
             return self.read(needs_outlines).validation
-        return self._for_validation(self._records_of(self.config.eval_input_reader, needs_outlines))
+        records = _originals(self._records_of(self.config.eval_input_reader, needs_outlines))
+        with suppress(RoadmarkError):
+            trained_on = read_fingerprints(
+                find_shards(self.config.train_input_reader.tf_record_input_reader.input_path)
+            )
+            if not (unseen := without_copies(records, "validation", trained_on, "training")):
+                log.warning("As that would leave none, all are scored. The score says nothing about other roads")
+            records = unseen or records
+        return self._for_validation(records)
 
     def sample(self, at_most: int) -> list[Record]:
-        records = self._records_of(self.config.train_input_reader, False, at_most)
-        return [record for record in records if not record.is_mirrored_copy]
+        return _originals(self._records_of(self.config.train_input_reader, False, at_most))
 
     @property
     def _has_validation_records(self) -> bool:
@@ -79,8 +97,18 @@ class RecordSet:
         return read_records(find_shards(patterns), label_map, needs_outlines, at_most)
 
     def _for_validation(self, records: list[Record]) -> list[Record]:
-        originals = [record for record in records if not record.is_mirrored_copy]
-        return originals[:: max(1, self.config.eval_input_reader.sample_1_of_n_examples)]
+        return records[:: max(1, self.config.eval_input_reader.sample_1_of_n_examples)]
+
+
+def _originals(records: list[Record]) -> list[Record]:
+    return [record for record in records if not record.is_mirrored_copy]
+
+
+def _with_mirrored_copies(training: list[Record], records: list[Record]) -> list[Record]:
+    """All `records` that are among the `training` images or mirror one of them, in their own order."""
+    kept = set(map(id, training))
+    barred = {scene_of(record.fingerprint.name) for record in _originals(records) if id(record) not in kept}
+    return [r for r in records if id(r) in kept or (r.is_mirrored_copy and scene_of(r.fingerprint.name) not in barred)]
 
 
 def checked_for_model(records: list[Record], info: ModelInfo) -> list[Record]:
@@ -88,6 +116,6 @@ def checked_for_model(records: list[Record], info: ModelInfo) -> list[Record]:
     views = TrainingData(records, []).views()
     if bool(views) != bool(info.birds_eye) or not set(views) <= set(info.birds_eye):
         raise RoadmarkError(f"{records[0].shard}: is not in the view that the model was trained in")
-    if unknown := sorted({m.label for record in records for m in record.annotation.markings} - set(info.classes)):
+    if unknown := sorted({label for record in records for label in record.labels} - set(info.classes)):
         raise RoadmarkError(f"{records[0].shard}: has the classes {first_few(unknown)}, which the model lacks")
     return records

@@ -1,25 +1,31 @@
 """Counts, problems and a preview of a dataset."""
 
+import os
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from pathlib import Path
 
 from tabulate import tabulate
 
-from roadmark.core.classes import CEYMO, class_colours
 from roadmark.core.drawing import contact_sheet, draw_markings, draw_tag, shrink
 from roadmark.core.errors import first_few
 from roadmark.core.markings import Pixels, Size
 from roadmark.core.polygons import clip_markings, frame_region
 from roadmark.core.progress import map_collecting
+from roadmark.datasets.copies import THUMBNAIL_SOURCE, Fingerprint, find_copies, fingerprint_of
+from roadmark.datasets.discovery import TRAINING_SPLIT, VALIDATION_SPLIT
 from roadmark.datasets.loading import Dataset, Sample
 from roadmark.io.files import PathLike, local_path
-from roadmark.io.images import encode_jpeg
+from roadmark.io.images import Frame, encode_jpeg
 from roadmark.io.outputs import OutputFolder
 
 _PREVIEW_FILE = "preview.jpg"
 _PREVIEW_COUNT = 12
 _TILE_WIDTH = 640
+_COPIES_FILE = "copies.txt"
+_COPIES_SHOWN = 20
 
 
 @dataclass
@@ -29,11 +35,13 @@ class DatasetCheck:
     sizes: Counter[Size] = field(default_factory=Counter)
     overhanging: list[Path] = field(default_factory=list)  # an annotation file for each such shape
     empty: list[Path] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)  # a line for each image with a copy or near copy in another split
     preview: Path | None = None
 
     def text(self) -> str:
         splits = self.dataset.splits
-        labels = [Counter(m.label for s in samples for m in s.annotation.markings) for samples in splits.values()]
+        markings = [[m for sample in samples for m in sample.annotation.markings] for samples in splits.values()]
+        labels = [Counter(m.label for m in own if not m.ignored) for own in markings]
         rows = [
             ["Images", *map(len, splits.values())],
             [
@@ -42,9 +50,11 @@ class DatasetCheck:
             ],
             ["Markings", *(counts.total() for counts in labels)],
         ]
-        for name in self.dataset.classes:
-            title = f"{name} ({CEYMO[name].name})" if name in CEYMO else name
-            rows.append([f"  {title}", *(counts[name] for counts in labels)])
+        for each in self.dataset.taxonomy:
+            title = each.name if each.description == each.name else f"{each.name} ({each.description})"
+            rows.append([f"  {title}", *(counts[each.name] for counts in labels)])
+        if any(ignored := [sum(m.ignored for m in own) for own in markings]):
+            rows.append(["Ignored regions", *ignored])
         lines = [tabulate(rows, ["", *splits], preserve_whitespace=True), ""]
         lines.append("Image sizes: " + first_few([f"{w}x{h} ({n})" for (w, h), n in self.sizes.most_common()]))
         if scenarios := Counter(s.annotation.scenario for s in self.dataset.samples() if s.annotation.scenario):
@@ -53,9 +63,19 @@ class DatasetCheck:
             "Shapes partly outside their image, which training clips": self.overhanging,
             "Shapes with no area inside their image, which training drops": self.empty,
             "Images without a usable annotation file": self.dataset.unlabelled_images,
+            "Images turned by their EXIF tag, which some labelling tools ignore (see the preview)": getattr(
+                self.dataset, "doubtful_turns", []
+            ),
         }.items():
             if paths:
                 lines.append(f"{title}: {len(paths)} ({first_few(list(dict.fromkeys(p.name for p in paths)))})")
+        if self.copies:
+            lines.append(
+                f"Copies and near copies across splits: {len(self.copies)}. Training leaves out the first of each pair"
+            )
+            lines += [f"  {line}" for line in self.copies[:_COPIES_SHOWN]]
+            if self.preview and len(self.copies) > _COPIES_SHOWN:
+                lines.append(f"  All are listed in {self.preview.with_name(_COPIES_FILE)}")
         return "\n".join([*lines, *([f"Preview: {self.preview}"] if self.preview else [])])
 
 
@@ -63,30 +83,53 @@ def check_dataset(dataset: Dataset, out: PathLike) -> DatasetCheck:
     """Decodes every image, and draws a preview into `out` that shows each class."""
     check = DatasetCheck(dataset, list(dataset.problems))
 
-    def measure(sample: Sample) -> tuple[Sample, Size]:
-        return sample, sample.read_image(at_least=(1, 1))[1].size
+    def measure(entry: tuple[str, Sample]) -> tuple[str, Sample, Frame]:
+        return *entry, entry[1].read_image(THUMBNAIL_SOURCE)[1]
 
-    usable = []
-    for sample, size in map_collecting(measure, dataset.samples(), "Checking", check.problems):
+    usable, pictures = [], dict[str, list[tuple[Path, Fingerprint]]]()
+    entries = [(split, sample) for split, samples in dataset.splits.items() for sample in samples]
+    for split, sample, frame in map_collecting(measure, entries, "Checking", check.problems):
         usable.append(sample)
-        check.sizes[size] += 1
+        check.sizes[size := frame.size] += 1
+        path = sample.image_file or sample.annotation_file
+        pictures.setdefault(split, []).append((path, fingerprint_of(sample, frame.pixels)))
         for marking in sample.annotation.markings:
             if clip_markings([marking], frame_region(size))[1]:
                 check.empty.append(sample.annotation_file)
             elif (marking.polygon < 0).any() or (marking.polygon > size).any():
                 check.overhanging.append(sample.annotation_file)
+    check.copies = list(_copies_across_splits(pictures, dataset.root))
     if usable:
         with OutputFolder(local_path(out), "check").replacing([_PREVIEW_FILE]) as output:
-            tiles = [_tile(sample, dataset) for sample in _choose_previews(usable, dataset)]
+            tiles = [_tile(sample, dataset) for sample in _choose_previews(usable, check)]
             output.write(_PREVIEW_FILE, encode_jpeg(contact_sheet(tiles, columns=3)))
+            if check.copies:
+                output.write(_COPIES_FILE, "".join(f"{line}\n" for line in check.copies).encode(errors="replace"))
         check.preview = output.folder / _PREVIEW_FILE
     return check
 
 
-def _choose_previews(samples: list[Sample], dataset: Dataset) -> list[Sample]:
+def _copies_across_splits(pictures: dict[str, list[tuple[Path, Fingerprint]]], root: Path) -> Iterator[str]:
+    """The first of each pair is the one that gives way: a validation image to any other, a training image to a test."""
+    splits = sorted(pictures, key=lambda split: (split != VALIDATION_SPLIT, split != TRAINING_SPLIT))
+    for own, other in combinations(splits, 2):
+        if own in (VALIDATION_SPLIT, TRAINING_SPLIT):
+            (paths, images), (other_paths, others) = (zip(*pictures[split], strict=True) for split in (own, other))
+            for index, copy in find_copies(images, others).items():
+                first, second = (os.path.relpath(path, root) for path in (paths[index], other_paths[copy.of]))
+                yield f"{first} ({own}) is {copy.kind} {second} ({other})"
+
+
+def _choose_previews(samples: list[Sample], check: DatasetCheck) -> list[Sample]:
+    doubtful = set(getattr(check.dataset, "doubtful_turns", [])[: _PREVIEW_COUNT // 2])
+    turned = [
+        index for index, sample in enumerate(samples) if (sample.image_file or sample.annotation_file) in doubtful
+    ]
     first_with = {m.label: i for i, sample in reversed(list(enumerate(samples))) for m in sample.annotation.markings}
     spread = range(0, len(samples), max(1, len(samples) // _PREVIEW_COUNT))
-    indices = dict.fromkeys([*(first_with[name] for name in dataset.classes if name in first_with), *spread])
+    indices = dict.fromkeys(
+        [*turned, *(first_with[name] for name in check.dataset.classes if name in first_with), *spread]
+    )
     return [samples[index] for index in list(indices)[:_PREVIEW_COUNT]]
 
 
@@ -95,6 +138,6 @@ def _tile(sample: Sample, dataset: Dataset) -> Pixels:
     pixels = shrink(frame.pixels, _TILE_WIDTH)
     scale = pixels.shape[1] / frame.size[0]
     markings = [replace(marking, polygon=marking.polygon * scale) for marking in sample.annotation.markings]
-    tile = draw_markings(pixels, markings, class_colours(dataset.classes))
+    tile = draw_markings(pixels, markings, dataset.taxonomy.colours)
     draw_tag(tile, sample.name, (0, 0), (32, 32, 32), 0.5)
     return tile

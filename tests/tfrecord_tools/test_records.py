@@ -1,26 +1,34 @@
+import gzip
 import hashlib
 import io
+import os
 import shutil
+import sys
 
+import cv2
 import numpy as np
 import pytest
+import shapely
 from helpers import iou, marking, rectangle, shape, visible_files, write_json, write_sample
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 from roadmark import RoadmarkError, load_dataset, write_records
-from roadmark.core.classes import CEYMO_CLASSES
-from roadmark.core.markings import Annotation
+from roadmark.core.markings import ANY_CLASS, Marking
+from roadmark.core.polygons import area, outlines_of
+from roadmark.core.taxonomy import CEYMO, Taxonomy
+from roadmark.datasets.copies import scene_of
 from roadmark.ipt.camera import Camera
 from roadmark.nets.tensorflow import tf
+from roadmark.pipelines.config.loading import load_config
+from roadmark.pipelines.data.sources import DataSource
 from roadmark.tfrecord_tools import writing
 from roadmark.tfrecord_tools.label_maps import classes_by_id, encode_label_map, read_label_map
-from roadmark.tfrecord_tools.reading import find_shards, read_records
-from roadmark.tfrecord_tools.record_files import read_record_file, write_record_file
-from roadmark.tfrecord_tools.splitting import choose_validation, scene_of
+from roadmark.tfrecord_tools.reading import find_shards, read_records, shards_by_split
+from roadmark.tfrecord_tools.record_files import read_record_files, write_record_file
 
-LABEL_MAP = dict(enumerate(CEYMO_CLASSES, 1))
+LABEL_MAP = dict(enumerate(CEYMO.names, 1))
 
 
 def read_back(folder, split="train", needs_outlines=True):
@@ -67,7 +75,7 @@ def test_record_files_are_tensorflows_byte_for_byte(tmp_path_factory, contents):
             writer.write(content)
     whole = theirs.read_bytes()
     assert ours.read_bytes() == whole
-    assert [whole[start : start + len(content)] for start, content in read_record_file(theirs)] == contents
+    assert [reread() for *_, reread in read_record_files([theirs])] == contents
 
 
 def test_any_changed_or_missing_byte_of_a_record_file_is_noticed(tmp_path):
@@ -77,7 +85,7 @@ def test_any_changed_or_missing_byte_of_a_record_file_is_noticed(tmp_path):
         for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 128]) + whole[at + 1 :]):
             path.write_bytes(damaged)
             with pytest.raises(RoadmarkError, match="corrupt or cut off at record 1"):
-                list(read_record_file(path))
+                list(read_record_files([path]))
 
 
 def test_records_keep_polygons_and_tags(serialized, tmp_path):
@@ -201,21 +209,135 @@ def test_label_maps(tmp_path):
         read_label_map(path)
 
 
-def test_frames_of_a_scene():
-    assert {scene_of(name) for name in ["141.jpg", "141a.jpg", "141b_jpg.rf.05f3.jpg"]} == {"141"}
-    assert scene_of("road.jpg") != scene_of("roam.jpg")
+def foreign_record(path, image=None, **features):
+    """One zebra in a picture of 200 by 100, as a script for the API writes it."""
+    boxes = {f"object/bbox/{axis}{end}": [value] for axis in "xy" for end, value in (("min", 0.1), ("max", 0.3))}
+    features = {"encoded": [image or picture()], "object/class/text": [b"zebra"], **boxes, **features}
+    example = tf.train.Example()
+    for key, values in features.items():
+        kind = {bytes: "bytes_list", int: "int64_list", float: "float_list"}[type(values[0])]
+        getattr(example.features.feature[f"image/{key}"], kind).value.extend(values)
+    write_record_file(path, [example.SerializeToString()])
+    return [path]
 
 
-@given(st.lists(st.tuples(st.sampled_from(CEYMO_CLASSES[:4]), st.integers(1, 3)), min_size=1, max_size=60))
-def test_validation_takes_whole_scenes_and_every_class(scenes):
-    annotations = [
-        Annotation([marking(label, 0, 0, 1, 1)], image_path=f"{number}{letter}.jpg")
-        for number, (label, frames) in enumerate(scenes)
-        for letter in ["", "a", "b"][:frames]
-    ]
-    held = choose_validation(annotations, 0.1)
-    validation, training = ([a for i, a in enumerate(annotations) if (i in held) == side] for side in (True, False))
-    labels = [label for label, _ in scenes]
-    assert not {scene_of(a.image_path) for a in validation} & {scene_of(a.image_path) for a in training}
-    assert {a.markings[0].label for a in training} == set(labels)
-    assert {a.markings[0].label for a in validation} == {label for label in labels if labels.count(label) > 1}
+def picture(image_format="JPEG", orientation=1):
+    exif, pixels, encoded = Image.Exif(), np.zeros((100, 200, 3), np.uint8), io.BytesIO()
+    exif[0x0112], pixels[10:30, 20:60] = orientation, 255
+    Image.fromarray(pixels).save(encoded, image_format, exif=exif)
+    return encoded.getvalue()
+
+
+@pytest.mark.parametrize("image_format", ["JPEG", "PNG"])
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_a_records_exif_turn_is_ignored_as_tensorflow_does(image_format, orientation, tmp_path):
+    (record,) = read_records(foreign_record(tmp_path / "a", picture(image_format, orientation)), {1: "zebra"}, False)
+    assert record.size == (200, 100) and record.read_frame().pixels[12:28, 22:58].min() > 200
+    assert record.annotation.markings[0].polygon == pytest.approx(rectangle(20, 10, 60, 30))
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "ignored"),
+    [
+        ("is_crowd", [1], True),
+        ("difficult", [1], True),
+        ("group_of", [1], True),
+        ("weight", [0.0], True),
+        ("weight", [1.0], False),
+        ("difficult", [0, 0, 0], False),
+        ("truncated", [1], False),
+    ],
+)
+def test_the_apis_flags_make_ignored_regions(key, values, ignored, tmp_path):
+    (record,) = read_records(foreign_record(tmp_path / "a", **{f"object/{key}": values}), {1: "zebra"}, False)
+    assert [each.ignored for each in record.annotation.markings] == [ignored] and bool(record.labels) != ignored
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "cause"), [("weight", [0.5], "weight of 0.5"), ("is_crowd", [0, 1], "one number for each")]
+)
+def test_flags_that_cannot_be_followed_are_refused(key, values, cause, tmp_path):
+    with pytest.raises(RoadmarkError, match=f"a: record 1: .*{cause}"):
+        read_records(foreign_record(tmp_path / "a", **{f"object/{key}": values}), {1: "zebra"}, False)
+
+
+@pytest.mark.parametrize("text", [b"c01", b"zebra"])
+def test_a_record_may_use_a_name_or_a_display_name(text, tmp_path):
+    (tmp_path / "map.pbtxt").write_text("item { id: 1 name: 'c00' } item { id: 2 name: 'c01' display_name: 'zebra' }")
+    shards = foreign_record(tmp_path / "a", **{"object/class/text": [text], "object/class/label": [1]})
+    assert read_records(shards, read_label_map(tmp_path / "map.pbtxt"), False)[0].labels == ["c01"]
+
+
+def test_masks_of_both_kinds_keep_their_holes_and_an_empty_one_is_no_background(tmp_path):
+    def read(mask):
+        (record,) = read_records(foreign_record(tmp_path / "a", **{"object/mask": mask}), {1: "zebra"}, True)
+        return [(round(area(each.polygon)), each.ignored) for each in record.annotation.markings]
+
+    ring = np.zeros((100, 200), np.uint8)
+    ring[10:30, 20:60], ring[15:25, 30:50] = 1, 0
+    for mask in ([cv2.imencode(".png", ring)[1].tobytes()], ring.ravel().astype(float).tolist()):
+        assert read(mask) == [(pytest.approx(600, abs=8), False)]
+    assert read([0.0] * ring.size) == [(800, True)]
+
+
+@pytest.mark.parametrize("compression", ["GZIP", "ZLIB"])
+def test_compressed_records(compression, tmp_path):
+    contents = [np.random.default_rng(size).bytes(size) for size in (200_000, 0, 5)]
+    with tf.io.TFRecordWriter(str(path := tmp_path / "train.record.gz"), compression) as writer:
+        for content in contents:
+            writer.write(content)
+    path.write_bytes(whole := 2 * path.read_bytes())
+    found = list(read_record_files(shards_by_split(tmp_path)["train"]))
+    assert [reread() for *_, reread in reversed(found)] == 2 * contents[::-1]
+    for damaged in (whole[:-3], whole[:999], gzip.compress(bytes(10**7)), gzip.compress(b"")):
+        path.write_bytes(damaged)
+        with pytest.raises(RoadmarkError, match="corrupt or cut off"):
+            list(read_record_files([path]))
+
+
+@pytest.mark.parametrize("cameras", [[], [Camera(((0, 0), (1, 0), (1, 1), (0, 1)))]])
+def test_ignored_regions_and_holes_survive_views_and_mirrors(cameras, tmp_path):
+    write_sample(tmp_path / "data", "a", shape("LA"))
+    dataset, ring = load_dataset(tmp_path / "data"), shapely.box(32, 8, 56, 40) - shapely.box(40, 16, 48, 32)
+    dataset.samples()[0].annotation.markings.extend(
+        [
+            Marking("DM", outlines_of(ring, holes=True)[0]),
+            marking("SL", 0, 30, 9, 40, ignored=True),
+            marking(ANY_CLASS, 0, 0, 9, 9, ignored=True),
+        ]
+    )
+    write_records(dataset, tmp_path / "out", cameras=cameras, mirror=True)
+    for record, arrow in zip(read_back(tmp_path / "out"), ["LA", "RA"], strict=True):
+        markings = record.annotation.markings
+        assert [(m.label, m.ignored) for m in markings] == [(arrow, 0), ("DM", 0), ("SL", 1), (ANY_CLASS, 1)]
+        assert area(markings[1].polygon / record.size) == pytest.approx(ring.area / (64 * 48))
+        features = tf.train.Example.FromString(record.reread()).features.feature
+        assert features["image/object/is_crowd"].int64_list.value == [0, 0, 1, 1]
+        assert features["image/object/weight"].float_list.value == [1, 1, 0, 0]
+        mask = np.array(Image.open(io.BytesIO(features["image/object/mask"].bytes_list.value[1])))
+        assert mask.mean() == pytest.approx(ring.area / (64 * 48), rel=0.02)
+
+
+def test_records_carry_their_taxonomy_and_a_twelfth_class_stops_no_mirroring(tmp_path):
+    write_sample(tmp_path / "data", "a", shape("LA"))
+    write_sample(tmp_path / "data", "b", shape("LA"), shape("box"))
+    taxonomy = Taxonomy.declared([*CEYMO.names, "box"]).changed("box", kind="area")
+    assert write_records(load_dataset(tmp_path / "data", taxonomy), tmp_path / "out", mirror=True).images == {
+        "train": 3
+    }
+    assert DataSource(load_config("paint_net"), tmp_path / "out").taxonomy == taxonomy
+
+
+def test_a_failure_leaves_the_earlier_records(split, tmp_path):
+    write_records(dataset := load_dataset(split), tmp_path / "out")
+    (split / "images/2.jpg").write_bytes(b"")
+    with pytest.raises(RoadmarkError, match=r"2\.jpg: the file is empty"):
+        write_records(dataset, tmp_path / "out", strict=True)
+    assert len(read_back(tmp_path / "out")) == 11
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_not_utf8(tmp_path):
+    write_sample(tmp_path / "data", os.fsdecode(b"stra\xdfe"), shape("SA"))
+    write_records(load_dataset(tmp_path / "data"), tmp_path / "out", cameras=[Camera(((0, 0), (1, 0), (1, 1), (0, 1)))])
+    assert read_back(tmp_path / "out")[0].annotation.image_path == "stra?e.jpg"

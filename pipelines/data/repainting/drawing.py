@@ -1,6 +1,6 @@
 """Draws new paint in perspective: standard symbols and crossings, and lines, covers and words that are no markings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import groupby
 
 import cv2
@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from roadmark.core.markings import Marking, Pixels, Points
 from roadmark.core.polygons import area, outlines_of
+from roadmark.core.taxonomy import MarkingClass
 from roadmark.ipt.ground import Mounting
 from roadmark.ipt.view import Matrix, View, scaling, transform_points
 from roadmark.pipelines.data.repainting.road import MARGIN, Patch, Road, wear
@@ -18,7 +19,7 @@ from roadmark.simulation.standards import SYMBOLS, other_word, standard_crossing
 
 _SHAPES_OF_EACH_CLASS = 150
 _LEGIBLE_ROWS, _LEGIBLE_AREA = 8, 70  # pixels
-_FEWEST_BARS = 5
+_CROSSING, _FEWEST_BARS = "PC", 5
 _YELLOW = np.array([1, 0.7, -0.15], np.float32)
 _STRIP = np.array([[-1, 0], [1, 0], [1, 1], [-1, 1]])
 _SQUARE = _STRIP * [1, 2] - [0, 1]
@@ -26,14 +27,14 @@ _CIRCLE = outlines_of(shapely.Point(0, 0).buffer(1, quad_segs=4))[0]
 
 
 class Shapes:
-    """A stock of standard symbols, for those of CeyMo's classes that the model has."""
+    """A stock of standard symbols, for the classes that have a stencil."""
 
-    def __init__(self, classes: Sequence[str]) -> None:
-        rng = np.random.default_rng(0)
-        labels = [label for label in SYMBOLS if label in classes] * _SHAPES_OF_EACH_CLASS
-        self.symbols = [(label, standard_symbol(label, rng)) for label in labels]
-        self.other_words = [other_word(rng) for _ in range(_SHAPES_OF_EACH_CLASS)] if "SL" in classes else []
-        self.has_crossings = "PC" in classes
+    def __init__(self, classes: Iterable[MarkingClass], with_other_words: bool) -> None:
+        rng, names = np.random.default_rng(0), {each.stencil: each.name for each in classes}
+        stencils = [stencil for stencil in SYMBOLS if stencil in names] * _SHAPES_OF_EACH_CLASS
+        self.symbols = [(names[stencil], standard_symbol(stencil, rng)) for stencil in stencils]
+        self.other_words = [other_word(rng) for _ in range(_SHAPES_OF_EACH_CLASS * with_other_words)]
+        self.crossing_label = names.get(_CROSSING)
 
 
 class Painter:
@@ -77,7 +78,7 @@ class Painter:
         self._apply([(patch, covered.clip(0, 1))], yellow_share=0.03)
         return polygon
 
-    def crossing(self) -> Marking | None:
+    def crossing(self, label: str) -> Marking | None:
         """One try at drawing the longest run of a crossing's bars that the free road takes."""
         rng = self._rng
         to_view = self._placed(0, 4.5 * 3 ** rng.random(), 1)
@@ -89,7 +90,7 @@ class Painter:
         self._apply([(patch, patch.inside) for _, patch in run], yellow_share=0.2)
         hull = shapely.multipoints(np.concatenate([bar for bar, _ in run])).convex_hull
         self._road.reserve(polygon := outlines_of(hull)[0])
-        return Marking("PC", polygon)
+        return Marking(label, polygon)
 
     def dashed_line(self) -> None:
         """Some have the raised studs, or the remains of an older dash, that make a dash look like an arrow."""

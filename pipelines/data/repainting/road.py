@@ -58,11 +58,11 @@ class Road:
     def __init__(self, image: Pixels, markings: list[Marking]) -> None:
         self._image = image
         patches = [Patch.of(marking.polygon, image) for marking in markings]
-        self.marked = [
-            (marking, patch, patch.road_colour(image)) for marking, patch in zip(markings, patches, strict=True)
-        ]
+        # An ignored region may lie anywhere and hold anything, so it is only kept free.
+        pairs = zip(markings, patches, strict=True)
+        self.marked = [(marking, patch, patch.road_colour(image)) for marking, patch in pairs if not marking.ignored]
         self._colours = np.reshape([colour for *_, colour in self.marked if colour is not None], (-1, 3))
-        self.far_row = min(marking.polygon[:, 1].min() for marking in markings)
+        self.far_row = min(marking.polygon[:, 1].min() for marking, *_ in self.marked)
         self._uses = np.zeros(image.shape[:2], np.uint8)
         for patch in patches:
             self._uses[patch.window] += patch.inside > 0

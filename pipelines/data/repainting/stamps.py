@@ -64,7 +64,7 @@ def _cut_stamps(record: Record) -> list[_Stamp]:
     groups = [marking.group for marking in record.annotation.markings]
     for marking in record.annotation.markings:
         is_part = marking.group is not None and groups.count(marking.group) > 1
-        if is_part or not is_clear_symbol(marking.polygon / record.size):
+        if marking.ignored or is_part or not is_clear_symbol(marking.polygon / record.size):
             continue
         polygon = marking.polygon / record.size * size_of(pixels)
         patch = Patch.of(polygon, pixels)

@@ -1,13 +1,16 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
-from helpers import marking
+from google.protobuf import text_format
 
 from roadmark import RoadmarkError
-from roadmark.core.classes import CEYMO_CLASSES
-from roadmark.ipt.view import View
-from roadmark.pipelines.config.loading import load_config, model_difference, parse_config, shipped_configs
-from roadmark.pipelines.data.augmentation import Augmenter, Shot
-from roadmark.pipelines.data.batches import ImageOrder, repeat_factors
+from roadmark.core.taxonomy import CEYMO
+from roadmark.eval import coco
+from roadmark.pipelines.config.loading import METRIC_SETS, load_config, model_difference, parse_config, shipped_configs
+from roadmark.pipelines.config.schema.model_pb2 import Hyperparams
+from roadmark.pipelines.models.boxes.hyperparams import build_style
 from roadmark.pipelines.models.builder import build_model, describe_model
 from roadmark.pipelines.training.optimizers import build_schedule
 
@@ -23,7 +26,7 @@ WEIGHT_COUNTS = {
 @pytest.mark.parametrize("name", shipped_configs())
 def test_every_shipped_config_builds(name):
     config = load_config(name)
-    model = build_model(config.model, describe_model(config.model, CEYMO_CLASSES))
+    model = build_model(config.model, describe_model(config.model, CEYMO.names))
     millions = sum(np.prod(weight.shape) for weight in model.network.weights) / 1e6
     assert millions == pytest.approx(
         next(n for prefix, n in WEIGHT_COUNTS.items() if name.startswith(prefix)), rel=0.06
@@ -98,42 +101,35 @@ def test_schedules(schedule, rates):
     assert {step: rate_at(step) for step in rates} == pytest.approx(rates)
 
 
-def moved(option, markings, classes=CEYMO_CLASSES, seed=0):
-    options = parse_config(f"train_config {{ data_augmentation_options {{ {option} }} }}", "test").train_config
-    shot = Shot(View.band(0, 1, (100, 100)), markings, (100, 100))
-    return Augmenter(options.data_augmentation_options, classes).move(shot, np.random.default_rng(seed)).in_view()
+@pytest.mark.xfail
+def test_a_config_with_cr_line_ends_and_comments(tmp_path):
+    text = shipped_configs()["ssd_mobilenet_v1"].read_text()
+    (path := tmp_path / "mac.config").write_bytes(text.replace("\n", "\r").encode())
+    assert load_config(path) == load_config("ssd_mobilenet_v1")
+    path.write_text(text + "eval_input_reader {} eval_input_reader: {}")
+    with pytest.raises(RoadmarkError, match="more than one eval_input_reader"):
+        load_config(path)
 
 
-@pytest.mark.parametrize(
-    ("labels", "classes", "pairs", "expected", "left"),
-    [
-        (["LA", "SRA", "DM"], CEYMO_CLASSES, "", ["RA", "SLA", "DM"], 80),
-        (["LA", "SL"], CEYMO_CLASSES, "", ["LA", "SL"], 10),
-        (["in"], ["in", "out"], "", ["in"], 10),
-        (["out"], ["in", "out"], "mirror { left: 'in' right: 'out' }", ["in"], 80),
-    ],
-)
-def test_mirroring_knows_the_labels(labels, classes, pairs, expected, left):
-    found = moved(
-        f"random_horizontal_flip {{ probability: 1 {pairs} }}",
-        [marking(label, 10, 0, 20, 5) for label in labels],
-        classes,
-    )
-    assert [each.label for each in found] == expected
-    assert found[0].polygon[:, 0].min() == pytest.approx(left)
+def test_loading_a_config_opens_nothing_that_it_names_and_imports_nothing_heavy():
+    script = """
+import sys
+from roadmark.pipelines.config import loading
+opened = []
+sys.addaudithook(lambda event, arguments: event == "open" and opened.append(str(arguments[0])))
+loading.load_config("paint_net", "train_input_reader { label_map_path: 'map.pbtxt' camera_path: 'camera.json' }")
+print([path.rpartition("/")[2] for path in opened if not path.endswith((".py", ".pyc"))])
+print(sorted({"numpy", "cv2", "tensorflow", "pycocotools"}.intersection(sys.modules)))
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert printed.splitlines() == ["['paint_net.config']", "[]"]
+    assert set(METRIC_SETS) == set(coco.METRIC_SETS)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_a_crop_holds_a_whole_object_and_enlarges_it(seed):
-    (found,) = moved("random_crop_image { max_area: 0.25 }", [marking("SA", 40, 40, 50, 50)], seed=seed)
-    assert np.ptp(found.polygon, axis=0).prod() >= 400
-
-
-def test_rare_classes_come_up_more_often():
-    factors = repeat_factors([{"rare"}, set(), *[{"common"}] * 8], threshold=0.9)
-    order = ImageOrder(factors, seed=0)
-    assert factors[:2] == pytest.approx([3, 1])
-    assert np.bincount([order[position] for position in range(1200)])[:2] == pytest.approx([300, 100], rel=0.12)
+def test_hyperparams_apply_only_to_the_kind_of_layer_that_they_name():
+    text = "regularizer { l2_regularizer { weight: 0.5 } } initializer { random_normal_initializer {} }"
+    conv, dense = (text_format.Parse(op + text, Hyperparams()) for op in ("", "op: FC "))
+    assert [build_style(each, op="FC").l2 for each in (conv, dense)] == [0, 0.5] and build_style(conv).l2 == 0.5
 
 
 def test_an_override_changes_an_augmentation_that_the_config_has():

@@ -1,0 +1,210 @@
+"""Finds copies and near copies among images, which would flatter a score if they lay in two splits."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from roadmark.core.markings import Pixels
+from roadmark.datasets.discovery import split_named
+from roadmark.datasets.loading import Sample
+
+THUMBNAIL_SOURCE = (64, 64)  # an image need be decoded no larger for its thumbnail
+_SIDE = 32
+# Correlations of fine detail. Different roads through one windscreen give 0.25, and one pair in a hundred 0.45.
+# Frames of a highway give 0.95 a frame apart, and 0.65 a second apart.
+_SAME, _ALIKE, _NEXT_FRAME, _VIDEO = 0.97, 0.75, 0.6, 0.5
+_FLAT, _NOISE, _RECODING = 0.2, 2, 12  # grey levels
+_GROUP, _MOST_GROUPINGS, _MOST_MATCHES = 2048, 12, 4
+_ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?))?\.rf\.\w+$", re.IGNORECASE)
+_VIDEO_WORD = re.compile(r"(?<![a-z])(frames?|clip|vid|video|mp4|mov|avi|mkv)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    name: str  # a file name, perhaps with folders; empty if it has none
+    thumbnail: bytes
+
+
+class Copy(NamedTuple):
+    of: int
+    kind: str  # completes "A is ... B"
+
+
+def thumbnail_of(pixels: Pixels) -> bytes:
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).tobytes()
+
+
+def fingerprint_of(sample: Sample, pixels: Pixels) -> Fingerprint:
+    return Fingerprint(sample.name + (sample.image_file or sample.annotation_file).suffix, thumbnail_of(pixels))
+
+
+def scene_of(file_name: str) -> str:
+    """`141`, `141a` and Roboflow's `141b_jpg.rf.<hash>` are frames of one scene."""
+    return re.sub(r"(?<=\d)[a-z]$", "", _source_of(file_name))
+
+
+def find_copies(images: Sequence[Fingerprint], others: Sequence[Fingerprint], by_name: bool = True) -> dict[int, Copy]:
+    """For each of `images` that has one, a copy, near copy or neighbouring frame among `others`."""
+    if not images or not others:
+        return {}
+    pictures, copies = _Pictures(images, others), dict[int, Copy]()
+    for first, second, kind in pictures.links(by_name):
+        if (index := min(first, second)) < len(images) <= (other := max(first, second)):
+            copies.setdefault(index, Copy(other - len(images), kind))
+    return dict(sorted(copies.items()))
+
+
+def group_scenes(images: Sequence[Fingerprint]) -> list[list[int]]:
+    """The indices of images that belong together: copies, frames of one scene, and whole videos."""
+    leaders = list(range(len(images)))
+
+    def leader_of(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    named: dict[str, int] = {}
+    links = [(named.setdefault(scene_of(image.name), i), i) for i, image in enumerate(images) if image.name]
+    for first, second, *_ in [*links, *(_Pictures(images).links() if images else ())]:
+        leaders[leader_of(first)] = leader_of(second)
+    scenes = defaultdict(list)
+    for index in range(len(images)):
+        scenes[leader_of(index)].append(index)
+    return list(scenes.values())
+
+
+def _source_of(file_name: str) -> str:
+    """The name without its suffix, the folders of splits, and what Roboflow adds to each of its variants."""
+    if not file_name:
+        return ""
+    path = PureWindowsPath(file_name)  # takes both kinds of slash
+    folders = [folder for folder in path.parent.parts if not split_named(folder)]
+    return str(PurePosixPath(*folders, _ROBOFLOW.sub("", path.stem.removesuffix(".mirrored"))))
+
+
+class _Pictures:
+    """One split's images, or two splits' one after the other."""
+
+    def __init__(self, first: Sequence[Fingerprint], second: Sequence[Fingerprint] = ()) -> None:
+        self._images = [*first, *second]
+        self._sources = [_source_of(image.name) for image in self._images]
+        self._in_second = np.arange(len(self._images)) >= len(first)
+        self._details = np.empty((len(self._images), _SIDE * _SIDE), np.float16)
+        self._is_plain = np.empty(len(self._images), bool)
+        for index, image in enumerate(self._images):
+            self._details[index], self._is_plain[index] = _detail_of(image.thumbnail)
+
+    def links(self, by_name: bool = True) -> Iterator[tuple[int, int, str]]:
+        """Pairs, the surest kinds first. With two splits, none that lie across them are passed over."""
+        yield from self._identical()
+        yield from self._alike()
+        if by_name:
+            yield from self._roboflow_variants()
+            yield from self._neighbouring_frames()
+
+    def _pairs(self, keys: Sequence[object]) -> Iterator[tuple[int, int]]:
+        """Each image with the last one that has its key, which is in the second split if any is."""
+        last = {key: index for index, key in enumerate(keys)}
+        return ((index, last[key]) for index, key in enumerate(keys) if key and last[key] != index)
+
+    def _identical(self) -> Iterator[tuple[int, int, str]]:
+        # A plain picture that one split holds under several names is a placeholder, and shows no place.
+        uses = Counter(zip((image.thumbnail for image in self._images), self._in_second, strict=True))
+        repeated = {thumbnail for (thumbnail, _), count in uses.items() if count > 1}
+        keys = [
+            (image.thumbnail, source or index) if is_plain and image.thumbnail in repeated else image.thumbnail
+            for index, (image, source, is_plain) in enumerate(
+                zip(self._images, self._sources, self._is_plain, strict=True)
+            )
+        ]
+        return ((*pair, "a copy of") for pair in self._pairs(keys))
+
+    def _alike(self) -> Iterator[tuple[int, int, str]]:
+        found = []
+        for group in self._groups():
+            rows, columns = group, group
+            if self._in_second.any():
+                rows, columns = group[~self._in_second[group]], group[self._in_second[group]]
+            (even, odd), (other_even, other_odd) = (
+                np.hsplit(self._details[each].astype(np.float32), 2) for each in (rows, columns)
+            )
+            likeness = even @ other_even.T + np.abs(odd @ other_odd.T)  # of the image or its mirror image
+            likeness[rows[:, None] == columns] = 0
+            for row in np.flatnonzero(likeness.max(axis=1, initial=0) >= _ALIKE):
+                best = np.argsort(-likeness[row], stable=True)[:_MOST_MATCHES]
+                found += [(float(likeness[row, column]), int(rows[row]), int(columns[column])) for column in best]
+        for value, first, second in sorted(found, reverse=True):
+            is_plain = self._is_plain[first] or self._is_plain[second]  # then all lies in a few pixels
+            if value >= _ALIKE and (not is_plain or 0 < self._largest_difference(first, second) <= _RECODING):
+                yield first, second, "a copy of" if value >= _SAME else "nearly the same as"
+
+    def _groups(self) -> Iterator[NDArray[np.intp]]:
+        """Small groups, such that two images which are alike will very likely meet in one.
+
+        Comparing all with all would take quadratic time. So they are halved along random directions, in several ways.
+        """
+        halvings = ((len(self._images) - 1) // _GROUP).bit_length()
+        rng, even = np.random.default_rng(0), np.hsplit(self._details, 2)[0]
+        for _ in range(min(_MOST_GROUPINGS, 3 * halvings) or 1):
+            groups = [np.arange(len(self._images))]
+            for along in rng.standard_normal((halvings, even.shape[1]), np.float32):
+                ordered = (group[np.argsort(even[group] @ along, stable=True)] for group in groups)
+                groups = [half for group in ordered for half in np.array_split(group, 2)]
+            yield from groups
+
+    def _largest_difference(self, first: int, second: int) -> int:
+        one, other = (np.frombuffer(self._images[index].thumbnail, np.uint8) for index in (first, second))
+        return int(np.abs(one.astype(int) - other).max())
+
+    def _roboflow_variants(self) -> Iterator[tuple[int, int, str]]:
+        """They may be cropped, turned or in a mosaic, so only their names tell."""
+        varied = {source for source, image in zip(self._sources, self._images, strict=True) if ".rf." in image.name}
+        keys = [source if source in varied else "" for source in self._sources]
+        return ((*pair, "made from the same source as") for pair in self._pairs(keys))
+
+    def _neighbouring_frames(self) -> Iterator[tuple[int, int, str]]:
+        sequences = defaultdict(list)
+        for index, source in enumerate(self._sources):
+            if match := re.fullmatch(r"(.*?)(\d{1,18})(\D*)", re.sub(r"(?<=\d)[a-z]$", "", source)):
+                sequences[f"{match[1]} {match[3]}"].append((int(match[2]), index))
+        for name, frames in sequences.items():
+            pairs = [(one, other) for (n, one), (m, other) in pairwise(sorted(frames)) if n != m]
+            likeness = [self._likeness(*pair) for pair in pairs]
+            # Numbers that are in both splits were counted apart, and are not of one video.
+            numbers = [{n for n, index in frames if self._in_second[index] == side} for side in (False, True)]
+            is_video = pairs and (_VIDEO_WORD.search(name) or np.median(likeness) >= _VIDEO)
+            needed = -1 if is_video and 2 * len(numbers[0] & numbers[1]) <= min(map(len, numbers)) else _NEXT_FRAME
+            for pair, value in zip(pairs, likeness, strict=True):
+                if value >= needed:
+                    yield *pair, "the frame next to"
+
+    def _likeness(self, first: int, second: int) -> float:
+        if self._is_plain[first] or self._is_plain[second]:
+            return 0.0
+        return float(self._details[first].astype(np.float32) @ self._details[second])
+
+
+def _detail_of(thumbnail: bytes) -> tuple[NDArray[np.float32], bool]:
+    """A unit vector, and whether the picture is plain: mostly flat or mostly noise, as no photograph is.
+
+    Every part of the picture counts the same, so that a shared bonnet or horizon cannot make two roads alike.
+    A mirror leaves the first half of the vector as it is, and changes the sign of the second.
+    """
+    grey = np.frombuffer(thumbnail, np.uint8).reshape(_SIDE, _SIDE).astype(np.float32)
+    detail = grey - (smooth := cv2.GaussianBlur(grey, (0, 0), 1))
+    usual = np.median(np.abs(detail))
+    is_plain = bool(usual < _FLAT or usual > np.median(np.abs(smooth - np.median(smooth))))
+    detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2) + _NOISE**2)
+    left, right = detail[:, : _SIDE // 2], detail[:, : _SIDE // 2 - 1 : -1]
+    vector = np.concatenate([left + right, left - right], axis=None)
+    return vector / (np.linalg.norm(vector) + 1e-3), is_plain
