@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError
@@ -36,18 +37,22 @@ def download(repository: str) -> Path:
         ) from error
 
 
-def from_timm(arrays: Arrays) -> Arrays:
-    """timm's MobileNet tensors under the names and in the axis order of `conv_norm`'s weights."""
+def from_timm(arrays: Arrays, renames: Mapping[str, str]) -> Arrays:
+    """timm's tensors under the names and in the axis order of `conv_norm`'s weights.
+
+    `renames` are patterns and their replacements, which in turn make a layer's name end in `/conv` or `/norm`.
+    """
     converted = {}
     for key, array in arrays.items():
-        key = re.sub(r"^conv_stem", "stem.conv", re.sub(r"^bn1", "stem.bn", key))
-        if not (match := re.fullmatch(r"(.+)\.(conv|bn)1?\.(\w+)", key)):
-            continue
-        layer, kind, part = match.groups()
-        if kind == "bn" and part in NORM_PARTS:
-            converted[f"backbone/{layer}/norm/{NORM_PARTS[part]}"] = array
-        elif kind == "conv" and array.shape[1] == 1:
-            converted[f"backbone/{layer}/conv/depthwise_kernel"] = array.transpose(2, 3, 0, 1)
-        elif kind == "conv":
-            converted[f"backbone/{layer}/conv/kernel"] = array.transpose(2, 3, 1, 0)
+        layer, _, part = key.rpartition(".")
+        for pattern, replacement in renames.items():
+            layer = re.sub(pattern, replacement, layer)
+        if layer.endswith("/norm") and part in NORM_PARTS:
+            converted[f"{layer}/{NORM_PARTS[part]}"] = array
+        elif layer.endswith("/conv") and part == "bias":
+            converted[f"{layer}/bias"] = array
+        elif layer.endswith("/conv") and array.shape[1] == 1:
+            converted[f"{layer}/depthwise_kernel"] = array.transpose(2, 3, 0, 1)
+        elif layer.endswith("/conv"):
+            converted[f"{layer}/kernel"] = array.transpose(2, 3, 1, 0)
     return converted

@@ -5,7 +5,7 @@ from functools import partial
 
 from roadmark.core.markings import Marking, Size
 from roadmark.nets import imagenet
-from roadmark.nets.backbones.mobilenet_v4 import IMAGENET_REPOSITORY
+from roadmark.nets.backbones.mobilenet_v4 import IMAGENET_REPOSITORY, TIMM_LAYERS
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays, Together, assign, name_of, read_arrays, values_of
 from roadmark.pipelines.models.paint_net.layout import SYMBOLS, ClassLayers
@@ -61,7 +61,7 @@ class PaintNet:
     def load_imagenet(self, arrays: Arrays | None) -> None:
         arrays = arrays or read_arrays(imagenet.download(IMAGENET_REPOSITORY))[0]
         backbone = [weight for weight in self.network.weights if name_of(weight).startswith("backbone/")]
-        assign(backbone, imagenet.from_timm(arrays))
+        assign(backbone, imagenet.from_timm(arrays, TIMM_LAYERS))
 
     def fine_tune_from(self, arrays: Arrays, classes: Sequence[str]) -> None:
         own = values_of(self.network.weights)

@@ -1,8 +1,6 @@
 """Five classic ImageNet networks, from an image to a feature vector. Layers are named as in timm."""
 
-import re
-
-from roadmark.nets.imagenet import NORM_PARTS
+from roadmark.nets.imagenet import from_timm
 from roadmark.nets.layers import conv_norm
 from roadmark.nets.tensorflow import keras, tf
 from roadmark.nets.weights import Arrays
@@ -107,18 +105,7 @@ _TIMM_LAYERS = {
 
 def grey_weights_from_timm(arrays: Arrays) -> Arrays:
     """timm's tensors under the names used here, for an image with one channel."""
-    converted = {}
-    for key, array in arrays.items():
-        layer, _, part = key.rpartition(".")
-        for pattern, replacement in _TIMM_LAYERS.items():
-            layer = re.sub(pattern, replacement, layer)
-        if layer.endswith("/norm") and part in NORM_PARTS:
-            converted[f"{layer}/{NORM_PARTS[part]}"] = array
-        elif layer.endswith("/conv") and part == "bias":
-            converted[f"{layer}/bias"] = array
-        elif layer.endswith("/conv") and array.shape[1] == 1:
-            converted[f"{layer}/depthwise_kernel"] = array.transpose(2, 3, 0, 1)
-        elif layer.endswith("/conv"):
-            kernel = array.sum(axis=1, keepdims=True) if array.shape[1] == 3 else array
-            converted[f"{layer}/kernel"] = kernel.transpose(2, 3, 1, 0)
-    return converted
+    return {
+        name: array.sum(axis=2, keepdims=True) if name.endswith("/kernel") and array.shape[2] == 3 else array
+        for name, array in from_timm(arrays, _TIMM_LAYERS).items()
+    }

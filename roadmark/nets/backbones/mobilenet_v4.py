@@ -4,6 +4,12 @@ from roadmark.nets.layers import conv_norm
 from roadmark.nets.tensorflow import tf
 
 IMAGENET_REPOSITORY = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+TIMM_LAYERS = {
+    r"^conv_stem$": "stem.conv",
+    r"^bn1$": "stem.bn",
+    r"^(.+)\.conv$": r"backbone/\1/conv",
+    r"^(.+)\.bn1?$": r"backbone/\1/norm",
+}
 _PIXEL_MEAN, _PIXEL_DEVIATION = 114.0, 58.0
 
 # For each block: first depthwise kernel, middle depthwise kernel (0 for none), expanded and output channels.
