@@ -3,11 +3,12 @@
 import contextlib
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from roadmark.core.markings import Annotation
+from roadmark.core.markings import ANY_CLASS, Annotation
 from roadmark.datasets.formats import coco
 
 METRIC_SETS = {"coco_detection_metrics": ("bbox", "DetectionBoxes"), "coco_mask_metrics": ("segm", "DetectionMasks")}
@@ -37,8 +38,20 @@ def coco_metrics(
 
 def _indexed(annotations: Sequence[Annotation], classes: Sequence[str], kind: str) -> COCO:
     index = COCO()
-    index.dataset = coco.document_of(annotations, classes)
-    for entry in index.dataset["annotations"] if kind == "bbox" else []:
-        entry["area"] = entry["bbox"][2] * entry["bbox"][3]  # the API sizes boxes by their own area
+    index.dataset = coco.document_of([_for_coco(annotation, classes) for annotation in annotations], classes)
+    for number, entry in enumerate(index.dataset["annotations"], 1):
+        entry["id"] = number  # COCO's code takes 0 for no match
+        if kind == "bbox":
+            entry["area"] = entry["bbox"][2] * entry["bbox"][3]  # the API sizes boxes by their own area
     index.createIndex()
     return index
+
+
+def _for_coco(annotation: Annotation, classes: Sequence[str]) -> Annotation:
+    """Images pair by their order, and a region that is ignored for every class is a crowd of each."""
+    markings = [
+        replace(marking, label=label)
+        for marking in annotation.markings
+        for label in (classes if marking.label == ANY_CLASS else [marking.label])
+    ]
+    return replace(annotation, markings=markings, image_id=None)

@@ -10,6 +10,7 @@ from roadmark.core.markings import ANY_CLASS, CEYMO_SCENARIOS, Annotation, Marki
 from roadmark.core.progress import progress
 from roadmark.core.taxonomy import CEYMO, Taxonomy, distinct_spellings
 from roadmark.datasets.formats import labelme
+from roadmark.datasets.formats.conventions import skipped_text
 from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair
 from roadmark.eval.scores import Evaluation
 from roadmark.io.files import PathLike, existing_folder, list_files, unique_names
@@ -40,8 +41,8 @@ def evaluate(
     truth = {path: labelme.read(path) for path in progress(truth_files.values(), "Reading truth")}
     paths = [prediction_files[name] for name in truth_files]
     predictions = {path: labelme.read(path) for path in progress(paths, "Reading predictions")}
-    if skipped := sum(len(a.skipped_shapes) for a in [*truth.values(), *predictions.values()]):
-        log.warning("Skipped, having no area: %d points and lines", skipped)
+    if skipped := skipped_text([*truth.values(), *predictions.values()]):
+        log.warning("%s", skipped)
     taxonomy = Taxonomy.declared(classes) if classes else _classes_of([*truth.values()], [*predictions.values()])
     images = []
     for name, truth_file in truth_files.items():
@@ -50,10 +51,17 @@ def evaluate(
             raise RoadmarkError(
                 f"{prediction_files[name]}: is for an image of {found.size[0]}x{found.size[1]}, "
                 f"but {truth_file} is for one of {true.size[0]}x{true.size[1]}"
+                + ". If it ignores the image's EXIF tag, `roadmark convert --to labelme` turns it upright"
+                * (true.size == found.size[::-1])
             )
         markings = _named(true, taxonomy, truth_file), _named(found, taxonomy, prediction_files[name])
         images.append(ImagePair(name, *markings, true.scenario, truth_file))
-    return Evaluation(images, taxonomy.names, iou_threshold)
+    evaluation = Evaluation(images, taxonomy.names, iou_threshold)
+    if regions := sum(len(image.ignored) for image in evaluation.images):
+        log.info(
+            "Not scored: %d ignored regions, and %d predictions in them", regions, sum(map(len, evaluation.excused))
+        )
+    return evaluation
 
 
 def _json_files(folder: PathLike) -> dict[str, Path]:

@@ -1,7 +1,7 @@
 """CeyMo's rule for pairing true markings with predicted ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,9 +9,10 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from roadmark.core.markings import Marking
+from roadmark.core.markings import ANY_CLASS, Marking
 
 DEFAULT_IOU_THRESHOLD = 0.3
+_IGNORED_SHARE = 0.5  # of a prediction
 
 Overlaps = list[list[tuple[int, float]]]  # for each true marking: (index of a prediction, IoU), in file order
 
@@ -25,6 +26,28 @@ class ImagePair:
     predictions: list[Marking]
     scenario: str | None = None
     truth_file: Path | None = None
+    ignored: list[Marking] = field(default_factory=list)
+
+    def with_ignored_apart(self) -> "ImagePair":
+        """An ignored region in the truth is nothing to find, and one among the predictions claims nothing."""
+        truth, predictions = ([m for m in side if not m.ignored] for side in (self.truth, self.predictions))
+        ignored = self.ignored + [marking for marking in self.truth if marking.ignored]
+        return replace(self, truth=truth, predictions=predictions, ignored=ignored)
+
+
+def excusable(image: ImagePair, iou_threshold: float) -> set[int]:
+    """The predictions that are not false if unmatched: they would match an ignored region, or lie mostly in such."""
+    found: set[int] = set()
+    if not image.ignored:
+        return found
+    regions = _shapes(image.ignored)
+    for index, (marking, shape) in enumerate(zip(image.predictions, _shapes(image.predictions), strict=True)):
+        own = regions[[region.label in (marking.label, ANY_CLASS) for region in image.ignored]]
+        shared = shapely.intersection(own, shape)
+        matches = shapely.area(shared) > iou_threshold * (shapely.area(own) + shape.area - shapely.area(shared))
+        if matches.any() or shapely.union_all(shared).area > _IGNORED_SHARE * shape.area:
+            found.add(index)
+    return found
 
 
 def measure_overlaps(images: Sequence[ImagePair]) -> list[Overlaps]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from roadmark.core.markings import CEYMO_SCENARIOS
-from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair, match, measure_overlaps
+from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair, excusable, match, measure_overlaps
 
 SCORE_THRESHOLDS = [step / 50 for step in range(50)]
 _CHANCE = 0.005  # of F1
@@ -46,7 +46,7 @@ class Counts:
 
 
 class Evaluation:
-    """CeyMo's scores for a set of images. Every label must be one of `classes`."""
+    """CeyMo's scores for a set of images. Every label must be one of `classes`, but for ignored regions."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Evaluation:
         classes: Sequence[str],
         iou_threshold: float = DEFAULT_IOU_THRESHOLD,
     ) -> None:
-        self.images = images
+        self.images = images = [image.with_ignored_apart() for image in images]
         self.classes = tuple(classes)
         self.iou_threshold = iou_threshold
         self._overlaps = measure_overlaps(images)
@@ -62,6 +62,9 @@ class Evaluation:
             match(image, overlaps, iou_threshold, set(range(len(image.predictions))))
             for image, overlaps in zip(images, self._overlaps, strict=True)
         ]
+        self._excusable = [excusable(image, iou_threshold) for image in images]
+        # For each image, the predictions that count as neither right nor false.
+        self.excused = [may - set(found.values()) for may, found in zip(self._excusable, self.matches, strict=True)]
 
     @cached_property
     def overall(self) -> Counts:
@@ -70,12 +73,12 @@ class Evaluation:
     @cached_property
     def by_class(self) -> dict[str, Counts]:
         counts = {name: Counts() for name in self.classes}
-        for image, matches in zip(self.images, self.matches, strict=True):
+        for image, matches, excused in zip(self.images, self.matches, self.excused, strict=True):
             for index, marking in enumerate(image.truth):
                 counts[marking.label].true += 1
                 counts[marking.label].matched += index in matches
-            for marking in image.predictions:
-                counts[marking.label].predicted += 1
+            for index, marking in enumerate(image.predictions):
+                counts[marking.label].predicted += index not in excused
         return counts
 
     @cached_property
@@ -106,8 +109,10 @@ class Evaluation:
     def confusion(self) -> Counter[tuple[str | None, str | None]]:
         """Counts of (true class, predicted class). None stands for a miss or for a false marking."""
         pairs: Counter[tuple[str | None, str | None]] = Counter()
-        for image, overlaps, matches in zip(self.images, self._overlaps, self.matches, strict=True):
-            unused = set(range(len(image.predictions))) - set(matches.values())
+        for image, overlaps, matches, excused in zip(
+            self.images, self._overlaps, self.matches, self.excused, strict=True
+        ):
+            unused = set(range(len(image.predictions))) - set(matches.values()) - excused
             unmatched = [[] if index in matches else row for index, row in enumerate(overlaps)]
             paired = matches | match(image, unmatched, self.iou_threshold, unused, same_label=False)
             for index, marking in enumerate(image.truth):
@@ -122,15 +127,15 @@ class Evaluation:
         if not scores or None in scores:
             return {}
         curve = {threshold: Counts(true=self.overall.true) for threshold in SCORE_THRESHOLDS}
-        for image, overlaps in zip(self.images, self._overlaps, strict=True):
+        for image, overlaps, may_excuse in zip(self.images, self._overlaps, self._excusable, strict=True):
             last_kept: set[int] = set()
-            matched = 0
+            matched: set[int] = set()
             for threshold, counts in curve.items():
                 kept = {i for i, marking in enumerate(image.predictions) if (marking.score or 0) >= threshold}
                 if kept != last_kept:
-                    last_kept, matched = kept, len(match(image, overlaps, self.iou_threshold, kept))
-                counts.matched += matched
-                counts.predicted += len(kept)
+                    last_kept, matched = kept, set(match(image, overlaps, self.iou_threshold, kept).values())
+                counts.matched += len(matched)
+                counts.predicted += len(kept - may_excuse | matched) if may_excuse else len(kept)
         return curve
 
     def best_score_threshold(self) -> float:
@@ -162,7 +167,7 @@ class Evaluation:
         for index in indices:
             counts.matched += len(self.matches[index])
             counts.true += len(self.images[index].truth)
-            counts.predicted += len(self.images[index].predictions)
+            counts.predicted += len(self.images[index].predictions) - len(self.excused[index])
         return counts
 
     def _mean_f1(self, classes: Sequence[str]) -> float:

@@ -13,6 +13,8 @@ from roadmark.core.errors import RoadmarkError, first_few, naming
 from roadmark.core.markings import Size
 from roadmark.core.masks import coverage
 from roadmark.datasets.formats import labelme
+from roadmark.datasets.formats.conventions import SPECK
+from roadmark.datasets.splits import TEST_SPLIT, TRAINING_SPLIT, VALIDATION_SPLIT, splits_of_folders
 from roadmark.io.files import PathLike, existing_folder, list_files, read_bytes
 from roadmark.io.images import size_of
 from roadmark.io.tables import read_table
@@ -24,7 +26,6 @@ from roadmark.retroreflection.scene import CROP_SHARE, SCENE_KINDS, Plane, Scene
 log = logging.getLogger(__name__)
 
 PLATE, MARKING = "plate", "marking"
-_HELD_OUT = {"val", "valid", "validation", "test"}
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class LabelledFrame:
 @dataclass
 class Labels:
     training: list[LabelledFrame] = field(default_factory=list)
-    held_out: list[LabelledFrame] = field(default_factory=list)  # under a folder named val or test
+    held_out: list[LabelledFrame] = field(default_factory=list)  # in any split but the training one
 
 
 def load_labels(dataset: PathLike) -> Labels:
@@ -92,11 +93,11 @@ def load_labels(dataset: PathLike) -> Labels:
     for path in frames:
         namesakes[path.stem].append(path)
     labels, unlabelled = Labels(), []
+    held_out = _held_out_folders(root, {path.parent for path in frames})
     for path in frames:
         own = [label for label in by_stem[path.stem] if _nearest(label, namesakes[path.stem]) == path]
         if frame := _labelled(path, own, *truths[layout.drive_of(path)].get(path.name, (None, None))):
-            is_held_out = _HELD_OUT & {part.lower() for part in path.relative_to(root).parts[:-1]}
-            (labels.held_out if is_held_out else labels.training).append(frame)
+            (labels.held_out if path.parent in held_out else labels.training).append(frame)
         else:
             unlabelled.append(path.name)
     if len(unlabelled) == len(frames):
@@ -107,6 +108,16 @@ def load_labels(dataset: PathLike) -> Labels:
     if unlabelled:
         log.warning("Left out %d frames without a label: %s", len(unlabelled), first_few(unlabelled))
     return labels
+
+
+def _held_out_folders(root: Path, folders: set[Path]) -> set[Path]:
+    """Drives beside `val/` are for training, unless a folder is named for that."""
+    splits = splits_of_folders(root, folders, (layout.USABLE, layout.UNUSABLE))
+    others = set(splits.values()) - {None, TRAINING_SPLIT}
+    held_out = others if TRAINING_SPLIT in splits.values() else others & {VALIDATION_SPLIT, TEST_SPLIT}
+    if unexpected := sorted(map(str, held_out - {VALIDATION_SPLIT, TEST_SPLIT})):
+        log.warning("Held out, lying beside the training folder: %s", first_few(unexpected))
+    return {folder for folder, split in splits.items() if split in held_out}
 
 
 def _nearest(label: Path, frames: list[Path]) -> Path:
@@ -134,6 +145,8 @@ def _labelled(path: Path, files: list[Path], kind: Status | None, ratio: float |
 def _status_in(path: Path) -> Status | None:
     """Usable with both polygons and no flag. None if there were flags to tick, and the frame was passed over."""
     annotation = labelme.parse(document := read_json(path))
+    if any(marking.ignored for marking in annotation.markings):
+        raise ValueError("has an ignored region; outline only what is sure, or flag the frame as unusable")
     names = {marking.label.strip().lower() for marking in annotation.markings}
     if stray := sorted(names - {PLATE, MARKING}):
         raise ValueError(f"has the label {first_few(stray)}; the known ones are {PLATE} and {MARKING}")
@@ -143,8 +156,8 @@ def _status_in(path: Path) -> Status | None:
         raise ValueError(f"has the flag {stray[0]}; the known ones are {', '.join(SCENE_KINDS)} and {Status.UNUSABLE}")
     if kinds := [Status(name) for name in ticked if name != Status.OK]:
         return kinds[0] if len(kinds) == 1 else Status.UNUSABLE
-    if annotation.skipped_shapes:
-        raise ValueError(f"has a {annotation.skipped_shapes[0]}, which covers no area; draw polygons")
+    if shapes := [kind for kind in annotation.skipped_shapes if kind != SPECK]:
+        raise ValueError(f"has a {shapes[0]}, which covers no area; draw polygons")
     if names == {MARKING}:
         raise ValueError(f"has a {MARKING} but no {PLATE}; outline the plate, or flag the frame as unusable")
     if flags and not names:

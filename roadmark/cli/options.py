@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from roadmark.core.errors import RoadmarkError
+from roadmark.datasets import formats
 
 if TYPE_CHECKING:
     from roadmark.datasets.loading import Dataset
     from roadmark.retroreflection.calibration import Fit
 
 Command = Callable[..., Any]
-FORMATS = click.Choice(["labelme", "voc", "mask", "coco"], case_sensitive=False)
+FORMATS = click.Choice(list(formats.FORMATS), case_sensitive=False)
 POSITIVE = click.IntRange(min=1)
 MINUTES = click.FloatRange(min=0, min_open=True)
 SHARE = click.FloatRange(0, 1)
@@ -91,4 +92,4 @@ def fail_on(problems: Sequence[str]) -> None:
     """Ends a command that did the rest of its work, but could not use some files."""
     if problems:
         count = "1 file has a problem" if len(problems) == 1 else f"{len(problems)} files have problems"
-        raise RoadmarkError("\n  ".join([f"{count}; the others were done.", *problems]))
+        raise RoadmarkError("\n  ".join([f"{count}; any others were done.", *problems]))

@@ -50,7 +50,7 @@ class Annotation:
     camera: str | None = None
     vehicle: str | None = None
     embeds_image: bool = False
-    skipped_shapes: list[str] = field(default_factory=list)  # the kinds of those without area
+    skipped_shapes: list[str] = field(default_factory=list)  # the kinds of those that mark no area
     image_id: int | str | None = None  # COCO's
     flags: Mapping[str, bool] = field(default_factory=dict)  # labelme's, for the whole image
 

@@ -2,27 +2,30 @@
 
 import logging
 import posixpath
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
+from os.path import realpath
 from pathlib import Path
 
+import numpy as np
+import shapely
+
 from roadmark.core.errors import RoadmarkError, naming
-from roadmark.core.markings import Annotation, Size
+from roadmark.core.markings import ANY_CLASS, Annotation, Marking, box_around
+from roadmark.core.polygons import area, shape_of, without_bridges
 from roadmark.core.progress import map_collecting
-from roadmark.datasets.formats import coco, colour_mask, labelme, voc
+from roadmark.core.taxonomy import Taxonomy
+from roadmark.datasets.formats import format_named
+from roadmark.datasets.formats.base import Detail, Format
+from roadmark.datasets.formats.conventions import tags_of
 from roadmark.datasets.loading import Dataset, Sample
-from roadmark.io.files import PathLike, json_bytes, local_path, read_bytes
+from roadmark.io.files import PathLike, local_path, read_bytes
 from roadmark.io.images import decode_frame, encode_png
 from roadmark.io.outputs import OutputFolder
 
 log = logging.getLogger(__name__)
-
-_FILES = {
-    "labelme": "{split}/polygon_annotations/{name}.json",
-    "voc": "{split}/bbox_annotations/{name}.xml",
-    "mask": "{split}/mask_annotations/{name}.png",
-    "coco": "{split}/annotations.json",
-}
 
 
 def convert_dataset(dataset: Dataset, to: str, out: PathLike) -> list[str]:
@@ -30,32 +33,64 @@ def convert_dataset(dataset: Dataset, to: str, out: PathLike) -> list[str]:
 
     Returns the problems: the files that were left out, each with the cause.
     """
-    if to not in _FILES:
-        raise RoadmarkError(f"unknown format {to!r}; the known ones are {', '.join(_FILES)}")
-    problems = list(dataset.problems)
-    names = {_FILES[to].format(split=split, name=s.name) for split, samples in dataset.splits.items() for s in samples}
+    form, problems = format_named(to), list(dataset.problems)
+    names = {_annotation_name(form, split, sample) for split, samples in dataset.splits.items() for sample in samples}
     output = OutputFolder(local_path(out), f"convert-{to}")
-    with output.replacing(sorted(names)):
-        earlier = {(output.folder / name).resolve() for name in output.earlier_results()}
-        inputs = {path.resolve() for s in dataset.samples() for path in (s.image_file, s.annotation_file) if path}
-        if earlier & inputs:
-            raise RoadmarkError(f"{output.folder}: this would replace the files that it reads; choose another folder")
+    written: list[Annotation] = []
+    with output.replacing(sorted(names), problems):
+        earlier = list(output.earlier_results())
+        _refuse_own_input(dataset, output.folder, earlier)
         for split, samples in dataset.splits.items():
-            convert = partial(_convert_sample, output, earlier, dataset, split, to)
-            annotations = list(map_collecting(convert, samples, f"Converting {split}", problems))
-            if to == "coco":
-                output.write(_FILES[to].format(split=split), json_bytes(coco.document_of(annotations, dataset.classes)))
-            elif to == "mask":
-                palette = colour_mask.encode_palette(dataset.taxonomy.colours)
-                output.write(f"{split}/mask_annotations/{colour_mask.PALETTE_FILE}", palette)
+            convert = partial(_convert_sample, output, form, dataset.taxonomy, split)
+            done = dict(map_collecting(convert, samples, f"Converting {split}", problems))
+            annotations = list(done.values())
+            files = form.side_files(annotations, dataset.taxonomy)
+            if not form.has_file_per_image:
+                files[form.file] = form.encode(annotations, dataset.taxonomy)
+            # An earlier file still means the same only beside the same palette, or the like.
+            elif all(_holds(output.folder / split / name, content) for name, content in files.items()):
+                output.keep(_results_of_failures(earlier, split, problems, done))
+            for name, content in files.items():
+                output.write(f"{split}/{name}", content)
+            written += annotations
+        if not written:
+            output.cancel()
     if dropped := sum(len(m.polygon) < 3 for sample in dataset.samples() for m in sample.annotation.markings):
         log.warning("Dropped, having fewer than three points: %d polygons", dropped)
+    lost = Counter(detail for annotation in written for detail in form.cannot_hold if _HAS[detail](annotation))
+    if lost:
+        listed = "; ".join(f"{detail} ({count} of {len(written)} images)" for detail, count in lost.items())
+        log.warning("Not kept, since the format %s cannot hold them: %s", to, listed)
     return problems
 
 
+def _annotation_name(form: Format, split: str, sample: Sample) -> str:
+    return f"{split}/{form.file.format(name=sample.name)}"
+
+
+def _refuse_own_input(dataset: Dataset, out: Path, earlier: list[str]) -> None:
+    """Earlier results are replaced, which harms none of the images that stay where they are."""
+    inputs = {realpath(sample.annotation_file) for sample in dataset.samples()}
+    for split, samples in dataset.splits.items():
+        places = {realpath(s.source): realpath(out / split / f"images/{s.name}{s.source.suffix}") for s in samples}
+        inputs |= {source for source, target in places.items() if source != target}
+    if any(realpath(out / name) in inputs for name in earlier):
+        raise RoadmarkError(f"{out}: this would replace the files that it reads; choose another folder")
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and read_bytes(path) == content
+
+
+def _results_of_failures(earlier: list[str], split: str, problems: list[str], done: Collection[str]) -> list[str]:
+    """A problem starts with the name of its file, which has the stem of its results."""
+    failed = {Path(problem.partition(": ")[0]).stem for problem in problems} - {Path(name).name for name in done}
+    return [name for name in earlier if name.startswith(f"{split}/") and Path(name).stem in failed]
+
+
 def _convert_sample(
-    output: OutputFolder, earlier: set[Path], dataset: Dataset, split: str, to: str, sample: Sample
-) -> Annotation:
+    output: OutputFolder, form: Format, taxonomy: Taxonomy, split: str, sample: Sample
+) -> tuple[str, Annotation]:
     image, frame = sample.read_image(at_least=(1, 1))
     if sample.image_file:
         suffix = sample.image_file.suffix
@@ -63,28 +98,38 @@ def _convert_sample(
         suffix = ".jpg"
     else:
         image, suffix = encode_png(decode_frame(image).pixels), ".png"
-    image_name, name = (
-        f"{split}/images/{sample.name}{suffix}",
-        _FILES[to].format(split=split, name=sample.name),
-    )
+    name, image_name = _annotation_name(form, split, sample), f"{split}/images/{sample.name}{suffix}"
     annotation = replace(
         sample.annotation,
         markings=[marking for marking in sample.annotation.markings if len(marking.polygon) >= 3],
         size=frame.size,
         image_path=posixpath.relpath(image_name, posixpath.dirname(name)),
     )
-    if to != "coco":
+    if form.has_file_per_image:
         with naming(sample.annotation_file):
-            output.write(name, _encode(annotation, frame.size, to, dataset))
-    # Another format's run may have put the same image here already.
-    if (path := (output.folder / image_name).resolve()) in earlier or not path.is_file() or read_bytes(path) != image:
-        output.write(image_name, image)
-    return annotation
+            output.write(name, form.encode([annotation], taxonomy))
+    output.write(image_name, image)
+    return sample.name, annotation
 
 
-def _encode(annotation: Annotation, size: Size, to: str, dataset: Dataset) -> bytes:
-    if to == "labelme":
-        return json_bytes(labelme.document_of(annotation), indent=1)
-    if to == "voc":
-        return voc.encode(annotation)
-    return colour_mask.encode(annotation.markings, size, dataset.taxonomy.colours)
+def _any_marking(test: Callable[[Marking], object]) -> Callable[[Annotation], bool]:
+    return lambda annotation: any(map(test, annotation.markings))
+
+
+def _any_touch(annotation: Annotation) -> bool:
+    shapes = [shape_of(marking.polygon) for marking in annotation.markings]
+    first, second = shapely.STRtree(shapes).query(np.array(shapes, object), "dwithin", distance=1)
+    return bool((first != second).any())
+
+
+_HAS: dict[Detail, Callable[[Annotation], bool]] = {
+    Detail.OUTLINE: _any_marking(lambda m: area(m.polygon) < 0.999 * area(box_around(m.polygon))),
+    Detail.HOLE: _any_marking(lambda m: len(without_bridges(m.polygon)) > 1),
+    Detail.SEPARATION: _any_touch,
+    Detail.IGNORED: _any_marking(lambda m: m.ignored),
+    Detail.IGNORED_CLASS: _any_marking(lambda m: m.ignored and m.label != ANY_CLASS),
+    Detail.ID: _any_marking(lambda m: m.group is not None),
+    Detail.FLAGS: _any_marking(lambda m: any(m.attributes.values())),
+    Detail.SCORE: _any_marking(lambda m: m.score is not None),
+    Detail.IMAGE_TAGS: lambda annotation: bool(tags_of(annotation)),
+}

@@ -1,180 +1,150 @@
-"""Recognises a dataset's folders: which files belong to which split, and which image to which annotation."""
+"""A dataset's files: which are images, which image an annotation is about, and which split each is in."""
 
 import logging
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import takewhile
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePath, PureWindowsPath
 
 from roadmark.core.errors import first_few
-from roadmark.core.taxonomy import tidy
-from roadmark.datasets.formats.colour_mask import PALETTE_FILE
+from roadmark.datasets.formats import FORMATS, format_named
+from roadmark.datasets.image_index import ImageIndex, name_key, shared_start
+from roadmark.datasets.splits import TRAINING_SPLIT as TRAINING_SPLIT
+from roadmark.datasets.splits import UNLISTED_SPLIT, furthest_from_training, split_named, splits_of_folders
+from roadmark.datasets.splits import VALIDATION_SPLIT as VALIDATION_SPLIT
+from roadmark.datasets.splits import split_named_within as split_named_within
 from roadmark.io.files import list_files
 from roadmark.io.images import IMAGE_SUFFIXES
-from roadmark.io.outputs import listed_results
+from roadmark.io.outputs import without_own_results
+from roadmark.io.result_lists import ResultList
 from roadmark.io.text import read_text
 
 log = logging.getLogger(__name__)
 
-TRAINING_SPLIT = "train"
-VALIDATION_SPLIT = "val"
-_SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], TRAINING_SPLIT),
-    **dict.fromkeys(["val", "valid", "validation", "dev", "eval"], VALIDATION_SPLIT),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
-_MASK_FOLDERS = {"mask_annotations", "masks", "segmentationclass"}
-_INSTANCE_MASK_FOLDER = "segmentationobject"
-_KIND_FOLDERS = {"images", "jpegimages", "annotations", "labels", "polygon_annotations", "bbox_annotations"}
+_KIND_FOLDERS = {"images", "jpegimages", "imgs", "img", "annotations", "labels", "imagesets"}
+_LIST_SUFFIXES = (".txt", ".lst", ".list", ".csv")
 
 
-@dataclass
-class SplitFiles:
-    images: list[Path] = field(default_factory=list)
-    json: list[Path] = field(default_factory=list)
-    xml: list[Path] = field(default_factory=list)
-    masks: list[Path] = field(default_factory=list)
-    palette: Path | None = None
-    unsorted: set[Path] = field(default_factory=set)  # files that are here only for lying in no split's folder
+class DatasetFiles:
+    def __init__(self, root: Path, problems: list[str], only_format: str | None = None) -> None:
+        """With `only_format`, the other formats' files are left out."""
+        formats = [format_named(name) for name in FORMATS]
+        paths = _without_own_results(root, list_files(root, problems))
+        self._kinds = _KIND_FOLDERS.union(*(each.folders for each in formats))
+        parents = {path.parent for path in paths}
+        self._folders = {parent: [name.casefold() for name in parent.relative_to(root).parts] for parent in parents}
+        self._splits = splits_of_folders(root, parents, self._kinds)
+        claimed = {(each.suffix, folder) for each in formats for folder in each.folders}
+        unwanted = {each.suffix for each in formats} - {format_named(only_format).suffix} if only_format else set()
+        self.images: list[Path] = []
+        self.others: list[Path] = []
+        for path in paths:
+            suffix = path.suffix.lower()
+            if suffix in IMAGE_SUFFIXES and not any((suffix, name) in claimed for name in self.folders_of(path)):
+                self.images.append(path)
+            elif suffix not in unwanted or suffix in _LIST_SUFFIXES:
+                self.others.append(path)
+        self._others_by_stem: dict[str, list[Path]] = defaultdict(list)
+        for path in self.others:
+            self._others_by_stem[path.stem].append(path)
+        by_split: dict[str | None, list[Path]] = defaultdict(list)
+        for image in self.images:
+            by_split[self.split_of(image)].append(image)
+        self._indexes = {split: ImageIndex(images) for split, images in by_split.items()}
 
+    def folders_of(self, path: Path) -> list[str]:
+        """The folders between the root and a file, in lower case."""
+        return self._folders[path.parent]
 
-def split_named(name: str) -> str | None:
-    """`train`, `val` or `test` for names such as `Valid`, `train2017` and `test_set`."""
-    return _SPLIT_NAMES.get(re.sub(r"(?<=[a-z])[ _-]?(20\d\d|set|data|images|split)$", "", name.casefold()))
+    def split_of(self, path: Path) -> str | None:
+        """By its folders alone. A stated path may lead out of the dataset, to a folder of which nothing is known."""
+        return self._splits.get(path.parent)
 
+    def twins_of(self, path: Path) -> list[Path]:
+        """`Annotations/a.xml` for `SegmentationClass/a.png`, but not another drive's `a`."""
+        own = self._apart_from_kind(path)
+        return [twin for twin in self._others_by_stem[path.stem] if twin != path and self._apart_from_kind(twin) == own]
 
-def split_named_within(name: str) -> str | None:
-    """The split in a name such as `instances_val2017` or `train.record`."""
-    return next(filter(None, map(split_named, re.split(r"[\W_]+", name))), None)
+    def nearest(self, name: str, path: Path) -> Path | None:
+        """Of the files called `name`, the one that shares most of its way with `path`."""
+        files = [file for file in self._others_by_stem[Path(name).stem] if file.name == name]
+        return max(files, key=lambda file: (shared_start(file.parts, path.parts), -len(file.parts)), default=None)
 
+    def has_image_named_like(self, path: Path) -> bool:
+        return any(index.has_stem(path) for index in self._indexes_for(path, self.split_of(path)))
 
-def apart_from_kind(path: Path) -> tuple[str, ...]:
-    """The same for `Annotations/a.xml` and `SegmentationClass/a.png`, but not for another folder's `a`."""
-    return tuple(part for part in path.with_suffix("").parts if part.casefold() not in _KIND_FOLDERS | _MASK_FOLDERS)
-
-
-def find_splits(root: Path) -> dict[str, SplitFiles]:
-    """Sorts every file below `root` into a split. Without split folders, all is one split."""
-    paths = _without_own_results(root, list_files(root))
-    listed = _listed_splits(paths)
-    folders = {
-        parent: [name.casefold() for name in parent.relative_to(root).parts]
-        for parent in {path.parent for path in paths}
-    }
-    default = split_named(root.resolve().name) or TRAINING_SPLIT
-    has_split_folders = any(names and split_named(names[0]) for names in folders.values())
-
-    def split_of(names: list[str]) -> str | None:
-        if named := next(filter(None, map(split_named, names)), None):
-            return named
-        # A folder such as `night/` beside `train/` is a split of its own.
-        if has_split_folders and names and names[0] not in _KIND_FOLDERS | _MASK_FOLDERS:
-            return names[0]
+    def find_image(self, file: Path, stated_path: str = "", split: str | None = None, *, by_stem: bool) -> Path | None:
+        """The image that an annotation `file` is about. It is looked for in `split` first."""
+        indexes = self._indexes_for(file, split or self.split_of(file)) or [ImageIndex([])]
+        for index in indexes:
+            if image := (by_stem and index.by_stem(file, stated_path)) or index.by_stated_path(file, stated_path):
+                return image
         return None
 
-    splits_by_folder = {parent: split_of(names) for parent, names in folders.items()}
-    palettes: dict[str | None, Path] = {}
-    splits: dict[str, SplitFiles] = defaultdict(SplitFiles)
-    for path in paths:
-        split = splits_by_folder[path.parent] or listed.get(path.stem)
-        files, suffix = splits[split or default], path.suffix.lower()
-        if split is None:
-            files.unsorted.add(path)
-        if _INSTANCE_MASK_FOLDER in folders[path.parent]:
-            continue
-        if suffix == ".png" and _MASK_FOLDERS.intersection(folders[path.parent]):
-            files.masks.append(path)
-        elif suffix in IMAGE_SUFFIXES:
-            files.images.append(path)
-        elif suffix == ".json":
-            files.json.append(path)
-        elif suffix == ".xml":
-            files.xml.append(path)
-        elif path.name == PALETTE_FILE:
-            palettes[split] = path
-    for name, files in splits.items():
-        files.palette = palettes.get(name, palettes.get(None))
-    return dict(splits)
+    def _indexes_for(self, file: Path, split: str | None) -> list[ImageIndex]:
+        # Splits often number their images alike, so a file in one split's folder never borrows from another's.
+        order = [split, None] if self.split_of(file) else [split, None, *self._indexes]
+        return [self._indexes[each] for each in dict.fromkeys(order) if each in self._indexes]
+
+    def _apart_from_kind(self, path: PurePath) -> tuple[str, ...]:
+        return (*(part for part in path.parts[:-1] if part.casefold() not in self._kinds), path.stem)
+
+    def listed_splits(self, images: Sequence[Path]) -> dict[Path, str]:
+        """The images' splits by lists such as Pascal VOC's `ImageSets/Main/test.txt` or Darknet's `valid.txt`."""
+        lists = {
+            path: split
+            for path in self.others
+            if path.suffix.lower() in _LIST_SUFFIXES and (split := split_named_within(path.stem))
+            if not self.has_image_named_like(path)
+        }
+        by_stem: dict[str, list[Path]] = defaultdict(list)
+        for image in images if lists else ():
+            by_stem[name_key(image.stem)].append(image)
+        listed: dict[Path, str] = {}
+        with_training_list = set()
+        for path, split in lists.items():
+            for line in read_text(path).splitlines():
+                for image in self._images_meant(line, by_stem, path, split):
+                    listed[image] = furthest_from_training([split, listed.get(image)]) or split
+                    if split_named(path.stem) == TRAINING_SPLIT:
+                        with_training_list.add(image.parent)
+        return {image: UNLISTED_SPLIT for image in images if image.parent in with_training_list} | listed
+
+    def _images_meant(self, line: str, by_stem: Mapping[str, list[Path]], file: Path, split: str) -> list[Path]:
+        for entry in _entries_in(line):
+            if candidates := by_stem.get(name_key(entry.name)) or by_stem.get(name_key(entry.stem)):
+                break
+        else:
+            return []
+        stated_folders, stated_split = self._apart_from_kind(entry)[-2::-1], split_named(entry.parent.name)
+
+        def fit(image: Path) -> tuple[int, ...]:
+            shared_folders = shared_start(self._apart_from_kind(image)[-2::-1], stated_folders)
+            return shared_folders, self.split_of(image) == split, shared_start(image.parts, file.parts)
+
+        fits = {
+            image: fit(image)
+            for image in candidates
+            if not stated_split or self.split_of(image) in (None, stated_split)
+        }
+        return [image for image in fits if fits[image] == max(fits.values())]
+
+
+def _entries_in(line: str) -> Iterator[PureWindowsPath]:
+    """What may name an image in a list's line: all of it, a cell with an image's suffix, or what precedes a label."""
+    cells = [cell.strip(" \"'") for cell in re.split("[,;\t]", line)]
+    named = [cell for cell in cells if PurePath(cell).suffix.lower() in IMAGE_SUFFIXES]
+    starts = [cells[0].rpartition(" ")[0].strip(), cells[0].partition(" ")[0]]
+    return map(PureWindowsPath, filter(None, [line.strip(), *named, *([] if named else cells[:1]), *starts]))
 
 
 def _without_own_results(root: Path, paths: list[Path]) -> list[Path]:
-    """Predictions, overlays and converted copies that were written into a dataset are no part of it."""
-    folders = {
-        up for parent in {path.parent for path in paths} for up in (parent, *parent.parents) if root in up.parents
-    }
-    results = {path for folder in folders for path in listed_results(folder, "*") - listed_results(folder, "render")}
-    copies = {path for folder in folders for path in listed_results(folder, "convert-*")}
-    if not any(path.suffix.lower() in IMAGE_SUFFIXES for path in set(paths) - results):
-        results -= copies  # a converted copy is all that there is
+    """Predictions, overlays and converted copies in a dataset's subfolders are no part of it until they are edited."""
+    folders = {up for path in {path.parent for path in paths} for up in (path, *path.parents) if root in up.parents}
+    listed = {folder / name for folder in folders for each in ResultList.all_in(folder) for name in each.files}
+    results = listed - set(without_own_results(listed, keep_converted=False))
+    if not any(path.suffix.lower() in IMAGE_SUFFIXES and path not in results for path in paths):
+        results = listed - set(without_own_results(listed))  # a converted copy is all that there is
     if passed_over := [path for path in paths if path in results]:
         log.info("Passed over, as roadmark's own results: %s", first_few(passed_over))
     return [path for path in paths if path not in results]
-
-
-def _listed_splits(paths: list[Path]) -> dict[str, str]:
-    """Each stem's split, from Pascal VOC's `ImageSets/Main/train.txt` and the like."""
-    return {
-        line.strip(): split
-        for path in paths
-        if path.suffix == ".txt" and path.parent.parent.name == "ImageSets" and (split := split_named(path.stem))
-        for line in read_text(path).splitlines()
-    }
-
-
-class ImageIndex:
-    """Finds the image that an annotation is about."""
-
-    def __init__(self, images: Iterable[Path]) -> None:
-        self._by_name: dict[str, list[Path]] = defaultdict(list)
-        self._folders: set[Path] = set()
-        for image in images:
-            self._folders.add(image.parent)
-            self._by_name[_key(image.stem)].append(image)
-            self._by_name[_key(image.name)].append(image)
-
-    def has_stem(self, file: Path) -> bool:
-        return _key(file.stem) in self._by_name
-
-    def by_stem(self, annotation_file: Path, stated_path: str = "") -> Path | None:
-        """The image with the annotation file's stem. The stated path only settles a tie."""
-        stated = PureWindowsPath(stated_path).name
-        return self._nearest(annotation_file.stem, annotation_file, annotation_file.parent.parts, stated)
-
-    def by_stated_path(self, annotation_file: Path, stated_path: str) -> Path | None:
-        stated = PureWindowsPath(stated_path)  # takes both kinds of slash
-        if stated.suffix.lower() in IMAGE_SUFFIXES and not stated_path.startswith(("\\\\", "//")):
-            path = Path(os.path.normpath(annotation_file.parent / stated.as_posix()))
-            if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it takes a name that is too long
-                return path
-        return self._nearest(stated.name, annotation_file, stated.parent.parts, stated.name)
-
-    def _nearest(self, name: str, annotation_file: Path, folders: tuple[str, ...], stated: str) -> Path | None:
-        def nearness(image: Path) -> tuple[int, ...]:
-            return (
-                _shared_start(image.parent.parts, annotation_file.parent.parts),
-                _shared_start(image.parent.parts[::-1], folders[::-1]),
-                _key(image.name) == _key(stated),
-                name in (image.stem, image.name),
-            )
-
-        candidates = self._by_name.get(_key(name), [])
-        # Where images lie beside their annotations, one in another drive's folder is not meant.
-        if annotation_file.parent in self._folders:
-            candidates = [image for image in candidates if image.is_relative_to(annotation_file.parent)]
-        if len(candidates) > 1:
-            best = max(map(nearness, candidates))
-            candidates = [image for image in candidates if nearness(image) == best]
-        if len(candidates) > 1:
-            raise ValueError(f"it could be about any of {first_few(candidates)}; rename one")
-        return candidates[0] if candidates else None
-
-
-def _key(name: str) -> str:
-    return tidy(name).casefold()
-
-
-def _shared_start(first: tuple[str, ...], second: tuple[str, ...]) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))

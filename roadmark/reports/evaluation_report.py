@@ -7,9 +7,10 @@ from pathlib import Path
 from roadmark.core.drawing import shrink
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.markings import Marking, Size
+from roadmark.core.polygons import without_bridges
 from roadmark.core.taxonomy import Taxonomy
-from roadmark.datasets.discovery import ImageIndex
 from roadmark.datasets.formats import labelme
+from roadmark.datasets.image_index import ImageIndex
 from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
 from roadmark.io.files import PathLike, existing_folder, list_files, replace_own_file
@@ -22,8 +23,8 @@ _PICTURE_WIDTH = 960
 
 @dataclass(frozen=True)
 class _Shape:
-    kind: str  # matched, found, missed or false
-    points: str
+    kind: str  # matched, found, missed, false or ignored
+    rings: list[str]
     caption: str
     anchor: tuple[float, float]
 
@@ -39,20 +40,18 @@ class _Picture:
 
 def write_report(evaluation: Evaluation, path: PathLike, images: PathLike | None = None) -> None:
     """Writes the page. `images` is their folder; by default they are looked for beside the true files."""
-    errors = [
-        len(image.truth) + len(image.predictions) - 2 * len(matches)
-        for image, matches in zip(evaluation.images, evaluation.matches, strict=True)
-    ]
+    outcomes = list(zip(evaluation.images, evaluation.matches, evaluation.excused, strict=True))
+    errors = [len(i.truth) + len(i.predictions) - 2 * len(matches) - len(excused) for i, matches, excused in outcomes]
     worst = sorted((index for index, count in enumerate(errors) if count), key=lambda index: -errors[index])
-    shown = [(evaluation.images[index], evaluation.matches[index]) for index in worst[:_WORST_COUNT]]
-    index = _index_images([image for image, _ in shown], images)
+    shown = [outcomes[index] for index in worst[:_WORST_COUNT]]
+    index = _index_images([image for image, *_ in shown], images)
     page = render_page(
         "evaluation.html",
         evaluation=evaluation,
         class_names={c.name: c.description for c in Taxonomy.declared(evaluation.classes) if c.description != c.name},
         confusion=evaluation.confusion(),
         images_with_errors=len(worst),
-        pictures=[_picture(image, matches, _find_frame(image, index)) for image, matches in shown],
+        pictures=[_picture(image, found, excused, _find_frame(image, index)) for image, found, excused in shown],
     )
     replace_own_file(path, page, b"<title>Road marking evaluation</title>")
 
@@ -80,9 +79,11 @@ def _find_frame(pair: ImagePair, index: ImageIndex) -> Frame | Size | None:
         return annotation.size
 
 
-def _picture(pair: ImagePair, matches: dict[int, int], frame: Frame | Size | None) -> _Picture:
-    kinds = [("matched" if index in matches else "missed", marking) for index, marking in enumerate(pair.truth)]
-    kinds += [("found" if i in matches.values() else "false", marking) for i, marking in enumerate(pair.predictions)]
+def _picture(pair: ImagePair, matches: dict[int, int], excused: set[int], frame: Frame | Size | None) -> _Picture:
+    verdicts = dict.fromkeys(matches.values(), "found") | dict.fromkeys(excused, "ignored")
+    kinds = [("ignored", marking) for marking in pair.ignored]
+    kinds += [("matched" if index in matches else "missed", marking) for index, marking in enumerate(pair.truth)]
+    kinds += [(verdicts.get(index, "false"), marking) for index, marking in enumerate(pair.predictions)]
     shapes = [_shape(kind, marking) for kind, marking in kinds if len(marking.polygon)]
     if isinstance(frame, Frame):
         jpeg = base64.b64encode(encode_jpeg(shrink(frame.pixels, _PICTURE_WIDTH), quality=80)).decode()
@@ -91,8 +92,8 @@ def _picture(pair: ImagePair, matches: dict[int, int], frame: Frame | Size | Non
 
 
 def _shape(kind: str, marking: Marking) -> _Shape:
-    caption = marking.label if marking.score is None else f"{marking.label} {marking.score:.2f}"
     # Truth is named below its outline and predictions above, so that a wrong class shows both names.
     heights = marking.polygon[:, 1]
     x, y = marking.polygon[heights.argmax() if kind == "missed" else heights.argmin()]
-    return _Shape(kind, " ".join(f"{x:.1f},{y:.1f}" for x, y in marking.polygon), caption, (x, y))
+    rings = [" ".join(f"{x:.1f},{y:.1f}" for x, y in ring) for ring in without_bridges(marking.polygon)]
+    return _Shape(kind, rings, marking.caption, (x, y))

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roadmark import RoadmarkError, evaluate
-from roadmark.core.markings import Marking
+from roadmark.core.markings import ANY_CLASS, Annotation, Marking
+from roadmark.eval.coco import coco_metrics
 from roadmark.eval.matching import ImagePair
-from roadmark.eval.scores import Evaluation
+from roadmark.eval.scores import Counts, Evaluation
 
 
 def matches(truth, predictions, threshold=0.3):
@@ -151,3 +152,53 @@ def test_scores_overwrite_only_earlier_scores(cli, folders, tmp_path):
     assert "not an earlier result" in cli(*folders, "--report", tmp_path / "scores.json")[0]
     error, _ = cli(*folders, "--json", tmp_path / "gt/1.json")
     assert "among the files that are scored" in error and "shapes" in read_json(tmp_path / "gt/1.json")
+
+
+@pytest.mark.parametrize(
+    ("region", "found", "is_false"),
+    [
+        ("SA", marking("SA", 22, 2, 24, 4), False),
+        ("SA", marking("SA", 20, 0, 70, 20), False),  # it would have matched
+        ("SA", marking("SA", 38, 0, 48, 5), True),
+        ("SA", marking("DM", 22, 2, 24, 4), True),
+        (ANY_CLASS, marking("DM", 22, 2, 24, 4), False),
+    ],
+)
+def test_an_ignored_region_is_not_missed_and_excuses_what_lies_in_it(region, found, is_false):
+    truth = [marking(region, 20, 0, 40, 20, ignored=True), marking("SA", 0, 0, 5, 5)]
+    predictions = [replace(found, score=0.9), marking("SA", 0, 0, 5, 5, score=0.9)]
+    evaluation = Evaluation([ImagePair("a", truth, predictions)], ["SA", "DM"])
+    assert evaluation.overall == evaluation.by_score_threshold[0.5] == Counts(1, 1, 1 + is_false)
+    assert sum(counts.predicted for counts in evaluation.by_class.values()) == 1 + is_false
+    assert evaluation.confusion().total() == 1 + is_false
+
+
+def test_a_marking_inside_an_ignored_region_still_counts():
+    truth = [marking(ANY_CLASS, 0, 0, 40, 40, ignored=True), marking("SA", 0, 0, 5, 5)]
+    assert Evaluation([ImagePair("a", truth, [marking("SA", 0, 0, 5, 5)] * 2)], ["SA"]).overall == Counts(1, 1, 1)
+
+
+def test_cocos_metrics_honour_ignored_regions_and_any_ids():
+    truth = [marking(ANY_CLASS, 20, 0, 40, 20, ignored=True, group=1), marking("DM", 0, 0, 9, 9, group=0)]
+    found = [marking("DM", 22, 2, 28, 8, score=0.9), marking("DM", 0, 0, 9, 9, score=0.5)]
+    annotations = [Annotation(truth, (64, 48), image_id=9)], [Annotation(found, (64, 48))]
+    metrics = coco_metrics("coco_mask_metrics", *annotations, ["DM"], per_class=False)
+    assert metrics["DetectionMasks_Precision/mAP"] == pytest.approx(1)
+
+
+def test_files_with_ignored_regions_and_holes(cli, tmp_path):
+    ring = [shape("ring", 0, 0, 30, 30), shape("_background_", 3, 3, 27, 27)]
+    write_json(tmp_path / "gt/1.json", {"shapes": [*ring, shape("__ignore__", 40, 0, 60, 20)]})
+    write_json(tmp_path / "pred/1.json", {"shapes": [shape("ring", 3, 3, 27, 27), shape("ring", 45, 5, 50, 10)]})
+    evaluation = evaluate(tmp_path / "gt", tmp_path / "pred")
+    assert evaluation.by_class == {"ring": Counts(matched=0, true=1, predicted=1)}
+    assert evaluate(tmp_path / "gt", tmp_path / "gt").overall == Counts(1, 1, 1)
+    cli("eval", "--gt_dir", tmp_path / "gt", "--pred_dir", tmp_path / "pred", "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert [page.count(f'<g class="{kind}">') for kind in ("ignored", "false", "missed")] == [2, 1, 1]
+
+
+@pytest.mark.parametrize(("tags", "count"), [({}, 2), ({"category": "night"}, 11)])
+def test_line_initials_are_ceymos_only_in_its_own_files(tmp_path, tags, count):
+    write_json(tmp_path / "1.json", {"shapes": [shape("SL"), shape("CL")], **tags})
+    assert len(evaluate(tmp_path, tmp_path).classes) == count

@@ -2,21 +2,33 @@
 
 import base64
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from roadmark.core.errors import naming
-from roadmark.core.markings import Annotation, Marking, Points, as_points, as_size, box_around
+from roadmark.core.markings import ANY_CLASS, Annotation, Marking, Points, as_points, as_size, box_around
+from roadmark.core.polygons import outlines_of, shape_of
+from roadmark.datasets.formats.base import AnnotationFile, Format
+from roadmark.datasets.formats.conventions import as_id, is_background, markings_of, parse_tags, pieces_of, tags_of
+from roadmark.io.files import json_bytes
 from roadmark.io.text import read_json
 
 _CIRCLE_ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _KINDS_WITHOUT_AREA = ("point", "points", "line", "linestrip")
+_SHAPE_KEYS = {"label", "points", "group_id", "shape_type", "flags", "score", "mask", "attributes"}
 
 
 def is_labelme(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get("shapes"), list)
+
+
+def _recognises(file: AnnotationFile) -> bool:
+    """Datasets hold other JSON files too, but one that is named after an image, and lists none, must be its labels."""
+    lists_images = isinstance(file.json, dict) and "images" in file.json
+    return is_labelme(file.json) or (file.is_named_after_an_image and not lists_images)
 
 
 def read(path: Path) -> Annotation:
@@ -28,18 +40,17 @@ def parse(document: Any) -> Annotation:
     if not is_labelme(document):
         raise ValueError('not a labelme file: it has no list of "shapes"')
     markings: list[Marking] = []
-    skipped = []
+    skipped: list[str] = []
     for number, shape in enumerate(document["shapes"], 1):
         try:
-            if not isinstance(shape, dict):
-                raise ValueError("it is not an object")
-            kind = shape.get("shape_type") or "polygon"
-            if kind in _KINDS_WITHOUT_AREA:
-                skipped.append(kind)
-            else:
-                markings += _parse_shape(shape, kind, number)
+            parts = _parse_shape(shape, number, skipped)
         except ValueError as error:
             raise ValueError(f"shape {number}: {error}") from error
+        for part in parts:
+            if is_background(part.label):  # labelme's way to cut a hole
+                markings = [piece for index, m in enumerate(markings) for piece in _cut(m, part, f"{number}.{index}")]
+            else:
+                markings.append(part)
     return Annotation(
         markings,
         as_size(document.get("imageWidth"), document.get("imageHeight")),
@@ -50,43 +61,29 @@ def parse(document: Any) -> Annotation:
     )
 
 
-def parse_tags(document: dict[str, Any]) -> dict[str, Any]:
-    """CeyMo's `category`, `camera` and `vehicle` as fields of an `Annotation`."""
-
-    def text(key: str) -> str | None:
-        return None if document.get(key) is None else str(document[key]).strip() or None
-
-    scenario = text("category")
-    return {"scenario": scenario and scenario.lower(), "camera": text("camera"), "vehicle": text("vehicle")}
-
-
-def tags_of(annotation: Annotation) -> dict[str, str | int]:
-    tags = {"category": annotation.scenario, "camera": annotation.camera, "vehicle": annotation.vehicle}
-    # CeyMo numbers its cameras and vehicles.
-    return {
-        key: int(value) if value.isdecimal() and str(int(value)) == value else value
-        for key, value in tags.items()
-        if value is not None
-    }
-
-
-def _parse_shape(shape: dict[str, Any], kind: str, number: int) -> list[Marking]:
-    label, score, group = shape.get("label"), shape.get("score"), shape.get("group_id")
+def _parse_shape(shape: Any, number: int, skipped: list[str]) -> list[Marking]:
+    if not isinstance(shape, dict):
+        raise ValueError("it is not an object")
+    if (kind := shape.get("shape_type") or "polygon") in _KINDS_WITHOUT_AREA:
+        skipped.append(kind)
+        return []
+    label, score, group = shape.get("label"), shape.get("score"), as_id(shape.get("group_id"), "group_id")
     if not isinstance(label, str | int) or not str(label).strip():
         raise ValueError("it has no label")
     if score is not None and not (isinstance(score, int | float) and math.isfinite(score)):
         raise ValueError(f"its score {score!r} is not a number")
-    if not isinstance(group, int | str | None):
-        raise ValueError(f"its group_id {group!r} is not a whole number")
     if "points" not in shape:
         raise ValueError("it has no points")
-    polygons = _outlines(kind, as_points(shape["points"]), shape.get("mask"))
+    polygons = _outlines(kind, as_points(shape["points"]), shape.get("mask"), skipped)
     if group is None and len(polygons) > 1:
         group = f"shape {number}"
-    return [Marking(str(label), polygon, score, group) for polygon in polygons]
+    attributes = {key: value for key, value in shape.items() if key not in _SHAPE_KEYS and value not in (None, "", [])}
+    for nested in (shape.get("attributes"), shape.get("flags")):  # the first is X-AnyLabeling's
+        attributes |= nested if isinstance(nested, dict) else {}
+    return markings_of(str(label), polygons, attributes, group, score)
 
 
-def _outlines(kind: str, points: Points, mask: object) -> list[Points]:
+def _outlines(kind: str, points: Points, mask: object, skipped: list[str]) -> list[Points]:
     if kind in ("polygon", "oriented_rectangle", "rotation"):
         return [points]
     if kind not in ("rectangle", "circle", "mask"):
@@ -98,12 +95,20 @@ def _outlines(kind: str, points: Points, mask: object) -> list[Points]:
     if kind == "circle":
         radius = np.linalg.norm(points[1] - points[0])
         return [points[0] + radius * np.stack([np.cos(_CIRCLE_ANGLES), np.sin(_CIRCLE_ANGLES)], axis=1)]
-    # Imported late: scoring polygons needs no OpenCV, and starts faster without it.
-    from roadmark.core.masks import trace
-    from roadmark.io.images import decode_frame
+    from roadmark.io.images import decode_frame  # late: scoring polygons needs no OpenCV
 
     pixels = decode_frame(base64.b64decode(str(mask or ""))).pixels
-    return [outline + np.floor(points.min(axis=0)) for outline in trace(pixels[..., 0])]
+    return [outline + np.floor(points.min(axis=0)) for outline in pieces_of(pixels[..., 0], skipped)]
+
+
+def _cut(marking: Marking, background: Marking, place: str) -> list[Marking]:
+    """What background that is drawn over a marking leaves of it."""
+    shape, cover = shape_of(marking.polygon), shape_of(background.polygon)
+    if not shape.intersects(cover):
+        return [marking]
+    pieces = outlines_of(shape.difference(cover), holes=True)
+    group = f"shape {place}" if marking.group is None and len(pieces) > 1 else marking.group
+    return [replace(marking, polygon=piece, group=group) for piece in pieces]
 
 
 def embedded_image(path: Path) -> bytes:
@@ -122,11 +127,22 @@ def shapes_of(markings: list[Marking]) -> list[dict[str, Any]]:
             "points": marking.polygon.round(3).tolist(),
             "group_id": numbers.get(marking.group, marking.group),
             "shape_type": "polygon",
-            "flags": {},
+            **_attributes_of(marking),
             **({} if marking.score is None else {"score": round(marking.score, 4)}),
         }
         for marking in markings
     ]
+
+
+def _attributes_of(marking: Marking) -> dict[str, Any]:
+    """labelme shows flags as boxes to tick, and keeps any other key of a shape when it saves."""
+    fields: dict[str, Any] = {"flags": {"ignore": True} if marking.ignored and marking.label != ANY_CLASS else {}}
+    for key, value in marking.attributes.items():
+        if isinstance(value, bool):
+            fields["flags"][key] = value
+        else:
+            (fields.setdefault("attributes", {}) if key in _SHAPE_KEYS else fields)[key] = value
+    return fields
 
 
 def document_of(annotation: Annotation) -> dict[str, Any]:
@@ -141,3 +157,12 @@ def document_of(annotation: Annotation) -> dict[str, Any]:
         "imageWidth": width,
         **tags_of(annotation),
     }
+
+
+FORMAT = Format(
+    file="polygon_annotations/{name}.json",
+    recognises=_recognises,
+    read=lambda file: [parse(file.json)],
+    encode=lambda annotations, taxonomy: json_bytes(document_of(annotations[0]), indent=1),
+    folders=("polygon_annotations",),
+)

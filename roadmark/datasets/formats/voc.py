@@ -1,78 +1,142 @@
 """Pascal VOC XML: a box for each object. Coordinates are kept as written, as the Object Detection API does."""
 
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 from lxml import etree
 
-from roadmark.core.errors import RoadmarkError, naming
+from roadmark.core.errors import naming
 from roadmark.core.markings import Annotation, Marking, as_points, as_size, group_objects, turned_box
-from roadmark.datasets.formats.labelme import parse_tags, tags_of
+from roadmark.datasets.formats.base import AnnotationFile, Detail, Format
+from roadmark.datasets.formats.conventions import TAGS, is_background, is_set, markings_of, parse_tags, tags_of
 from roadmark.io.files import MAX_SETTINGS_BYTES, read_bytes
 from roadmark.io.text import read_text
 
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
+_NO_POSE = "Unspecified"
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def looks_like_voc(path: Path) -> bool:
-    return b"<annotation" in read_bytes(path)
+def _recognises(file: AnnotationFile) -> bool:
+    # Cameras leave XML files of their own beside their clips.
+    return file.is_named_after_an_image or b"<annotation" in read_bytes(file.path)
 
 
 def read(path: Path) -> Annotation:
-    parser = etree.XMLParser(
-        encoding="utf-8", resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True
-    )
-    try:
-        root = etree.fromstring(read_text(path, MAX_SETTINGS_BYTES).strip().encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise RoadmarkError(f"{path}: not valid XML ({error.msg})") from error
     with naming(path):
-        if next(root.iter(etree.Entity), None) is not None:
-            raise ValueError("it uses XML entities, which are never resolved; write the text out")
+        root = _parse_xml(path)
         if etree.QName(root).localname != "annotation":
             raise ValueError("not a Pascal VOC file: it does not start with <annotation>. From CVAT, export as COCO")
+        objects = [_parse_object(item, number) for number, item in enumerate(root.iterfind("{*}object"), 1)]
         return Annotation(
-            [_parse_object(item, number) for number, item in enumerate(root.iterfind("{*}object"), 1)],
+            [marking for marking in objects if not is_background(marking.label)],
             as_size(_text(root, "{*}size/{*}width"), _text(root, "{*}size/{*}height")),
             image_path=_text(root, "{*}filename"),
-            **parse_tags({key: _text(root, "{*}" + key) for key in ("category", "camera", "vehicle")}),
+            skipped_shapes=["background" for marking in objects if is_background(marking.label)],
+            **parse_tags({key: _text(root, "{*}" + key) for key in TAGS} | {"flags": _parse_attributes(root)}),
         )
+
+
+def _parse_xml(path: Path) -> etree._Element:
+    parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True)
+    try:
+        try:
+            root = etree.fromstring(read_bytes(path, MAX_SETTINGS_BYTES), parser)
+        except etree.XMLSyntaxError:  # tools on Windows save in the local code page without declaring it
+            root = etree.fromstring(re.sub(r"^\s*<\?xml.*?\?>", "", read_text(path)), parser)
+    except etree.XMLSyntaxError as error:
+        raise ValueError(f"not valid XML ({error.msg})") from error
+    if next(root.iter(etree.Entity), None) is not None:
+        raise ValueError("it uses XML entities, which are never resolved; write the text out")
+    return root
 
 
 def _text(element: etree._Element, path: str) -> str:
     return (element.findtext(path) or "").strip()
 
 
+def _parse_attributes(element: etree._Element) -> dict[str, Any]:
+    """CVAT's way to add to the format."""
+    attributes: dict[str, Any] = {}
+    for each in element.iterfind("{*}attributes/{*}attribute"):
+        value: Any = _text(each, "{*}value")
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value.lower() if value in ("True", "False") else value)
+        attributes[_text(each, "{*}name")] = value
+    return attributes
+
+
 def _parse_object(element: etree._Element, number: int) -> Marking:
     if not (label := _text(element, "{*}name")):
         raise ValueError(f"object {number} has no <name>")
+    attributes = _parse_attributes(element)
+    attributes |= {
+        flag: True for flag in ("truncated", "occluded", "difficult") if is_set(_text(element, "{*}" + flag))
+    }
+    if (pose := _text(element, "{*}pose")) not in ("", _NO_POSE):
+        attributes["pose"] = pose
+    degrees = attributes.pop("rotation", 0)
+    group = attributes.pop("group_id") if isinstance(attributes.get("group_id"), int | str) else None
+    score = attributes.pop("score") if isinstance(attributes.get("score"), float) else None
     edges = [_text(element, "{*}bndbox/{*}" + edge) for edge in _EDGES]
-    degrees = _text(element, "{*}attributes/{*}attribute[{*}name='rotation']/{*}value")  # CVAT's
     corners = {etree.QName(each).localname: each.text for each in element.iterfind("{*}polygon/{*}*")}  # Roboflow's
     outline = [[corners[tag], corners.get(f"y{tag[1:]}")] for tag in corners if tag.startswith("x")]
     try:
-        if len(outline) >= 3:
-            return Marking(label, as_points(outline))
-        return Marking(label, turned_box(as_points([edges[:2], edges[2:]]), float(degrees or 0)))
-    except ValueError as error:
+        box = len(outline) < 3
+        polygon = turned_box(as_points([edges[:2], edges[2:]]), float(degrees or 0)) if box else as_points(outline)
+    except (TypeError, ValueError, OverflowError) as error:
         cause = "<polygon> needs pairs of numbers" if outline else f"<bndbox> needs four numbers, but has {edges}"
         raise ValueError(f"object {number}: {cause}") from error
+    return markings_of(label, [polygon], attributes, group, score)[0]
 
 
 def encode(annotation: Annotation) -> bytes:
-    def add(parent: etree._Element, **children: object) -> None:
-        for tag, value in children.items():
-            etree.SubElement(parent, tag).text = str(value)
-
     width, height = annotation.size or (0, 0)
-    root = etree.Element("annotation")
-    add(root, folder="images", filename=PurePosixPath(annotation.image_path).name, **tags_of(annotation))
-    add(etree.SubElement(root, "size"), width=width, height=height, depth=3)
+    root, tags = etree.Element("annotation"), tags_of(annotation)
+    _add(root, folder="images", filename=PurePosixPath(annotation.image_path).name)
+    _add_attributes(root, tags.pop("flags", {}))
+    _add(root, **tags)
+    _add(etree.SubElement(root, "size"), width=width, height=height, depth=3)
     for parts in group_objects(annotation.markings):
-        points = np.concatenate([part.polygon for part in parts])
+        first, points = parts[0], np.concatenate([part.polygon for part in parts])
         # Whole numbers, because most readers of this format call int() on them.
         edges = np.concatenate([np.floor(points.min(axis=0)), np.ceil(points.max(axis=0))]).astype(int)
+        attributes = {key: value for part in reversed(parts) for key, value in part.attributes.items()}
         element = etree.SubElement(root, "object")
-        add(element, name=parts[0].label, pose="Unspecified", truncated=0, difficult=0)
-        add(etree.SubElement(element, "bndbox"), **dict(zip(_EDGES, edges, strict=True)))
+        _add(element, name=first.label, pose=attributes.pop("pose", _NO_POSE))
+        _add(element, truncated=int(is_set(attributes.pop("truncated", 0))), difficult=int(first.ignored))
+        if is_set(attributes.get("occluded")):
+            _add(element, occluded=int(is_set(attributes.pop("occluded"))))
+        _add(etree.SubElement(element, "bndbox"), **dict(zip(_EDGES, edges, strict=True)))
+        score = None if first.score is None else float(first.score)
+        own = {key: value for key, value in {"group_id": first.group, "score": score}.items() if value is not None}
+        _add_attributes(element, attributes | own)
     return etree.tostring(root, encoding="utf-8", pretty_print=True)
+
+
+def _add(parent: etree._Element, **children: object) -> None:
+    for tag, value in children.items():
+        etree.SubElement(parent, tag).text = _NOT_IN_XML.sub("\ufffd", str(value))
+
+
+def _add_attributes(parent: etree._Element, attributes: Mapping[str, Any]) -> None:
+    if attributes:
+        element = etree.SubElement(parent, "attributes")
+        for name, value in attributes.items():
+            text = value if isinstance(value, str | bool) else json.dumps(value)
+            _add(etree.SubElement(element, "attribute"), name=name, value=text)
+
+
+FORMAT = Format(
+    file="bbox_annotations/{name}.xml",
+    recognises=_recognises,
+    read=lambda file: [read(file.path)],
+    encode=lambda annotations, taxonomy: encode(annotations[0]),
+    folders=("bbox_annotations",),
+    cannot_hold=(Detail.OUTLINE, Detail.HOLE),
+)

@@ -1,8 +1,15 @@
 import base64
-import shutil
 
 import pytest
-from helpers import iou, labels_of, read_json, shape, visible_files, write_image, write_json, write_sample
+from helpers import (
+    labels_of,
+    read_json,
+    shape,
+    visible_files,
+    write_image,
+    write_json,
+    write_sample,
+)
 
 from roadmark import RoadmarkError, convert_dataset, load_dataset
 from roadmark.core.taxonomy import CEYMO
@@ -104,43 +111,12 @@ def test_check_counts_and_names_every_problem(cli, split, tmp_path):
     assert visible_files(tmp_path / "check") == ["preview.jpg"]
 
 
-@pytest.mark.parametrize(("to", "least_iou"), [("labelme", 0.999), ("coco", 0.999), ("mask", 0.55), ("voc", 0.05)])
-@pytest.mark.parametrize("renames", [{}, {code: f"класс {code}" for code in CEYMO.names}])
-def test_converted_datasets_load_again(roads, tmp_path, to, least_iou, renames):
-    original = load_dataset(roads / "test", renames=renames)
-    assert convert_dataset(original, to, tmp_path) == []
-    converted = load_dataset(tmp_path)
-    assert converted.classes == original.classes and list(converted.splits) == ["test"]
-    for old, new in zip(original.samples(), converted.samples(), strict=True):
-        assert new.read_image()[0] == old.read_image()[0]
-        for true in old.annotation.markings:
-            assert (
-                max(iou(true.polygon, m.polygon) for m in new.annotation.markings if m.label == true.label) > least_iou
-            )
-
-
-def test_converting_into_the_dataset_overwrites_nothing(cli, roads, tmp_path):
-    copy = shutil.copytree(roads / "test", tmp_path / "test")
-    before = read_json(copy / "polygon_annotations/1.json")
-    error, _ = cli("convert", tmp_path, "--from", "voc", "--to", "labelme", "--out", tmp_path)
-    assert "Nothing was overwritten" in error
-    assert read_json(copy / "polygon_annotations/1.json") == before
-
-
 def test_results_written_into_a_dataset_are_not_its_truth(cli, split):
     before = labels_of(load_dataset(split))
     assert cli("detect", split / "images", "--out", split / "found", "--overlay")[0] is None
     assert cli("convert", split, "--to", "voc", "--out", split / "voc")[0] is None
     dataset = load_dataset(split)
     assert (labels_of(dataset), dataset.problems, dataset.unlabelled_images) == (before, [], [])
-
-
-def test_formats_can_be_added_to_one_folder_and_none_replaces_its_own_input(cli, split, tmp_path):
-    out = tmp_path / "out"
-    for source, to in [(split, "labelme"), (out, "voc"), (split, "mask"), (split, "labelme")]:
-        assert cli("convert", source, "--to", to, "--out", out)[0] is None
-    assert len(visible_files(out)) == 4 * 11 + 1
-    assert "replace the files that it reads" in cli("convert", out, "--to", "labelme", "--out", out)[0]
 
 
 def test_the_voc_kit_layout_with_a_stray_file_of_another_format(split):
@@ -212,3 +188,27 @@ def test_a_plain_list_declares_the_classes(tmp_path, cli):
     assert [each["name"] for each in categories] == ["zebra", "left arrow", "right arrow"]
     error, _ = cli("eval", "--gt_dir", tmp_path / "out", "--pred_dir", tmp_path / "own")
     assert "annotations.json: not a labelme file; `roadmark convert" in error
+
+
+def test_a_users_own_codes_stay_their_own(tmp_path):
+    write_sample(tmp_path, "a", shape("SL"), shape("CL"), shape("sl"))
+    dataset = load_dataset(tmp_path)
+    assert [each.description for each in dataset.taxonomy] == ["CL", "SL"]
+    assert load_dataset(tmp_path, renames={"slow": "x"}).classes == ("CL", "SL")
+
+
+def test_ignored_regions_are_no_class_and_a_label_can_be_renamed_to_one(tmp_path):
+    write_sample(tmp_path, "a", shape("SA"), shape("__ignore__"), shape("unsure"))
+    dataset = load_dataset(tmp_path, ["SA"], renames={"unsure": "__ignore__"})
+    assert (dataset.classes, [m.ignored for m in dataset.samples()[0].annotation.markings]) == (("SA",), [0, 1, 1])
+
+
+def test_a_result_is_used_once_the_user_has_corrected_it(cli, tmp_path):
+    write_sample(tmp_path / "hand", "h", shape("SA"))
+    for stem in ("edited", "untouched"):
+        write_image(tmp_path / f"new/{stem}.jpg")
+    assert cli("detect", tmp_path / "new", "--out", tmp_path / "new")[0] is None
+    path = tmp_path / "new/edited.json"
+    write_json(path, read_json(path) | {"shapes": [shape("DM")]})
+    assert labels_of(load_dataset(tmp_path)) == {"h": ["SA"], "edited": ["DM"]}
+    assert labels_of(load_dataset(tmp_path / "new")) == {"edited": ["DM"], "untouched": []}

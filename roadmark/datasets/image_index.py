@@ -1,0 +1,66 @@
+"""Finds the image that an annotation is about."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import Path, PureWindowsPath
+
+from roadmark.core.errors import first_few
+from roadmark.core.taxonomy import tidy
+from roadmark.io.images import IMAGE_SUFFIXES
+
+
+class ImageIndex:
+    def __init__(self, images: Iterable[Path]) -> None:
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        self._folders: set[Path] = set()
+        for image in images:
+            self._folders.add(image.parent)
+            self._by_name[name_key(image.stem)].append(image)
+            self._by_name[name_key(image.name)].append(image)
+
+    def has_stem(self, file: Path) -> bool:
+        return name_key(file.stem) in self._by_name
+
+    def by_stem(self, annotation_file: Path, stated_path: str = "") -> Path | None:
+        """The image with the annotation file's stem. The stated path only settles a tie."""
+        stated = PureWindowsPath(stated_path).name
+        return self._nearest(annotation_file.stem, annotation_file, annotation_file.parent.parts, stated)
+
+    def by_stated_path(self, annotation_file: Path, stated_path: str) -> Path | None:
+        stated = PureWindowsPath(stated_path)  # takes both kinds of slash
+        if stated.suffix.lower() in IMAGE_SUFFIXES and not stated_path.startswith(("\\\\", "//")):
+            path = Path(os.path.normpath(annotation_file.parent / stated.as_posix()))
+            if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it takes a name that is too long
+                return path
+        return self._nearest(stated.name, annotation_file, stated.parent.parts, stated.name)
+
+    def _nearest(self, name: str, annotation_file: Path, folders: tuple[str, ...], stated: str) -> Path | None:
+        def nearness(image: Path) -> tuple[int, ...]:
+            return (
+                shared_start(image.parent.parts, annotation_file.parent.parts),
+                shared_start(image.parent.parts[::-1], folders[::-1]),
+                name_key(image.name) == name_key(stated),
+                name in (image.stem, image.name),
+            )
+
+        candidates = self._by_name.get(name_key(name), [])
+        # Where images lie beside their annotations, one in another drive's folder is not meant.
+        if annotation_file.parent in self._folders:
+            candidates = [image for image in candidates if image.is_relative_to(annotation_file.parent)]
+        if len(candidates) > 1:
+            best = max(map(nearness, candidates))
+            candidates = [image for image in candidates if nearness(image) == best]
+        if len(candidates) > 1:
+            raise ValueError(f"it could be about any of {first_few(candidates)}; rename one")
+        return candidates[0] if candidates else None
+
+
+def name_key(name: str) -> str:
+    """Equal for file names that Windows or macOS would take for the same."""
+    return tidy(name).casefold()
+
+
+def shared_start(first: tuple[str, ...], second: tuple[str, ...]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
