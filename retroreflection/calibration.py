@@ -7,11 +7,13 @@ from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from roadmark.core.classes import tidy
 from roadmark.core.errors import RoadmarkError, check_version
+from roadmark.core.taxonomy import tidy
+from roadmark.io.cells import Titles
 from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, json_bytes, local_path, replace_own_file
-from roadmark.io.tables import read_table
+from roadmark.io.tables import Table
 from roadmark.io.text import read_json
 
 log = logging.getLogger(__name__)
@@ -20,11 +22,20 @@ FORMAT_VERSION = 1
 MIN_SITES = 8
 MIN_EXPLAINED, MAX_RELATIVE_ERROR = 0.7, 0.25  # for sites that the fit has not seen
 _MAX_RL = 5000
-_COLUMN_NAMES = {
-    **{f"{prefix}{word}": "colour" for prefix in ("", "paint_", "line_", "marking_") for word in ("color", "colour")},
-    "paint": "colour",
-    "r_l": "rl",
-    "plate_id": "plate",
+PLAUSIBLE_RATIOS, PLAUSIBLE_RLS = (0, 100), (10, _MAX_RL)
+RL_TITLES: Titles = {
+    "rl": ["r_?l", "r_?l_(mcd.*|dry|wet|rain|mean|avg|average)|(dry|wet|mean|avg|average|handheld)_r_?l"]
+}
+_NUMBER = "_?(id|no|nr|num|number|name|code|ref|label)"
+_TITLES: Titles = {
+    **RL_TITLES,
+    "colour": ["((paint|line|marking)_)?colou?r", "paint|farbe|couleur"],
+    "plate": ["plate", f"(reference_)?plate({_NUMBER})?"],
+    "site": [
+        pattern
+        for word in ("site", "location", "station", "place", "spot", "point", "section", "(mess)?stelle|standort|ort")
+        for pattern in (word, f"((test|measuring|measurement)_)?({word})({_NUMBER})?")
+    ],
 }
 
 
@@ -78,7 +89,7 @@ def calibrate_rl(pairs: PathLike, out: PathLike) -> RlCalibration:
             "\n  ".join(["no calibration was written.", *(result.refused or [f"{table}: has no pairs"])])
         )
     document = {"format_version": FORMAT_VERSION, "rl_fits": [asdict(fit) for fit in result.fits]}
-    replace_own_file(out, json_bytes(document, indent=1), b'"rl_fits"')
+    replace_own_file(out, json_bytes(document, indent=1), b'"rl_fits"', is_partial=bool(result.refused))
     return result
 
 
@@ -113,23 +124,34 @@ def _group_name(colour: str, plate: str) -> str:
     return f"{colour or 'any'} paint" + (f" with plate {plate}" if plate else "")
 
 
-def _read_pairs(table: Path) -> dict[tuple[str, str], list[tuple[str, float, float]]]:
-    groups = defaultdict(list)
-    for row in read_table(table, ["ratio", "rl"], _COLUMN_NAMES):
-        ratio, rl = row.number("ratio"), row.number("rl")
-        if ratio is None or rl is None:
-            continue  # a site without both readings
-        if ratio <= 0 or not 0 <= rl <= _MAX_RL:
-            raise row.error(f"the ratio must be above 0, and RL from 0 to {_MAX_RL} mcd/m²/lx")
-        site = _key(row.text("site")) or repr((ratio, rl))
-        groups[_key(row.text("colour")), _key(row.text("plate"))].append((site, ratio, rl))
+def _read_pairs(path: Path) -> dict[tuple[str, str], list[tuple[str, float, float]]]:
+    """Site, ratio and RL, by colour and plate. A site's readings may lie in different rows, with NaN for the other."""
+    table, groups = Table(path, ["ratio", "rl"], _TITLES), defaultdict(list)
+    ratios, rls = table.numbers("ratio", PLAUSIBLE_RATIOS), table.numbers("rl", PLAUSIBLE_RLS)
+    if (wrong := np.flatnonzero((ratios <= 0) | (rls < 0) | (rls > _MAX_RL))).size:
+        raise table.error(wrong[0], f"the ratio must be above 0, and RL from 0 to {_MAX_RL} mcd/m²/lx")
+    labels = (map(_key, table.text(name, merged=True)) for name in ("colour", "plate", "site"))
+    for colour, plate, site, ratio, rl in zip(*labels, ratios.tolist(), rls.tolist(), strict=True):
+        if np.isfinite([ratio, rl]).any():
+            groups[colour, plate].append((site or repr((ratio, rl)), ratio, rl))
     return groups
 
 
-def _fit(colour: str, plate: str, rows: Sequence[tuple[str, float, float]]) -> Fit:
-    # A site counts once. Left out one at a time, its repeated readings would vouch for each other.
+def _site_means(rows: Sequence[tuple[str, float, float]]) -> NDArray[np.float64]:
+    """Ratios and RL. A site counts once: left out one at a time, its repeated readings would vouch for each other."""
     site_of = np.unique([row[0] for row in rows], return_inverse=True)[1]
-    ratio, rl = (np.bincount(site_of, [row[n] for row in rows]) / np.bincount(site_of) for n in (1, 2))
+    columns = np.array([row[1:] for row in rows]).T
+    sums, counts = (
+        np.array([np.bincount(site_of, each) for each in parts])
+        for parts in (np.nan_to_num(columns), np.isfinite(columns))
+    )
+    if not (has_both := counts.all(axis=0)).all():
+        log.warning("Left out %d sites that lack a ratio or RL", np.count_nonzero(~has_both))
+    return np.asarray(sums[:, has_both] / counts[:, has_both])
+
+
+def _fit(colour: str, plate: str, rows: Sequence[tuple[str, float, float]]) -> Fit:
+    ratio, rl = _site_means(rows)
     if len(ratio) < MIN_SITES:
         raise ValueError(f"{len(ratio)} sites are too few; measure at least {MIN_SITES}, from worn to new")
     if len(np.unique(ratio)) < 3 or not np.ptp(rl):

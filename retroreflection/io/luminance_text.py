@@ -2,15 +2,17 @@
 
 import csv
 import re
-from importlib.util import find_spec
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roadmark.core.sampling import even_sample
+from roadmark.io.cells import MISSING
 
 _MAX_TITLE_ROWS = 100
-_HAS_ARROW = find_spec("pyarrow") is not None  # the slim install has no room for it
+# TechnoTeam's first line. Only floats are luminance: the others are the sensor's counts, or colour.
+_PIXEL_TYPE = re.compile(r"(rgb)?(float|double|u?(char|short|int|long)|byte|word)")
 
 
 def parse_grid(text: str, max_cells: int) -> NDArray[np.float32]:
@@ -18,6 +20,8 @@ def parse_grid(text: str, max_cells: int) -> NDArray[np.float32]:
     lines = [line for line in text.split("\n" if "\n" in text else "\r") if line.strip(" \t\r;,")]
     if not lines:
         raise ValueError("the file is empty")
+    if _PIXEL_TYPE.fullmatch(kind := lines[0].strip(" \t\r;,").lower()) and kind != "float":
+        raise ValueError(f"its type is {kind}, and only float is luminance")
     lines, delimiter = _with_plain_cells(lines)
     middle = _cells(lines[len(lines) // 2], delimiter)
     if len(lines) * len(middle) > 1.01 * max_cells:
@@ -27,13 +31,13 @@ def parse_grid(text: str, max_cells: int) -> NDArray[np.float32]:
     has_header = _counts_up(header[1:]) and not _counts_up(_cells(lines[min(first + 1, len(lines) - 1)], delimiter)[1:])
     body = lines[first + has_header :]
     _refuse_thousands_marks(body, delimiter)
-    if has_labels := bool(middle[0]) and not _is_number(middle[0]):
+    if has_labels := middle[0].lower() not in MISSING and not _is_number(middle[0]):
         body = [line.partition(delimiter)[2] for line in body]
     grid = _parse_cells(body, delimiter)
     counted_rows = grid.shape[1] > 1 and _are_consecutive(grid[:, 0]) and not _are_consecutive(grid[:, 1])
     if not has_labels and (counted_rows or (has_header and not header[0])):
         grid = grid[:, 1:]
-    if lines[0].strip() == "float":
+    if kind == "float":
         _require_stated_size(lines[1], grid)
     return grid
 
@@ -67,7 +71,8 @@ def _is_number(cell: str) -> bool:
 
 def _first_numeric_row(lines: list[str], delimiter: str, width: int) -> int:
     for index, line in enumerate(lines[:_MAX_TITLE_ROWS]):
-        if sum(map(_is_number, _cells(line, delimiter))) > width / 2:
+        cells = _cells(line, delimiter)
+        if sum(_is_number(cell) or cell.lower() in MISSING - {""} for cell in cells) > width / 2:
             return index
     raise ValueError("it is not a grid of numbers")
 
@@ -96,44 +101,40 @@ def _refuse_thousands_marks(body: list[str], delimiter: str) -> None:
 def _parse_cells(body: list[str], delimiter: str) -> NDArray[np.float32]:
     if not body:
         raise ValueError("it has a header but no values")
-    content = "\n".join([*body, ""]).encode()
-    marks = np.frombuffer(content, np.uint8) == ord(delimiter)
-    ends = np.cumsum([len(line.encode()) + 1 for line in body])
-    counts = np.array([np.count_nonzero(marks[start:end]) + 1 for start, end in zip([0, *ends], ends, strict=False)])
-    if (odd := np.flatnonzero(counts != (usual := int(np.median(counts))))).size:
-        cause = (
-            "is it cut off, or is that a footer?"
-            if odd[0] >= len(body) - 3
-            else "is a comma both separator and decimal mark?"
-        )
-        raise ValueError(f"row {odd[0] + 1} of its values has {counts[odd[0]]} cells, and others have {usual}; {cause}")
-    swaps = (b",", b"\n") if delimiter == "," else (delimiter.encode() + b",", b"\n.")
-    column = content.translate(bytes.maketrans(*swaps), b"\r")
-    try:
-        grid = _parse_column(column).reshape(len(body), usual)
-    except ValueError as error:
-        raise ValueError(f"a cell is not a number ({str(error).rpartition(': ')[2]})") from error
+    lines = body if delimiter == "," else [line.replace(",", ".") for line in body]
+    grid = _as_grid([line.rstrip("\r") for line in lines], delimiter)
     filled = np.flatnonzero(~np.isnan(grid).all(axis=0))  # a separator may end or begin each line
     grid = grid[:, filled[0] : filled[-1] + 1] if len(filled) else grid
-    if delimiter == "," and b"." not in content:
+    if delimiter == "," and not any("." in line for line in body):
         _refuse_split_decimals(grid)
     return grid
 
 
-def _parse_column(column: bytes) -> NDArray[np.float32]:
-    """As one long column, Arrow parses the cells several times as fast as it or NumPy does a wide table."""
-    if not _HAS_ARROW:
-        return np.array([float(cell or "nan") for cell in column.decode().split("\n")[:-1]], np.float32)
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
+def _as_grid(lines: list[str], delimiter: str) -> NDArray[np.float32]:
+    if all(line.endswith(delimiter) for line in lines):
+        lines = [line[:-1] for line in lines]
+    with suppress(ValueError):
+        return np.loadtxt(lines, np.float32, comments=None, delimiter=delimiter, ndmin=2)
+    counts = np.array([line.count(delimiter) + 1 for line in lines])
+    if (odd := np.flatnonzero(counts != (usual := int(np.median(counts))))).size:
+        cause = (
+            "is it cut off, or is that a footer?"
+            if odd[0] >= len(lines) - 3
+            else "is a comma both separator and decimal mark?"
+        )
+        raise ValueError(f"row {odd[0] + 1} of its values has {counts[odd[0]]} cells, and others have {usual}; {cause}")
+    return np.array([_as_row(line, delimiter) for line in lines], np.float32)
 
-    table = arrow_csv.read_csv(
-        pa.py_buffer(column),
-        arrow_csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=1 << 26),
-        arrow_csv.ParseOptions(delimiter="\x01", ignore_empty_lines=False, quote_char=False),
-        arrow_csv.ConvertOptions(column_types={"cell": pa.float32()}),
-    )
-    return np.asarray(table.column(0).to_numpy(), np.float32)
+
+def _as_row(line: str, delimiter: str) -> NDArray[np.float32]:
+    """Only the rows with a missing value are read cell by cell."""
+    with suppress(ValueError):
+        return np.loadtxt([line], np.float32, comments=None, delimiter=delimiter, ndmin=1)
+    cells = [cell.strip() for cell in line.split(delimiter)]
+    try:
+        return np.array(["nan" if cell.lower() in MISSING else cell for cell in cells], np.float32)
+    except ValueError as error:
+        raise ValueError(f"a cell is not a number ({str(error).rpartition(': ')[2]})") from error
 
 
 def _refuse_split_decimals(grid: NDArray[np.float32]) -> None:

@@ -10,13 +10,13 @@ from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.io.tables import read_table
+from roadmark.io.tables import TIME_TITLES, Table
 from roadmark.io.times import parse_time, time_in_name
 from roadmark.retroreflection.io.frames import TIMES_TABLE, drive_of
 
 log = logging.getLogger(__name__)
 
-_COLUMN_NAMES = {"file": "frame", "filename": "frame", "file_name": "frame", "name": "frame", "timestamp": "time"}
+_TITLES = {**TIME_TITLES, "frame": ["frame", "file_?(name)?", "(frame|image)(_?(name|file))?", "name|path"]}
 _FASTEST_CAMERA = 0.002  # seconds a frame
 _HIGHEST_COUNT = 10**8  # a higher number is a time
 
@@ -65,10 +65,10 @@ def _evenly_spaced(frames: Sequence[Path], start: datetime, rate: float) -> list
 def _from_table(frames: Sequence[Path], table: Path) -> list[datetime | None]:
     """A row names a frame by its stem, its name, or its path from the folder above."""
     listed: dict[str, datetime | None] = {}
-    for row in read_table(table, ["frame", "time"], _COLUMN_NAMES):
-        name, time = "/".join(PureWindowsPath(row.text("frame")).parts[-2:]), row.time("time")
-        if listed.setdefault(name, time) != time:
-            raise row.error(f"{name} is listed twice, with different times")
+    rows = Table(table, ["frame", "time"], _TITLES)
+    for row, (cell, time) in enumerate(zip(rows.text("frame"), rows.times(), strict=True)):
+        if listed.setdefault(name := "/".join(PureWindowsPath(cell).parts[-2:]), time) != time:
+            raise rows.error(row, f"{name} is listed twice, with different times")
     by_name = {name.rpartition("/")[2]: time for name, time in listed.items()}
     keys = by_name if len(by_name) == len(listed) else listed
     if keys is by_name and len({frame.name for frame in frames}) < len(frames):

@@ -10,7 +10,7 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 
 
 @click.command()
-@click.option("--gps", required=True, metavar="TRACK", help="A GPX, NMEA or CSV track with times.")
+@click.option("--gps", required=True, metavar="TRACK", help="A GPX, TCX, NMEA or CSV track with times.")
 @options.out
 @click.option("--video", metavar="FILE_OR_FOLDER", help="Dashcam video, for an inventory of markings.")
 @click.option("--start", metavar="TIME", help="Of the first frame, in ISO 8601. Default: from the file's name.")
@@ -29,6 +29,8 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 @click.option("--uncertainty", type=options.SHARE, help="As a share. Default: 0.02; 0.15 for RL without --calibration.")
 @click.option("--min_readings", type=options.POSITIVE, default=3, show_default=True, help="Fewer mean no data.")
 @click.option("--timezone", metavar="ZONE", help="Of times that name none, as in +02:00 or Europe/Berlin.")
+@click.option("--track_timezone", metavar="ZONE", help="Of the track's times, if they name none. Default: --timezone.")
+@click.option("--date_order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 05/06/2024.")
 @click.option("--offset", type=click.FloatRange(-1e9, 1e9), metavar="SECONDS", help="Added to the recordings' times.")
 @click.option("--max_gap", type=_ABOVE_ZERO, default=15.0, show_default=True, help="Seconds without a fix to bridge.")
 def survey(

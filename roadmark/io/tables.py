@@ -1,89 +1,127 @@
-"""CSV tables with named columns, as people and spreadsheets save them."""
+"""Tables with named columns, as people, loggers and spreadsheets save them."""
 
 import csv
 import io
-import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
-from roadmark.core.errors import RoadmarkError
-from roadmark.io.text import read_text
-from roadmark.io.times import parse_time, parse_zone
+import numpy as np
+from numpy.typing import NDArray
 
-_MAX_TITLE_ROWS, _MAX_BYTES = 20, 500_000_000
+from roadmark.core.errors import RoadmarkError
+from roadmark.io.cells import MISSING, CellError, Cells, Titles, title_words
+from roadmark.io.numbers import ANY_SIZE, Bounds, marks_shown, parse_numbers
+from roadmark.io.times import DateHints, parse_times, zone_named_in
+
+TIME_TITLES: Titles = {
+    "time": [
+        "time",
+        "(date_?)?time_?(stamp)?|date_and_time",
+        "(gps_|gnss_)?(utc|gmt)(_date)?(_?time_?(stamp)?)?|(date_?)?time_?(stamp)?_(utc|gmt|iso.*)|iso.*time",
+        "(gps|gnss|fix|location)_?(date_?)?time_?(stamp)?(_since1970)?",
+        "(unix|epoch|posix|utc)_?(time_?(stamp)?)?(_s|_seconds|_ms|_millis)?|time_?(stamp)?(_in)?_(ms|millis|unix|epoch)",
+        "(local|logging)_(date_?)?time|(date_?)?time_local|time_of_day|recorded_at",
+        "(datum_)?(uhr)?zeit|zeitstempel|(date_)?heure|(fecha_|data_)?h?ora|tijd|tid|czas|время|시간|시각|일시|時刻|時間|日時|时间",
+        "(utc_|gps_)?date(_utc)?|datum|fecha",
+    ],
+    "date": ["date", "(utc|gmt|gps|local)_date|date_(utc|gmt|local)", "datum|fecha|data|дата|날짜|일자|日付|日期"],
+    "milliseconds": ["ms|msec|millis(econds?)?"],
+}
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-@dataclass(frozen=True)
-class Row:
-    path: Path
-    line: int
-    cells: dict[str, str]
-    zone: str | None = None  # of its times, where a title names one, as "Time (UTC)" does
+class Table(Cells):
+    """Columns are asked for by name, and each is parsed as a whole. One that the table lacks is empty."""
 
-    def error(self, cause: str) -> RoadmarkError:
-        return RoadmarkError(f"{self.path}, line {self.line}: {cause}")
+    def text(self, name: str, merged: bool = False) -> list[str]:
+        """With `merged`, an empty cell repeats the one above, as a spreadsheet saves merged cells that way."""
+        cells = self.cells(self.column(name))
+        cells = [cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell for cell in cells]
+        return _filled_down(cells) if merged else cells
 
-    def text(self, column: str) -> str:
-        cell = self.cells.get(column, "")
-        return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+    def numbers(
+        self, name: str, plausible: Bounds = ANY_SIZE, rows: NDArray[np.bool_] | None = None
+    ) -> NDArray[np.float64]:
+        """NaN for an empty cell, and outside `rows`. What is `plausible` only settles what 1,141 means."""
+        if (column := self.column(name)) is None:
+            return np.full(len(self), np.nan)
+        cells = self.text(name)
+        if rows is not None:
+            cells = [cell if is_used else "" for cell, is_used in zip(cells, rows.tolist(), strict=True)]
+        shown = "".join(marks_shown(cell.strip() for cell in chain(*self.sample)))
+        shown, implied = shown * (len(shown) == 1), {",": ".", ";": ","}.get(self.delimiter, "")
+        with self.naming_cells(column):
+            return parse_numbers(cells, shown + implied, {".": ",", ",": "."}.get(shown, ""), plausible)
 
-    def number(self, column: str) -> float | None:
-        """None for an empty cell. A comma is a decimal comma."""
-        if (cell := self.text(column)).lower() in ("", "nan", "na", "n/a", "#n/a"):
-            return None
-        try:
-            if math.isfinite(value := float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))):
-                return value
-        except ValueError:
-            pass
-        raise self.error(f"{column} is {cell!r}, which is not a number")
+    def times(self, hints: DateHints | None = None) -> list[datetime | None]:
+        """All with a zone, or all without. Of several columns, the likeliest one that names its zone is taken."""
+        without_zone, errors = None, []
+        for rivals in self.candidates("time"):
+            found = {}
+            for column in rivals:
+                try:
+                    times = self._times_in(column, hints)
+                except RoadmarkError as error:
+                    errors.append(error)
+                    continue
+                if first := next(filter(None, times), None):
+                    found[column] = times, first.tzinfo is not None
+            zoned = {column: times for column, (times, has_zone) in found.items() if has_zone}
+            if best := zoned or ({} if without_zone else {column: times for column, (times, _) in found.items()}):
+                times, *others = best.values()
+                if any(other != times for other in others):
+                    raise self.which_of("time", list(best))
+                if zoned:
+                    return times
+                without_zone = times
+        if errors and not without_zone:
+            raise errors[0]
+        return without_zone or [None] * len(self)
 
-    def time(self, column: str) -> datetime | None:
-        """A time of day takes its date from a `date` column."""
-        if re.fullmatch(r"\d\d?:[\d:.,Z+-]+", cell := self.text(column)):
-            cell = f"{self.text('date')} {cell}".strip()
-        try:
-            time = parse_time(cell) if cell else None
-            return time.replace(tzinfo=time.tzinfo or parse_zone(self.zone)) if time and self.zone else time
-        except ValueError as error:
-            raise self.error(str(error)) from error
+    def _times_in(self, column: int, hints: DateHints | None) -> list[datetime | None]:
+        cells, title = self.cells(column), self.titles[column]
+        # A time of day takes its date from the column with a like title: UTC DATE for UTC TIME.
+        twin = title_words(title).replace("time", "date")
+        dates = [index for index in chain(*self.candidates("date")) if index != column]
+        if dates and not re.search(r"\d[-/]\d+[-/]\d|\d\.\d+\.\d{4}|\d{8}|\d[ T]\d", next(filter(None, cells), "")):
+            dated_by = min(dates, key=lambda index: title_words(self.titles[index]) != twin)
+            days = _filled_down([re.sub(r"[ T]0?0:00(:00)?$", "", day) for day in self.cells(dated_by)])
+            cells = [
+                f"{day} {cell.zfill(6 * cell.isdecimal())}" * (cell.lower() not in MISSING)
+                for day, cell in zip(days, cells, strict=True)
+            ]
+        with self.naming_cells(column, cells):
+            times = parse_times(cells, hints)
+            if zone := zone_named_in(title):
+                times = [time and (time if time.tzinfo else time.replace(tzinfo=zone)) for time in times]
+            if len({time.tzinfo is None for time in times if time}) > 1:
+                bare = next(index for index, time in enumerate(times) if time and not time.tzinfo)
+                raise CellError(bare, "which names no time zone, while other cells do")
+        if self.candidates("milliseconds") and not any(time.microsecond for time in times if time):
+            parts = np.nan_to_num(self.numbers("milliseconds"))
+            if ((parts >= 0) & (parts < 1000)).all():
+                times = [time and time + timedelta(milliseconds=ms) for time, ms in zip(times, parts, strict=True)]
+        return times
 
 
-def read_table(path: Path, required: Sequence[str], other_names: Mapping[str, str] | None = None) -> Iterator[Row]:
-    """The rows below the first line that names the `required` columns. Case and units in brackets do not matter."""
+def _filled_down(cells: Iterable[str]) -> list[str]:
+    above = ""
+    return [above := cell or above for cell in cells]
 
-    def column_of(title: str) -> str:
-        name = "_".join(re.sub(r"[(\[].*", "", title).lower().split())
-        return (other_names or {}).get(name, name)
 
-    file = io.StringIO(read_text(path, _MAX_BYTES), newline="")
-    try:
-        for skipped, line in enumerate(islice(file, _MAX_TITLE_ROWS), 1):  # noqa: B007 - it is used below
-            delimiter = max(",;\t", key=line.count)
-            columns = list(map(column_of, titles := next(csv.reader([line], delimiter=delimiter), [])))
-            if set(required) <= set(columns):
-                break
-        else:
-            raise RoadmarkError(f"{path}: has no header row with the columns {', '.join(required)}")
-        if twice := [name for name in required if columns.count(name) > 1]:
-            raise RoadmarkError(f"{path}: more than one column could be {twice[0]}; keep one")
-        time_title = titles[columns.index("time")].upper().replace(" ", "") if "time" in columns else ""
-        zone = re.search(r"(UTC|GMT)([+-][\d:]+)?", time_title)
-        named = max(index for index, name in enumerate(columns, 1) if name)
-        for cells in (reader := csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)):
-            cells = [cell.strip() for cell in cells]
-            row = Row(path, skipped + reader.line_num, dict(zip(columns, cells, strict=False)), zone and zone[0])
-            if any(cells[named:]):
-                raise row.error("it has more cells than the header; is a comma both separator and decimal mark?")
-            if any(cells):
-                yield row
-    except csv.Error as error:
-        raise RoadmarkError(f"{path}: not a valid CSV table ({error})") from error
+def read_table(path: Path, required: Sequence[str]) -> list["_Row"]:
+    table = Table(path, required)
+    return list(map(_Row, *(map(table.text, ("frame", "status"))), table.numbers("ratio").tolist()))
+
+
+class _Row:
+    def __init__(self, frame: str, status: str, ratio: float) -> None:
+        self.text = {"frame": frame, "status": status}.__getitem__
+        self.number = {"ratio": None if np.isnan(ratio) else ratio}.__getitem__
 
 
 def csv_line(cells: Iterable[object]) -> str:

@@ -1,6 +1,7 @@
 """Text and JSON from files."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,29 @@ from typing import Any
 from roadmark.core.errors import RoadmarkError
 from roadmark.io.files import MAX_FILE_BYTES, TOO_DEEP, read_bytes
 
+# What Windows saves text in. Among all the encodings there are, a rare one often fits a short text as well.
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", *(f"cp{n}" for n in (874, 932, 949, 950))]
+_ENCODINGS += [f"cp{n}" for n in range(1250, 1258)]
+
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    with suppress(UnicodeDecodeError):
-        if "\0" not in (text := read_bytes(path, limit).decode("utf-8-sig"))[:100]:  # or it is UTF-16 without its mark
-            return text
-    in_excel = ' (in Excel, as "CSV UTF-8")' * (path.suffix.lower() in (".csv", ".xlsx", ".xls"))
-    raise RoadmarkError(f"{path}: not UTF-8 text; save it as UTF-8{in_excel}")
+    """In any usual encoding. Lines end in LF or CRLF."""
+    text = _decoded(read_bytes(path, limit))
+    if text is None:
+        is_workbook = path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers")
+        raise RoadmarkError(f"{path}: not text" + "; in the spreadsheet, save it as CSV" * is_workbook)
+    return re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text
+
+
+def _decoded(content: bytes) -> str | None:
+    if b"\0" not in content[:4]:
+        with suppress(UnicodeDecodeError):  # valid UTF-8 is never left to a guess, which can take it for Chinese
+            return content.decode("utf-8-sig")
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    best = min(matches, key=lambda match: (match.chaos, "cp1252" not in match.could_be_from_charset), default=None)
+    return None if best is None else str(best)
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from roadmark.core.classes import CEYMO
 from roadmark.io.tables import significant
 from roadmark.io.times import format_time
 from roadmark.survey.condition.segments import Segment, Stretch
@@ -103,7 +102,7 @@ def _marking(survey: Survey, marking: SurveyedMarking, number: int) -> Feature:
     properties = {
         "id": number,
         "label": marking.label,
-        "name": CEYMO[marking.label].name if marking.label in CEYMO else marking.label,
+        "name": survey.taxonomy[marking.label].description if marking.label in survey.taxonomy else marking.label,
         "chainage_m": round(survey.chainage.at(marking.distance), 1),
         "side": marking.side,
         "offset_m": round(marking.offset, 1),

@@ -9,6 +9,7 @@ from datetime import datetime
 import numpy as np
 
 from roadmark.core.errors import RoadmarkError, first_few, naming
+from roadmark.core.taxonomy import CEYMO, Taxonomy
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.outputs import exclusive_use
 from roadmark.io.times import parse_time
@@ -47,6 +48,7 @@ class Survey:
     segments: list[Segment] = field(default_factory=list)  # by side, then along the route
     repaint: list[Stretch] = field(default_factory=list)
     markings: list[SurveyedMarking] = field(default_factory=list)
+    taxonomy: Taxonomy = CEYMO  # of the markings
     notes: list[str] = field(default_factory=list)  # what the reader of the results should know
     problems: list[str] = field(default_factory=list)  # clips that could not be read, with the cause
 
@@ -69,6 +71,8 @@ def survey_drive(
     uncertainty: float | None = None,
     min_readings: int = 3,
     timezone: str | None = None,
+    track_timezone: str | None = None,
+    date_order: str | None = None,
     offset: float | None = None,
     max_gap: float = USUAL_MAX_GAP,
 ) -> Survey:
@@ -84,10 +88,12 @@ def survey_drive(
         uncertainty: Of the measurement, as a share, beside the scatter of a segment's readings.
         min_readings: The places with a reading that a segment needs.
         timezone: Of times that name none.
+        track_timezone: Of the track's times, if they name none; by default `timezone`.
+        date_order: `dmy`, `mdy` or `ymd`, for dates such as 05/06/2024.
         offset: Seconds to add to the recordings' times, to match the track's.
         max_gap: The most seconds between two fixes that are bridged.
     """
-    track, clock = local_path(gps), Clock.parse(timezone, offset)
+    track, clock = local_path(gps), Clock.parse(timezone, offset, track_timezone, date_order)
     tables = [local_path(path) for path in ([readings] if isinstance(readings, str | os.PathLike) else readings)]
     (step, step_in_miles), (first, first_in_miles) = parse_length(interval), parse_length(chainage)
     if decreasing and not first:
@@ -117,7 +123,7 @@ def survey_drive(
         raise RoadmarkError("a minimum needs --readings to judge")
     if video is None and (local_path(out) / _JOURNAL).exists():
         log.warning("%s: this run has no --video, so its inventory is empty. Add it again; it is not read twice", out)
-    _add_segments(survey, place_readings(placer, tables, sides, survey.notes))
+    _add_segments(survey, place_readings(placer, tables, sides, survey.criteria, survey.notes))
     if video is not None:
         with naming("--start"):
             begins = parse_time(start) if isinstance(start, str) else start

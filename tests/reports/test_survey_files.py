@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import shutil
 import subprocess
 
@@ -9,10 +10,12 @@ import numpy as np
 import pyogrio
 import pytest
 from lxml import html
-from surveying import START, place, read_csv, write_readings, write_track
+from surveying import START, at, place, read_csv, write_readings, write_track
 
 from roadmark import survey_drive, write_survey
+from roadmark.core.taxonomy import CEYMO, Taxonomy
 from roadmark.io.images import encode_jpeg
+from roadmark.reports.survey_tables import survey_tables
 from roadmark.survey.inventory.markings import SurveyedMarking
 
 HOSTILE = "=</script><img src=x onerror=document.body.remove()>\x01"
@@ -80,3 +83,23 @@ def test_the_report_runs_in_a_browser_and_loads_nothing(written, tmp_path):
     assert json.loads(page.findtext(".//title")) == [True, True, None, []]
     assert page.get_element_by_id("details").text.startswith("0.200 to 0.400 km: fail")
     assert page.xpath("//*[@id='markings']//td[2]/text()")[1].startswith("=</script><img")
+
+
+@pytest.mark.parametrize("stem", [os.fsdecode(b"caf\xe9"), "two\nlines\x1b"])
+def test_odd_file_names_and_a_route_across_the_antimeridian_are_written(tmp_path, stem):
+    rows = [f"{at(n).isoformat()},-16.8,{(359.9993 + n / 1e4) % 360 - 180:.4f},1.5" for n in range(15)]
+    (track := tmp_path / f"{stem}.csv").write_text("\n".join(["time,lat,lon,ratio", *rows]))
+    out = write_survey(survey_drive(track, tmp_path, readings=track), tmp_path / "out").parent
+    geometry = json.loads((out / "segments.geojson").read_text())["features"][0]["geometry"]
+    assert [[line[0][0], line[-1][0]] for line in geometry["coordinates"]] == [
+        [179.9993, 180],
+        [-180, pytest.approx(-179.99976, abs=1e-5)],
+    ]
+
+
+def test_a_users_own_class_keeps_its_name(tmp_path):
+    survey = survey_drive(write_track(tmp_path / "t.gpx", [(0, 0), (9, 90)]), tmp_path)
+    survey.markings = [SurveyedMarking("SL", *place(50), 50, 0, "own lane", 0.9, 5, 8, START, "")]
+    for taxonomy, name in ((CEYMO, "slow"), (Taxonomy.own(["SL", "CL"]), "SL")):
+        survey.taxonomy = taxonomy
+        assert survey_tables(survey)["markings"].features[0].properties["name"] == name

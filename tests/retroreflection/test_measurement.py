@@ -133,3 +133,20 @@ def test_a_poor_calibration_is_refused(tmp_path, rows, cause):
     with pytest.raises(RoadmarkError, match=cause):
         calibrate_rl(pairs(tmp_path, rows), tmp_path / "c.json")
     assert not (tmp_path / "c.json").exists()
+
+
+@pytest.mark.parametrize(("title", "is_merged"), [("site", True), ("Site ID", False), ("Location", True)])
+def test_rows_of_one_site_count_once_however_it_is_written(tmp_path, title, is_merged):
+    rows = [
+        f"{'' if is_merged and n else site},{site + n / 100},{100 * site + n}"
+        for site in (1, 2, 3, 4)
+        for n in range(3)
+    ]
+    with pytest.raises(RoadmarkError, match="4 sites are too few"):
+        calibrate_rl(pairs(tmp_path, rows, f"{title},ratio,rl"), tmp_path / "c.json")
+
+
+def test_a_merged_colour_and_ratio_hold_for_the_rows_below(tmp_path):
+    rows = [row for n in range(1, 9) for row in (f"{'white' * (n == 1)},s{n},{n},{50 * n - 9}", f",,,{50 * n + 9}")]
+    (fit,) = calibrate_rl(pairs(tmp_path, rows, "colour,site,ratio,rl"), tmp_path / "c.json").fits
+    assert (fit.colour, fit.sites, fit.rl(2)) == ("white", 8, pytest.approx(100))

@@ -7,18 +7,18 @@ import numpy as np
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.survey.condition.readings import read_readings
-from roadmark.survey.condition.segments import PlacedReadings
+from roadmark.survey.condition.segments import Criteria, PlacedReadings
 from roadmark.survey.gps.timed_track import TimedTrack
 
 
 def place_readings(
-    track: TimedTrack, tables: Sequence[Path], sides: Sequence[str], notes: list[str]
+    track: TimedTrack, tables: Sequence[Path], sides: Sequence[str], criteria: Criteria, notes: list[str]
 ) -> list[PlacedReadings]:
     if sides and len(sides) != len(tables):
         raise RoadmarkError("give one --side for each --readings")
     by_side: dict[str, list[tuple[float, float, float]]] = {}
     for table, side in zip(tables, sides or [""] * len(tables), strict=True):
-        readings = read_readings(table, side, notes)
+        readings = read_readings(table, side, notes, criteria, track.date_hints)
         if len(tables) > 1 and not all(reading.side for reading in readings):
             raise RoadmarkError(
                 f"{table}: with several files of readings, each needs its --side, so that lines do not mix"

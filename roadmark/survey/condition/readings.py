@@ -1,19 +1,28 @@
 """Reads `readings.csv`, or any table with its columns."""
 
 import logging
-import math
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.io.tables import read_table
+from roadmark.io.cells import MISSING, Titles
+from roadmark.io.numbers import ANY_SIZE
+from roadmark.io.tables import TIME_TITLES, Table
+from roadmark.io.times import DateHints
+from roadmark.retroreflection.calibration import PLAUSIBLE_RATIOS, PLAUSIBLE_RLS, RL_TITLES
 from roadmark.retroreflection.scene import Status
+from roadmark.survey.condition.segments import Criteria
+from roadmark.survey.gps.fixes import Values
 
 log = logging.getLogger(__name__)
 
 SIDES = ("left", "right")
+_LUMINANCES = ("marking_luminance", "plate_luminance")
+_TITLES: Titles = {**TIME_TITLES, **RL_TITLES, **{name: [name] for name in ("status", "side", *_LUMINANCES)}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,34 +35,62 @@ class TimedReading:
     rl: float
 
 
-def read_readings(path: Path, side: str, notes: list[str]) -> list[TimedReading]:
+def read_readings(
+    path: Path, side: str, notes: list[str], criteria: Criteria | None = None, dates: DateHints | None = None
+) -> list[TimedReading]:
     """A `side` column in the table goes before `side`."""
-    readings, untimed, has_rl, passed_over = [], 0, False, Counter[str]()
-    for row in read_table(path, ["time", "ratio"]):
-        if (time := row.time("time")) is None:
-            untimed += 1
-            continue
-        is_usable = row.text("status").lower() in (Status.OK, "")
-        ratio, rl = (row.number("ratio"), row.number("rl")) if is_usable else (None, None)
-        if not is_usable and row.text("ratio"):
-            passed_over[row.text("status")] += 1
-        has_rl |= rl is not None
-        if ratio is not None and (ratio <= 0 or (rl or 0) < 0):
-            raise row.error("a ratio must be above 0, and RL cannot be negative. Leave the cell empty for no reading")
-        stated = row.text("side").lower() or side
-        if (own_side := next((name for name in SIDES if stated in (name, name[0])), "")) == "" and stated:
-            raise row.error(f"the side is {stated!r}, and must be left or right")
-        readings.append(TimedReading(time, own_side, ratio or math.nan, math.nan if rl is None or not ratio else rl))
-    if not readings:
-        advice = ". Run `roadmark retro estimate` with --times, or with --start and --rate" if untimed else ""
+    table, criteria = Table(path, ["time", "ratio"], _TITLES), criteria or Criteria()
+    times, statuses = table.times(dates), table.text("status")
+    is_timed = np.array([time is not None for time in times], bool)
+    if not is_timed.any():
+        advice = ". Run `roadmark retro estimate` with --times, or with --start and --rate" if times else ""
         raise RoadmarkError(f"{path}: has no rows with a time, so nothing can be placed on the track{advice}")
-    if has_rl and all(math.isnan(reading.ratio) for reading in readings):
-        raise RoadmarkError(f"{path}: has RL but no ratios. For another instrument's RL, name its column ratio")
-    if passed_over:
+    is_ok = np.array([status.lower() in (Status.OK, "") for status in statuses])
+    ratios, rls = _measurements(table, is_ok & is_timed, criteria, notes)
+    stated = zip(statuses, table.text("ratio"), is_timed & ~is_ok, strict=True)
+    if passed_over := Counter(status for status, ratio, counts in stated if counts and ratio.lower() not in MISSING):
         notes.append(
             f"{passed_over.total():,} ratios in {path.name} are left out, as their status is not ok but "
             f"{first_few(list(passed_over))}."
         )
-    if untimed:
+    if untimed := len(times) - is_timed.sum():
         log.warning("%s: left out %d rows without a time", path, untimed)
-    return readings
+    rows = zip(times, _sides(table, side), ratios.tolist(), rls.tolist(), strict=True)
+    return [TimedReading(time, own_side, ratio, rl) for time, own_side, ratio, rl in rows if time]
+
+
+def _measurements(table: Table, rows: Values, criteria: Criteria, notes: list[str]) -> tuple[Values, Values]:
+    """Ratios and RL."""
+    # A ratio may be another instrument's RL, so only the minimum or its luminances can tell what size it should have.
+    plausible = PLAUSIBLE_RATIOS if criteria.min_rl or any(map(table.candidates, _LUMINANCES)) else ANY_SIZE
+    if minimum := criteria.min_ratio:
+        plausible = minimum / 10, minimum * 100
+    ratios = table.numbers("ratio", plausible, rows)
+    if table.has_several("rl") and not criteria.uses_rl_column:
+        notes.append(f"{table.path.name} has several columns of RL, so none is shown.")
+        rls = np.full(len(table), np.nan)
+    else:
+        rls = table.numbers("rl", PLAUSIBLE_RLS, rows)
+    if (wrong := np.flatnonzero((ratios <= 0) | (np.isfinite(ratios) & (rls < 0)))).size:
+        cause = "a ratio must be above 0, and RL cannot be negative. Leave the cell empty for no reading"
+        raise table.error(wrong[0], cause)
+    if np.isfinite(rls).any() and np.isnan(ratios).all():
+        raise RoadmarkError(f"{table.path}: has RL but no ratios. For another instrument's RL, name its column ratio")
+    marking, plate = (table.numbers(name, rows=rows) for name in _LUMINANCES)
+    # Rounding or a correction by hand changes a ratio a little. A spreadsheet that drops its point changes it tenfold.
+    if (wrong := np.flatnonzero((ratios * plate > 2 * marking) | (ratios * plate < marking / 2))).size:
+        row = wrong[0]
+        raise table.error(
+            row,
+            f"the ratio is {table.text('ratio')[row]!r}, which contradicts its luminances, {marking[row]:g} over "
+            f"{plate[row]:g}. A spreadsheet may have dropped its decimal point; use the original file",
+        )
+    return ratios, np.where(np.isnan(ratios), np.nan, rls)
+
+
+def _sides(table: Table, side: str) -> list[str]:
+    cells = [cell.lower() or side for cell in table.text("side", merged=not side)]
+    sides = {"": "", **{spelling: name for name in SIDES for spelling in (name, name[0])}}
+    if wrong := [row for row, cell in enumerate(cells) if cell not in sides]:
+        raise table.error(wrong[0], f"the side is {cells[wrong[0]]!r}, and must be left or right")
+    return [sides[cell] for cell in cells]

@@ -1,7 +1,6 @@
 """Sums up readings by segment of road, and judges each against the user's minimum."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -21,6 +20,7 @@ _METRIC_INTERVALS = (50, 100, 200, 250, 500, 1000, 2000, 5000, 10_000)
 _MILE_INTERVALS = tuple(MILE * miles for miles in (0.05, 0.1, 0.25, 0.5, 1, 2, 5))
 _WELL_COVERED = 0.8
 _MANY_PLACES = 6
+_LONGEST_EMPTY_RUN = 100  # segments with no data. A longer run becomes one, as its rows would say nothing
 _MOST_UNSEEN = 2 / 3  # of a segment, in one piece. Readings bunched in the rest do not speak for it
 
 
@@ -103,22 +103,33 @@ class Stretch:
 
 
 def segment_readings(line: PlacedReadings, route: Route, chainage: Chainage, criteria: Criteria) -> list[Segment]:
-    cuts, segments = chainage.cuts(route), []
-    bounds = [0, *np.searchsorted(line.distances, cuts[1:-1]), len(line.distances)]
-    for (start, end), (low, high) in zip(pairwise(cuts), pairwise(bounds), strict=True):
-        usable = low + np.flatnonzero(np.isfinite(line.ratios[low:high]))
-        leg = bisect_right(route.turnarounds, (start + end) / 2) + 1
-        segment = Segment(start, end, leg, line.side, int(high - low), len(usable))
-        places = _places(line.distances[usable], min(_PLACE_LENGTH, chainage.interval / 10))
-        if len(usable) and places[-1] + 1 >= criteria.min_readings:
-            ratios, rls = (
-                np.bincount(places, values[usable]) / np.bincount(places) for values in (line.ratios, line.rls)
-            )
-            segment = _judged(segment, ratios, rls, criteria)
-            unseen = np.diff([start, *line.distances[usable], end]).max() / max(end - start, 1)
-            if segment.result in (Result.PASS, Result.FAIL) and unseen > _MOST_UNSEEN and len(ratios) > 1:
+    cuts, is_usable = chainage.cuts(route), np.isfinite(line.ratios)
+    distances, ratios, rls = line.distances[is_usable], line.ratios[is_usable], line.rls[is_usable]
+    frames, readings = (np.r_[0, np.searchsorted(at, cuts[1:-1]), len(at)] for at in (line.distances, distances))
+    legs = np.searchsorted(route.turnarounds, (cuts[:-1] + cuts[1:]) / 2, "right") + 1
+
+    def unjudged(first: int, end: int) -> Segment:
+        seen, read = (int(before[end] - before[first]) for before in (frames, readings))
+        return Segment(float(cuts[first]), float(cuts[end]), int(legs[first]), line.side, seen, read)
+
+    judged = {}
+    for index in np.flatnonzero(np.diff(readings) >= max(criteria.min_readings, 1)).tolist():
+        own = slice(readings[index], readings[index + 1])
+        places = _places(distances[own], min(_PLACE_LENGTH, chainage.interval / 10))
+        if places[-1] + 1 >= criteria.min_readings:
+            means = (np.bincount(places, values[own]) / np.bincount(places) for values in (ratios, rls))
+            segment = _judged(unjudged(index, index + 1), next(means), next(means), criteria)
+            unseen = np.diff([segment.start, *distances[own], segment.end]).max() / max(segment.end - segment.start, 1)
+            if segment.result in (Result.PASS, Result.FAIL) and unseen > _MOST_UNSEEN and places[-1]:
                 segment = replace(segment, result=Result.INCONCLUSIVE)
-        segments.append(segment)
+            judged[index] = segment
+    segments = []
+    runs = {0, len(legs), *(np.flatnonzero(np.diff(legs)) + 1).tolist(), *judged, *(index + 1 for index in judged)}
+    for first, end in pairwise(sorted(runs)):
+        if end - first > _LONGEST_EMPTY_RUN:
+            segments.append(unjudged(first, end))
+        else:
+            segments += [judged.get(index) or unjudged(index, index + 1) for index in range(first, end)]
     return segments
 
 

@@ -1,15 +1,16 @@
 """How places along a route are numbered, and cut into segments."""
 
-import math
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+
+import numpy as np
 
 from roadmark.core.errors import RoadmarkError
+from roadmark.survey.gps.fixes import Values
 from roadmark.survey.gps.route import Route
 
 MILE = 1609.344
-MAX_SEGMENTS = 200_000
+MAX_SEGMENTS = 2_000_000
 _UNITS = {"": 1.0, "m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": MILE, "mile": MILE, "miles": MILE}
 _SHORTEST = 0.5  # metres; a shorter remainder joins its neighbour
 
@@ -38,12 +39,11 @@ class Chainage:
     def text(self, metres: float) -> str:
         return f"{metres / MILE:.4g} mi" if self.in_miles else f"{metres:,.0f} m"
 
-    def cuts(self, route: Route) -> list[float]:
+    def cuts(self, route: Route) -> Values:
         """The distances along the route at which segments meet: round chainages, and where the vehicle turned back."""
         if not self.interval >= 1 or route.length / self.interval > MAX_SEGMENTS:
             raise RoadmarkError(f"the interval must be at least 1 m, and give at most {MAX_SEGMENTS:,} segments")
         first = (self.start if self.decreasing else -self.start) % self.interval
-        rounds = [first + n * self.interval for n in range(math.ceil((route.length - first) / self.interval))]
-        marks = sorted([0.0, *rounds, *route.turnarounds])
-        inner = [mark for before, mark in pairwise(marks) if before + _SHORTEST < mark < route.length - _SHORTEST]
-        return [0.0, *inner, route.length]
+        marks = np.sort(np.concatenate([[0], np.arange(first, route.length, self.interval), route.turnarounds]))
+        inner = marks[1:][(np.diff(marks) > _SHORTEST) & (marks[1:] < route.length - _SHORTEST)]
+        return np.concatenate([[0], inner, [route.length]])

@@ -11,6 +11,8 @@ Values = NDArray[Any]
 EARTH = Geod(ellps="WGS84")
 WANDER = 12.0  # metres: more than a receiver's usual error
 _TOP_SPEED, _TOP_ACCELERATION = 70.0, 8.0
+_SHORT_STEP = 1e-4  # radians, or about 600 m
+_SLOWEST_RECEIVER = 15.0  # seconds between fixes
 _SHORTEST_RUN = 6  # fixes between two impossible leaps
 
 
@@ -20,28 +22,52 @@ def between(starts: Values, ends: Values) -> tuple[Values, Values]:
     return np.asarray(azimuths), np.asarray(lengths)
 
 
+def steps(places: Values) -> Values:
+    """From each place to the next, as complex numbers in metres north and east."""
+    east, north = np.radians(np.diff(places, axis=0)).T
+    # Over a short step the ellipsoid is flat, which is ten times as fast as the geodesic and as exact.
+    latitudes = np.radians(places[:-1, 1]) + north / 2
+    squared = 1 - EARTH.es * np.sin(latitudes) ** 2
+    moves = EARTH.a / np.sqrt(squared) * (north * (1 - EARTH.es) / squared + 1j * east * np.cos(latitudes))
+    if (far := np.flatnonzero(np.abs(east) + np.abs(north) > _SHORT_STEP)).size:
+        azimuths, lengths = between(places[far], places[far + 1])
+        moves[far] = lengths * np.exp(1j * np.radians(azimuths))
+    return np.asarray(moves)
+
+
 def on_plane(places: Values) -> Values:
-    """As complex numbers, in metres north and east. That holds between places that are near each other."""
-    azimuths, lengths = between(places[:-1], places[1:])
-    return np.cumsum(np.append(0, lengths * np.exp(1j * np.radians(azimuths))))
+    """The `steps` from the first place, summed. That holds between places that are near each other."""
+    return np.cumsum(np.append(0, steps(places)))
 
 
 def leaps(times: Values, places: Values) -> Values:
     """For each step to the next fix, whether no vehicle could have made it."""
-    return between(places[:-1], places[1:])[1] > _TOP_SPEED * np.diff(times) + WANDER
+    return np.asarray(np.abs(steps(places)) > _TOP_SPEED * np.diff(times) + WANDER)
 
 
 def sound_fixes(times: Values, places: Values) -> tuple[Values, Values]:
-    for find in (_frozen, _astray, _spikes, _spikes):
+    for find in (_repeated, _frozen, _astray, _spikes, _spikes):
         if len(times) > 2:
             kept = ~find(times, places)
             times, places = times[kept], places[kept]
     return times, places
 
 
+def _repeated(times: Values, places: Values) -> Values:
+    """A logger that writes faster than its receiver repeats each fix, which would read as a stop and a jump."""
+    is_new = np.append(True, np.diff(places, axis=0).any(axis=1))
+    updates = times[is_new]
+    period = np.median(np.diff(updates)) if len(updates) > 3 else 0
+    if not 1.5 * np.median(np.diff(times)) < period <= _SLOWEST_RECEIVER:
+        return np.zeros(len(times), bool)
+    # The repeats of a true stop stay, up to the last moment at which the receiver could have told of it.
+    next_update = np.append(updates[1:], times[-1])[np.cumsum(is_new) - 1]
+    return np.asarray(~is_new & (next_update - times < 1.5 * period))
+
+
 def _frozen(times: Values, places: Values) -> Values:
     """In a tunnel, some loggers repeat their last fix. They then move on faster than a vehicle could from a stop."""
-    lengths = between(places[:-1], places[1:])[1]
+    lengths = np.abs(steps(places))
     repeats = np.append(False, lengths == 0)
     run = np.cumsum(~repeats)
     darts_off = lengths > WANDER + _TOP_ACCELERATION * np.diff(times) ** 2 / 2

@@ -1,12 +1,14 @@
 """Where the vehicle was at each moment, and how far it had come."""
 
+from bisect import bisect_left, bisect_right, insort
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from roadmark.survey.gps.fixes import EARTH, WANDER, Values, between, leaps, on_plane, sound_fixes
+from roadmark.survey.gps.fixes import EARTH, WANDER, Values, between, leaps, on_plane, sound_fixes, steps
+from roadmark.survey.gps.smoothing import smoothed
 
 Numbers = Any  # one, or an array
 
@@ -14,8 +16,9 @@ USUAL_MAX_GAP = 15.0  # seconds; loggers that thin out their points on a straigh
 MAX_LENGTH = 20_000_000
 _STEP = WANDER  # metres between the route's corners
 _LONGEST_STOP = 900.0  # seconds without a fix, after which the vehicle may have gone and come back
-# It has turned back where the places so far before and after lie this close: in the road, or at a roundabout.
-_TURNS = ((40.0, 24.0), (200.0, 40.0))
+# It has turned back where the places so far before and after lie on one road: for a turn in it, and at a roundabout.
+# The legs of a hairpin bend lie further apart, or soon part.
+_TURN_REACHES, _ROAD_WIDTH = (40.0, 200.0), 14.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +40,12 @@ class Route:
         times, places = sound_fixes(times, places)
         if len(times) < 2:
             raise ValueError("its times do not advance, or its points lie too far apart for them")
-        plane, pauses = on_plane(places), np.diff(times)
-        moved = (np.abs(np.diff(plane)) > _STEP) | (pauses > _LONGEST_STOP)
+        pauses = np.diff(times)
+        moved = (np.abs(steps(places)) > _STEP) | (pauses > _LONGEST_STOP)
         gaps = ((pauses > max_gap) & moved) | leaps(times, places)
+        places = smoothed(times, places, gaps)
+        places[:, 0] = np.unwrap(places[:, 0], period=360)
+        plane = on_plane(places)
         corners = _corner_indices(times, plane, gaps)
         chords = np.diff(plane[corners])
         corner_distances = np.cumsum(np.append(0, np.abs(chords)))
@@ -94,41 +100,64 @@ class Route:
         return [(float(start), float(end)) for start, end in zip(starts, ends, strict=True) if end > start]
 
     def lines_between(self, start: float, end: float) -> list[Values]:
-        """The route's course, in a piece for each stretch that is known."""
-        lines = []
-        for known_start, known_end in self.known_stretches:
+        """The route's course, in a piece for each stretch that is known, and cut where it crosses the antimeridian."""
+        lines, stretches = [], self.known_stretches
+        first = bisect_right(stretches, start, key=lambda stretch: stretch[1])
+        for known_start, known_end in stretches[first : bisect_left(stretches, end, key=lambda stretch: stretch[0])]:
             if (low := max(start, known_start)) < (high := min(end, known_end)):
                 inner = slice(
-                    np.searchsorted(self.corner_distances, low, "right"), np.searchsorted(self.corner_distances, high)
+                    self.corner_distances.searchsorted(low, "right"), self.corner_distances.searchsorted(high)
                 )
-                lines.append(self.place_at([low, *self.corner_distances[inner], high]))
+                lines += _cut_at_antimeridian(
+                    self.place_at(np.concatenate([[low], self.corner_distances[inner], [high]]))
+                )
         return lines
 
     @cached_property
     def turnarounds(self) -> list[float]:
         """Where the vehicle turned to drive back."""
-        turns: list[float] = []
-        for reach, apart in _TURNS:
-            middles = self.corner_distances[
-                (self.corner_distances > reach) & (self.corner_distances < self.length - reach)
-            ]
-            spans = between(self.place_at(middles - reach), self.place_at(middles + reach))[1]
-            for index in sorted(np.flatnonzero(spans < apart), key=lambda index: spans[index]):
-                if all(abs(middles[index] - turn) > 2 * reach for turn in turns):
-                    turns.append(float(middles[index]))
-        return sorted(turns)
+        plane, turns = on_plane(self.corners), list[float]()
+
+        def apart(middles: Values, reach: Numbers) -> Values:
+            before, after = (np.interp(middles + way, self.corner_distances, plane) for way in (-reach, reach))
+            return np.asarray(np.abs(after - before))
+
+        for reach in _TURN_REACHES:
+            near = self.corner_distances[apart(self.corner_distances, reach) < reach]
+            middles = np.ravel(near[:, None] + np.arange(-18, 19, 2))
+            room = np.minimum(middles, self.length - middles)
+            spans = np.maximum(apart(middles, reach), apart(middles, np.minimum(room, reach + 40)))
+            found = np.flatnonzero((spans < _ROAD_WIDTH) & (room > reach))
+            for middle in middles[found[np.argsort(spans[found], kind="stable")]].tolist():
+                if bisect_left(turns, middle - 2 * reach) == bisect_right(turns, middle + 2 * reach):
+                    insort(turns, middle)
+        return turns
 
     def _fix_before(self, times: Numbers) -> Values:
         return np.clip(np.searchsorted(self.times, np.asarray(times), "right") - 1, 0, None)
 
 
+def _cut_at_antimeridian(line: Values) -> list[Values]:
+    """As RFC 7946 asks, since a map would draw the step from 180 to -180 round the globe."""
+    pieces, start = list[Values](), line[:0]
+    for piece in np.split(line, np.flatnonzero(np.abs(np.diff(line[:, 0])) > 180) + 1):
+        if pieces:
+            (longitude, latitude), (next_longitude, next_latitude) = pieces[-1][-1], piece[0]
+            edge = np.copysign(180, longitude)
+            share = (edge - longitude) / (next_longitude + 2 * edge - longitude or 1)
+            crossing = latitude + share * (next_latitude - latitude)
+            pieces[-1], start = np.vstack([pieces[-1], [edge, crossing]]), np.array([[-edge, crossing]])
+        pieces.append(np.vstack([start, piece]))
+    return [piece for piece in pieces if len(pieces) == 1 or np.ptp(piece, axis=0).any()]
+
+
 def _corner_indices(times: Values, plane: Values, gaps: Values) -> Values:
     """Further apart where the vehicle hardly moves, since a standing receiver can drift a long way."""
     earlier, later = (np.interp(times + seconds, times, plane) for seconds in (-10, 10))
-    steps = np.where(np.maximum(np.abs(earlier - plane), np.abs(later - plane)) < 1.5 * _STEP, 3 * _STEP, _STEP)
-    steps[np.append(gaps, True) | np.append(False, gaps)] = 0
+    spacings = np.where(np.maximum(np.abs(earlier - plane), np.abs(later - plane)) < 1.5 * _STEP, 3 * _STEP, _STEP)
+    spacings[np.append(gaps, True) | np.append(False, gaps)] = 0
     points, corners = plane.tolist(), [0]
-    for index, step in enumerate(steps.tolist()[1:], 1):
-        if abs(points[index] - points[corners[-1]]) >= step:
+    for index, spacing in enumerate(spacings.tolist()[1:], 1):
+        if abs(points[index] - points[corners[-1]]) >= spacing:
             corners.append(index)
     return np.array(corners)

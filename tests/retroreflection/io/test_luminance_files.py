@@ -55,6 +55,8 @@ def test_every_text_layout_gives_the_same_frame(**layout):
     ("name", "content"),
     [
         ("bom.csv", "\ufeff" + as_text()),
+        ("unicode.txt", as_text("\t", titles=[["cd/m²"]]).encode("utf-16")),
+        ("ansi.csv", as_text(";", titles=[["Leuchtdichte in cd/m²"]]).encode("cp1252")),
         ("trailing.csv", as_text(";", header=True, index=True, ending=";\r\n")),
         ("padded.csv", "Camera 1" + ";" * 47 + "\n" + as_text(";") + ";" * 47 + "\n"),
         ("odd header.csv", as_text(header=True, index=True).replace(",0,", ",n/a,", 1)),
@@ -78,10 +80,12 @@ def test_16_bit_png_keeps_its_depth(tmp_path):
     np.testing.assert_array_equal(read_luminance(tmp_path / "a.png"), values)
 
 
-def test_empty_and_infinite_cells_stay_non_finite():
+@pytest.mark.parametrize("missing", ["", "N/A", " #N/A ", "NULL", "NaN", "-"])
+def test_missing_and_infinite_cells_stay_non_finite(missing):
     frame = FRAME.copy()
-    frame[3, 4], frame[5, 6] = np.nan, np.inf
-    np.testing.assert_array_equal(parse_grid(as_text(frame=frame).replace("nan", ""), 10**6), frame)
+    frame[3, 4], frame[20, 0], frame[5, 6] = np.nan, np.nan, np.inf
+    frame[0, 2 : 40 if missing else 4] = np.nan
+    np.testing.assert_array_equal(parse_grid(as_text(frame=frame).replace("nan", missing), 10**6), frame)
 
 
 def png(values):
@@ -115,7 +119,8 @@ GREY = (FRAME / 8).astype(np.uint8)
         ("a.csv", "", "empty"),
         ("a.csv", as_text()[:-60], "cut off"),
         ("a.csv", as_text().replace(f"{FRAME[0, 5]:.7g}", "#VALUE!"), "not a number"),
-        ("a.csv", as_text().encode("utf-16"), "UTF-8"),
+        ("a.txt", "ushort\r\n1\t40\t1\t48\r\n" + as_text("\t", frame=FRAME.round()), "its type is ushort"),
+        ("a.txt", "rgbfloat\n1\t40\t1\t16\n" + as_text("\t"), "its type is rgbfloat"),
         ("a.csv", as_text().replace(".", ","), "both separator and decimal mark"),
         ("a.csv", "\n".join(",".join(f"{v:.2f}".replace(".", ",") for v in row) for row in FRAME), "both separator"),
         ("a.csv", "\n".join("\t".join(f"{value:,.0f}" for value in row) for row in FRAME), "thousands"),
@@ -175,5 +180,5 @@ def test_times_from_a_table_as_a_spreadsheet_saves_it(tmp_path):
     )
     first, second, third = frame_times([tmp_path / f"{stem}.csv" for stem in "abc"], table, None, None)
     assert ((second - first).total_seconds(), third) == (0.5, None)
-    with pytest.raises(RoadmarkError, match=r"t\.csv, line 2: '5/6/2024 14:30' is not a date"):
+    with pytest.raises(RoadmarkError, match=r"t\.csv, line 2: time is '5/6/2024 14:30', which gives no seconds"):
         frame_times([tmp_path / "a.csv"], saved(tmp_path, "t.csv", "frame,time\na,5/6/2024 14:30"), None, None)

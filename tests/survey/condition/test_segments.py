@@ -162,3 +162,11 @@ def test_readings_bunched_at_one_end_do_not_judge_a_segment(survey):
 @pytest.mark.parametrize("degrees", [1, 2, 3, 6, 8, 14, 40, 1000])
 def test_the_table_of_students_t_is_scipys(degrees):
     assert student_t(degrees) == pytest.approx(stdtrit(degrees, 0.975), rel=0.003)
+
+
+def test_a_long_run_with_no_data_is_one_segment_and_a_short_one_is_not(survey):
+    rows = [(s / 10, 1.5 if 50 <= s / 10 < 52 or 60 <= s / 10 < 61 else None) for s in np.arange(0.5, 1000)]
+    segments = survey(lambda _: 1, rows=rows, interval=4).segments
+    assert (segments[0].start, segments[0].end, segments[0].frames, segments[0].result) == (0, 500, 500, "no data")
+    assert [segment.end for segment in segments[1:]] == pytest.approx(range(504, 1001, 4))
+    assert sum(segment.readings for segment in segments) == 30

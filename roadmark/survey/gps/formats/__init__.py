@@ -1,0 +1,1 @@
+"""The files that loggers write: a module for each."""
