@@ -102,11 +102,15 @@ class Example:
         except DecodeError as error:
             raise ValueError("it is not a tf.train.Example") from error
 
-    def read_frame(self, at_least: Size | None = None) -> Frame:
-        """As TensorFlow decodes it, which takes no notice of EXIF."""
+    @property
+    def image(self) -> bytes:
         if not (values := self._values("image/encoded")):
             raise ValueError("it has no image/encoded")
-        return decode_frame(values[0], at_least, as_stored=True)
+        return values[0]
+
+    def read_frame(self, at_least: Size | None = None) -> Frame:
+        """As TensorFlow decodes it, which takes no notice of EXIF."""
+        return decode_frame(self.image, at_least, as_stored=True)
 
     @property
     def file_name(self) -> str:

@@ -3,6 +3,7 @@
 import glob
 import math
 import re
+import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -37,6 +38,7 @@ class Record:
     reread: Reread
     size: Size
     fingerprint: Fingerprint
+    image_checksum: int = 0  # of the encoded image
     origin: Origin | None = None  # of a bird's-eye image
     is_mirrored_copy: bool = False
 
@@ -94,8 +96,8 @@ def read_records(
     def check(shard: Path, example: Example, reread: Reread) -> Record:
         frame = example.read_frame(THUMBNAIL_SOURCE)
         annotation, origin = example.annotation(frame.size, label_map, needs_outlines), example.origin
-        fingerprint = _fingerprint(example, origin, frame)
-        return Record(annotation, shard, reread, frame.size, fingerprint, origin, example.is_mirrored_copy)
+        fingerprint, checksum = _fingerprint(example, origin, frame), zlib.crc32(example.image)
+        return Record(annotation, shard, reread, frame.size, fingerprint, checksum, origin, example.is_mirrored_copy)
 
     stride = math.ceil(sum(1 for _ in read_record_files(shards)) / at_most) if at_most else 1
     return _map_examples(check, islice(read_record_files(shards), 0, None, stride))

@@ -1,7 +1,7 @@
 """Writes a dataset as sharded TFRecords."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, count, islice
@@ -43,6 +43,7 @@ def write_records(
     cameras: Sequence[Camera] = (),
     mirror: bool = False,
     strict: bool = False,
+    other_files: Mapping[str, bytes] | None = None,
 ) -> RecordsSummary:
     """Writes `<split>.record-*-of-*` for every split, and `label_map.pbtxt`.
 
@@ -51,6 +52,7 @@ def write_records(
         cameras: The views to use. Without them, `ipt` is calibrated on the training split.
         mirror: Add the paper's mirrored copies to the training split.
         strict: If a file cannot be used, raise and leave `out` as it was. By default it is named and left out.
+        other_files: By name. They appear together with the records.
     """
     if view not in (None, "raw", "ipt") or (view == "raw" and cameras):
         raise RoadmarkError("the view is raw or ipt, and only ipt takes a camera file")
@@ -74,6 +76,8 @@ def write_records(
         if summary.problems and (strict or not any(summary.images.values())):
             raise RoadmarkError("\n  ".join(["mend or remove these files first:", *summary.problems]))
         output.write(LABEL_MAP_FILE, encode_label_map(dataset.classes))
+        for name, content in (other_files or {}).items():
+            output.write(name, content)
         if cameras:
             output.write(CAMERA_FILE, encode_cameras(cameras))
     if summary.dropped_shapes:

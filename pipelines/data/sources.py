@@ -1,4 +1,4 @@
-"""Turns what the user gave as data into records that a config names."""
+"""Turns what the user gave as data into records that a config names. `splits.py` reads them."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,26 +9,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.core.progress import map_collecting
 from roadmark.core.sampling import even_sample
 from roadmark.core.taxonomy import Taxonomy
-from roadmark.datasets.copies import THUMBNAIL_SOURCE, Fingerprint, fingerprint_of, thumbnail_of
-from roadmark.datasets.discovery import TRAINING_SPLIT, VALIDATION_SPLIT, split_named
-from roadmark.datasets.loading import Dataset, Sample, load_dataset
+from roadmark.datasets.discovery import TRAINING_SPLIT, VALIDATION_SPLIT
+from roadmark.datasets.loading import Dataset, load_dataset
 from roadmark.io.files import PathLike, existing_folder
-from roadmark.io.images import read_frame
 from roadmark.ipt.camera import Camera, read_cameras
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.data.splits import RecordSet, TrainingData
+from roadmark.pipelines.data.held_back import TEST_SPLIT, USED_SPLITS, thumbnails_file
+from roadmark.pipelines.data.splits import RecordSet, views_of
 from roadmark.pipelines.models.builder import options_of
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
-from roadmark.tfrecord_tools.reading import find_shards, read_fingerprints, read_taxonomy, shards_by_split
+from roadmark.tfrecord_tools.reading import find_shards, read_taxonomy, shards_by_split
 from roadmark.tfrecord_tools.writing import write_records
 
 log = logging.getLogger(__name__)
 
-_USED_SPLITS, _TEST_SPLIT = (TRAINING_SPLIT, VALIDATION_SPLIT), "test"
 SAMPLE_SIZE = 200
 RECORDS_FOLDER = "records"  # in a model folder, when training was given a dataset
 
@@ -78,30 +75,7 @@ class DataSource:
 
     @property
     def records(self) -> RecordSet:
-        return RecordSet(self.config, self.classes, self._test_images)
-
-    def _test_images(self) -> list[Fingerprint]:
-        """A dataset's that are in neither its training nor its validation split, or the test records beside ours."""
-        problems: list[str] = []
-        if dataset := self._dataset:
-            images: list[Sample | Path] = [
-                *(sample for name, split in dataset.splits.items() if name not in _USED_SPLITS for sample in split),
-                *(
-                    p
-                    for p in dataset.unlabelled_images
-                    if _TEST_SPLIT in map(split_named, p.relative_to(dataset.root).parts)
-                ),
-            ]
-            found = list(map_collecting(_fingerprint, images, "Looking for copies of test images", problems))
-        else:
-            readers = self.config.train_input_reader, self.config.eval_input_reader
-            used = find_shards([path for reader in readers for path in reader.tf_record_input_reader.input_path])
-            beside = {shard for up in {s.parent for s in used} for shard in shards_by_split(up).get(_TEST_SPLIT, [])}
-            shards = [[shard] for shard in sorted(beside.difference(used))]
-            found = [each for part in map_collecting(read_fingerprints, shards, "Reading", problems) for each in part]
-        if problems:
-            log.warning("Copies of test images that cannot be read are not looked for: %s", first_few(problems))
-        return found
+        return RecordSet(self.config, self.classes)
 
     @property
     def is_dataset(self) -> bool:
@@ -124,15 +98,16 @@ class DataSource:
             return
         reader = self.config.train_input_reader
         splits = {
-            name: even_sample(samples, at_most)
-            for name, samples in self._dataset.splits.items()
-            if name in _USED_SPLITS
+            name: even_sample(samples, at_most) for name, samples in self._dataset.splits.items() if name in USED_SPLITS
         }
         if at_most is None:
             _name_unused({name: f"{name} ({len(own)} images)" for name, own in self._dataset.splits.items()})
         view, cameras = self._view(), read_cameras(reader.camera_path) if reader.camera_path else cameras
         dataset = replace(self._dataset, splits=splits)
-        write_records(dataset, folder, view=view, cameras=cameras, mirror=reader.mirrored_copies, strict=True)
+        others = thumbnails_file(self._dataset) if at_most is None else {}
+        write_records(
+            dataset, folder, view=view, cameras=cameras, mirror=reader.mirrored_copies, strict=True, other_files=others
+        )
         self.use_records_in(folder)
 
     @contextmanager
@@ -164,16 +139,10 @@ class DataSource:
 
 
 def _name_unused(splits: Mapping[str, str]) -> None:
-    if unused := [title for name, title in splits.items() if name not in (*_USED_SPLITS, _TEST_SPLIT)]:
+    if unused := [title for name, title in splits.items() if name not in (*USED_SPLITS, TEST_SPLIT)]:
         log.warning(
             "Not used, as it may be a test set: %s. Move it into the training split to use it", first_few(unused)
         )
-
-
-def _fingerprint(image: Sample | Path) -> Fingerprint:
-    if isinstance(image, Path):
-        return Fingerprint(image.name, thumbnail_of(read_frame(image, THUMBNAIL_SOURCE).pixels))
-    return fingerprint_of(image, image.read_image(THUMBNAIL_SOURCE)[1].pixels)
 
 
 def apply_data_options(config: Pipeline, label_map: PathLike | None, view: str | None, camera: PathLike | None) -> None:
@@ -190,6 +159,6 @@ def views_of_records(config: Pipeline, data: PathLike | None) -> tuple[Camera, .
     """The bird's-eye views of the training records; none if they are raw, gone, or not records at all."""
     try:
         source = DataSource(config, data if data and shards_by_split(existing_folder(data)) else None)
-        return TrainingData(source.records.sample(SAMPLE_SIZE), []).views()
+        return views_of(source.records.sample(SAMPLE_SIZE))
     except RoadmarkError:
         return ()

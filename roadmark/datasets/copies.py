@@ -18,6 +18,7 @@ from roadmark.datasets.loading import Sample
 
 THUMBNAIL_SOURCE = (64, 64)  # an image need be decoded no larger for its thumbnail
 _SIDE = 32
+THUMBNAIL_BYTES = _SIDE * _SIDE
 # Correlations of fine detail. Different roads through one windscreen give 0.25, and one pair in a hundred 0.45.
 # Frames of a highway give 0.95 a frame apart, and 0.65 a second apart.
 _SAME, _ALIKE, _NEXT_FRAME, _VIDEO = 0.97, 0.75, 0.6, 0.5
@@ -99,7 +100,7 @@ class _Pictures:
         self._images = [*first, *second]
         self._sources = [_source_of(image.name) for image in self._images]
         self._in_second = np.arange(len(self._images)) >= len(first)
-        self._details = np.empty((len(self._images), _SIDE * _SIDE), np.float16)
+        self._details = np.empty((len(self._images), THUMBNAIL_BYTES), np.float16)
         self._is_plain = np.empty(len(self._images), bool)
         for index, image in enumerate(self._images):
             self._details[index], self._is_plain[index] = _detail_of(image.thumbnail)

@@ -72,7 +72,7 @@ def write_roads(root, **splits):
 def read(data, scratch, override=""):
     source = DataSource(load_config("paint_net", override), data)
     source.write_missing_records(scratch, [Camera(((0, 0.3), (1, 0.3), (1, 1), (0, 1)))] if "IPT" in override else ())
-    return source.records
+    return DataSource(source.config).records  # as the config that a run stores gives them
 
 
 @pytest.mark.parametrize("given_as", ["dataset", "records", "birds_eye"])
