@@ -13,7 +13,6 @@ from roadmark.core.drawing import draw_markings
 from roadmark.core.errors import RoadmarkError, WriteError, first_few, naming
 from roadmark.core.markings import Annotation, Marking, Pixels
 from roadmark.core.progress import parallel_map, progress
-from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.formats import labelme
 from roadmark.io.files import PathLike, UnlistedFolder, json_bytes, local_path, unique_names, writing
 from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES, encode_jpeg, read_image, size_of
@@ -94,7 +93,7 @@ class _Job(FileJob):
         self.detector = detector
         self._overlay = overlay
         self._path_between = cache(_path_between)
-        self._colours = Taxonomy.from_json(list(detector.classes)).colours
+        self._colours = detector.taxonomy.colours
 
     def run(self, images: dict[Path, str], videos: dict[Path, str]) -> None:
         # Each thread decodes and then runs its own interpreter, so decoding and inference overlap.

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import re
 import sys
 import warnings
@@ -56,6 +57,7 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged image gets one message, which names it
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' notices are meant for roadmark's developers
     try:

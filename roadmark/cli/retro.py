@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from roadmark.cli import options
+from roadmark.nets.backbones import CLASSIFIERS
 
 _model = click.option("--model", required=True, metavar="DIR", help="A folder from `roadmark retro train`.")
 _model_dir = click.option("--model_dir", required=True, metavar="DIR", help="Where the model goes, and a run resumes.")
@@ -57,7 +58,7 @@ def previews(frames: str, out: str, count: int, model: str) -> None:
 @_model_dir
 @click.option(
     "--backbone",
-    type=click.Choice(["line_net", "resnet18", "vgg16", "alexnet", "mobilenet", "shufflenet"], case_sensitive=False),
+    type=click.Choice(["line_net", *CLASSIFIERS], case_sensitive=False),
     default="line_net",
     show_default=True,
     help="All but line_net train the paper's gate and U-Net.",

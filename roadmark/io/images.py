@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import simplejpeg
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffTags
 
 from roadmark.core.errors import naming
 from roadmark.core.markings import Pixels, Size
@@ -68,8 +68,8 @@ def decode_frame(encoded: bytes, at_least: Needed = None, *, as_stored: bool = F
     portable_format = str(header.format).lower() if portable else None
     turn = 1 if as_stored else orientation
     if header.format not in ("JPEG", "MPO"):
-        if header.format == "TIFF":  # OpenCV turns these whatever it is asked
-            turn = {6: 8, 8: 6}.get(orientation, orientation) if as_stored else 1
+        if header.format == "TIFF" and orientation != 1:
+            encoded = _without_turn(encoded)
         pixels = _turned(_decode_with_opencv(encoded), turn)
         return Frame(pixels, size_of(pixels), portable_format, orientation)
     size = header.size[::-1] if _TO_UPRIGHT[turn][0] else header.size
@@ -96,6 +96,20 @@ def _orientation(header: Image.Image, encoded: bytes) -> int:
             if (orientation := header.getexif().get(ExifTags.Base.Orientation)) in _TO_UPRIGHT:
                 return int(orientation)
     return 1
+
+
+def _without_turn(encoded: bytes) -> bytes:
+    """OpenCV turns a TIFF whatever it is asked, and scrambles a tiled one in doing so."""
+    order = "<" if encoded.startswith(b"II") else ">"
+    is_big = b"+" in encoded[2:4]  # BigTIFF's numbers are wider
+    head, count, entry = ("8xQ", "Q", "HHQH6x") if is_big else ("4xI", "H", "HHIH2x")
+    upright = struct.pack(order + entry, ExifTags.Base.Orientation, TiffTags.SHORT, 1, 1)
+    (directory,) = struct.unpack_from(order + head, encoded)
+    first, (entries,) = directory + struct.calcsize(count), struct.unpack_from(order + count, encoded, directory)
+    for start in range(first, min(len(encoded), first + entries * len(upright)), len(upright)):
+        if encoded.startswith(upright[:2], start):
+            return encoded[:start] + upright + encoded[start + len(upright) :]
+    return encoded
 
 
 def _turned(stored: Pixels, orientation: int) -> Pixels:

@@ -1,4 +1,5 @@
 import io
+import struct
 
 import numpy as np
 import pytest
@@ -42,6 +43,17 @@ def test_exif_rotation_is_undone(tmp_path, suffix, orientation):
     assert stored.size == image.size
     assert np.abs(stored.pixels.astype(int) - np.array(image)).mean() < 6
     assert stored.orientation == exif_orientation((tmp_path / f"a.{suffix}").read_bytes()) == orientation
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_turned_tiff_in_tiles_is_not_scrambled(order):
+    stored = np.random.default_rng(0).integers(255, size=(32, 64), dtype=np.uint8)
+    tags = {256: [64], 257: [32], 258: [8], 262: [1], 274: [3], 322: [32], 323: [32], 324: [8, 1032], 325: [1024] * 2}
+    entries = [struct.pack(f"{order}HHIHH", tag, 3, len(values), *[*values, 0][:2]) for tag, values in tags.items()]
+    header = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, 2056)
+    tiles = stored[:, :32].tobytes() + stored[:, 32:].tobytes()
+    encoded = header + tiles + struct.pack(f"{order}H", len(tags)) + b"".join(entries) + bytes(4)
+    assert np.array_equal(decode_frame(encoded).pixels[..., 0], stored[::-1, ::-1])
 
 
 @pytest.mark.parametrize(("mode", "kind"), [("RGBA", "PNG"), ("CMYK", "JPEG"), ("P", "PNG"), ("RGB", "BMP")])
