@@ -8,7 +8,6 @@ from pathlib import Path
 from google.protobuf.message import Message
 
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.progress import parallel_map
 from roadmark.datasets.formats import labelme
 from roadmark.engine.resuming import Recipe, Start
 from roadmark.io.files import json_bytes
@@ -53,7 +52,7 @@ def recipe_of(
 ) -> tuple[Recipe, TrainingData]:
     """With it comes the data, in which no image that the `earlier` run trained on has passed to validation."""
     originals = [record for record in data.training if not record.is_mirrored_copy]
-    training, validation = (list(parallel_map(_checksums, side)) for side in (originals, data.validation))
+    training, validation = (list(map(_checksums, side)) for side in (originals, data.validation))
     trained, validated = (
         {pixels for pixels, _ in (earlier.images.get(split, []) if earlier else [])}
         for split in ("training", "validation")
@@ -69,7 +68,7 @@ def recipe_of(
 
 def _checksums(record: Record) -> tuple[int, int]:
     labels = json_bytes(labelme.shapes_of(record.frame_annotation.markings))
-    return zlib.crc32(record.read_frame((1, 1)).pixels.tobytes()), zlib.crc32(labels)
+    return zlib.crc32(record.fingerprint.thumbnail), zlib.crc32(labels)
 
 
 def _settings(message: Message, prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -77,7 +77,7 @@ def train(
     if (view is not None or camera is not None) and not source.is_dataset:
         raise RoadmarkError("records carry their own view; --view and --camera apply to a dataset")
     with naming(config):
-        describe_model(pipeline.model, source.classes)
+        describe_model(pipeline.model, source.taxonomy)
         if not options.batch_size or not (options.num_steps or minutes):
             raise ValueError("train_config needs a batch_size and num_steps; or pass --num_train_steps or --minutes")
         validations = max(1, pipeline.eval_config.num_validations)
@@ -108,7 +108,7 @@ def _train_to_end(folder: Path, source: DataSource, plan: Plan) -> int:
             data = _prepare_data(folder, source, last, distribution)
             recipe, data = recipe_of(config, start, data, earlier)
             recipe = recipe.going_on_from(earlier, folder) if earlier else recipe
-            info = describe_model(config.model, source.classes, data.views())
+            info = describe_model(config.model, source.taxonomy, data.views())
             run = TrainingRun(folder, config, info, data, recipe, last, distribution)
             run_training(run.train_step, run, plan, position, folder / "tensorboard")
         distribution.exchange([0])  # the chief has written the last checkpoint

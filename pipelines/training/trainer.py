@@ -123,8 +123,9 @@ class TrainingRun:
 
 def _describe_data(data: TrainingData, info: ModelInfo) -> None:
     records = data.training
-    total = sum(len(record.annotation.markings) for record in records)
-    lost = sum(info.view.warp_markings(record.annotation.markings, record.size)[1] for record in records)
+    marked = [([each for each in record.annotation.markings if not each.ignored], record.size) for record in records]
+    total = sum(len(markings) for markings, _ in marked)
+    lost = sum(info.view.warp_markings(markings, size)[1] for markings, size in marked)
     log.info("%d training images with %d markings; %d validation images", len(records), total, len(data.validation))
     if lost == total:
         raise RoadmarkError(f"{records[0].shard}: no marking lies in the model's view, so there is nothing to learn")

@@ -98,5 +98,7 @@ def test_a_failed_run_or_export_keeps_the_earlier_results(run, again, tiny_confi
         again(steps=2, override="train_config { freeze_variables: 'nothing' }")
     (run.parent / "data/train/images/2.jpg").write_bytes(b"")
     with pytest.raises(RoadmarkError, match=r"2\.jpg: the file is empty"):
+        again(steps=2)
+    with pytest.raises(RoadmarkError, match=r"2\.jpg: the file is empty"):
         roadmark.export(tiny_config, run, folder, data=run.parent / "data")
     assert contents(run) == before and contents(folder) == export

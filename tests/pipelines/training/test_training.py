@@ -12,6 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import roadmark
 from roadmark import RoadmarkError
+from roadmark.core.taxonomy import CEYMO, Taxonomy
 from roadmark.engine.loop import Plan
 from roadmark.engine.resuming import Position
 from roadmark.engine.step import TrainStep
@@ -190,3 +191,13 @@ def test_mirrored_copies_change_no_validation_scene_and_never_leak_one(tiny_conf
         {scene_of(r.annotation.image_path) for r in side} for side in (mirrored.training, mirrored.validation)
     )
     assert len(mirrored.training) > len(plain.training) and not trained_on & held
+
+
+def test_the_datas_taxonomy_reaches_the_checkpoint_and_the_export(tiny_config, roads, tmp_path):
+    twelve = Taxonomy.declared([*CEYMO.names, "hatching"]).changed("hatching", kind="area", mirror_image="hatching")
+    roadmark.write_records(roadmark.load_dataset(roads, twelve), tmp_path / "records")
+    run = roadmark.train(tiny_config, tmp_path / "run", tmp_path / "records", steps=1)
+    shutil.rmtree(tmp_path / "records")
+    detector = roadmark.Detector.load(roadmark.export(tiny_config, run.checkpoint, tmp_path / "export").folder)
+    assert detector.taxonomy == last(tmp_path / "run").info.taxonomy == twelve
+    assert detector.info.decoder.area_classes == ("PC", "JB", "hatching")
