@@ -31,9 +31,9 @@ class DatasetFiles:
         formats = [format_named(name) for name in FORMATS]
         paths = _without_own_results(root, list_files(root, problems))
         self._kinds = _KIND_FOLDERS.union(*(each.folders for each in formats))
-        parents = {path.parent for path in paths}
-        self._folders = {parent: [name.casefold() for name in parent.relative_to(root).parts] for parent in parents}
-        self._splits = splits_of_folders(root, parents, self._kinds)
+        parents = _parents(paths)
+        self._folders = {up.parts: [name.casefold() for name in up.relative_to(root).parts] for up in parents}
+        self._splits = {up.parts: split for up, split in splits_of_folders(root, parents, self._kinds).items()}
         claimed = {(each.suffix, folder) for each in formats for folder in each.folders}
         unwanted = {each.suffix for each in formats} - {format_named(only_format).suffix} if only_format else set()
         self.images: list[Path] = []
@@ -54,11 +54,11 @@ class DatasetFiles:
 
     def folders_of(self, path: Path) -> list[str]:
         """The folders between the root and a file, in lower case."""
-        return self._folders[path.parent]
+        return self._folders[path.parts[:-1]]
 
     def split_of(self, path: Path) -> str | None:
         """By its folders alone. A stated path may lead out of the dataset, to a folder of which nothing is known."""
-        return self._splits.get(path.parent)
+        return self._splits.get(path.parts[:-1])
 
     def twins_of(self, path: Path) -> list[Path]:
         """`Annotations/a.xml` for `SegmentationClass/a.png`, but not another drive's `a`."""
@@ -138,10 +138,16 @@ def _entries_in(line: str) -> Iterator[PureWindowsPath]:
     return map(PureWindowsPath, filter(None, [line.strip(), *named, *([] if named else cells[:1]), *starts]))
 
 
+def _parents(paths: list[Path]) -> list[Path]:
+    return [Path(*parts) for parts in {path.parts[:-1] for path in paths}]  # far faster than each `parent`
+
+
 def _without_own_results(root: Path, paths: list[Path]) -> list[Path]:
     """Predictions, overlays and converted copies in a dataset's subfolders are no part of it until they are edited."""
-    folders = {up for path in {path.parent for path in paths} for up in (path, *path.parents) if root in up.parents}
+    folders = {up for path in _parents(paths) for up in (path, *path.parents) if root in up.parents}
     listed = {folder / name for folder in folders for each in ResultList.all_in(folder) for name in each.files}
+    if not listed:
+        return paths
     results = listed - set(without_own_results(listed, keep_converted=False))
     if not any(path.suffix.lower() in IMAGE_SUFFIXES and path not in results for path in paths):
         results = listed - set(without_own_results(listed))  # a converted copy is all that there is

@@ -33,9 +33,9 @@ def is_coco(document: Any) -> bool:
 def parse(document: dict[str, Any]) -> list[Annotation]:
     """One annotation for each image that the file lists."""
     try:
-        names = {str(category["id"]): str(category["name"] or "").strip() for category in document["categories"]}
+        names = {as_id(category["id"]): str(category["name"] or "").strip() for category in document["categories"]}
         images = {
-            str(image["id"]): Annotation(
+            as_id(image["id"]): Annotation(
                 [],
                 as_size(image.get("width"), image.get("height")),
                 str(image["file_name"]),
@@ -46,11 +46,11 @@ def parse(document: dict[str, Any]) -> list[Annotation]:
         if len(images) < len(document["images"]) or len(names) < len(document["categories"]):
             raise ValueError("two images or two categories have the same id")
         # Merged files often repeat ids, which must not make one object of two.
-        uses = Counter((str(entry["image_id"]), str(entry.get("id"))) for entry in document["annotations"])
+        uses = Counter((as_id(entry["image_id"]), as_id(entry.get("id"))) for entry in document["annotations"])
         for number, entry in enumerate(document["annotations"], 1):
-            own_id = entry.get("id") if uses[str(entry["image_id"]), str(entry.get("id"))] == 1 else None
+            own_id = entry.get("id") if uses[as_id(entry["image_id"]), as_id(entry.get("id"))] == 1 else None
             try:
-                _add_entry(entry, as_id(entry.get("group_id", own_id), "id"), number, images, names)
+                _add_entry(entry, as_id(entry.get("group_id", own_id)), number, images, names)
             except ValueError as error:
                 raise ValueError(f"annotation {entry.get('id', number)}: {error}") from error
     except KeyError as error:
@@ -61,12 +61,12 @@ def parse(document: dict[str, Any]) -> list[Annotation]:
 
 
 def _add_entry(
-    entry: dict[str, Any], group: int | str | None, number: int, images: dict[str, Annotation], names: dict[str, str]
+    entry: dict[str, Any], group: int | str | None, number: int, images: dict[Any, Annotation], names: dict[Any, str]
 ) -> None:
     for key, known in (("image_id", images), ("category_id", names)):
-        if str(entry[key]) not in known:
+        if as_id(entry[key]) not in known:
             raise ValueError(f"its {key} {entry[key]!r} is not listed in the file")
-    image, label = images[str(entry["image_id"])], names[str(entry["category_id"])]
+    image, label = images[as_id(entry["image_id"])], names[as_id(entry["category_id"])]
     if not label:
         raise ValueError(f"its category {entry['category_id']} has no name")
     if is_background(label):

@@ -55,10 +55,13 @@ def skipped_text(annotations: Iterable[Annotation]) -> str | None:
     return f"Skipped, marking no area: {skipped.total()} shapes ({kinds})" if skipped else None
 
 
-def as_id(value: object, name: str) -> int | str | None:
+def as_id(value: object, name: str = "id") -> int | str | None:
+    """The same for 7, 7.0 and "7", as scripts and data frames write them."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     if not isinstance(value, int | str | None):
         raise ValueError(f"its {name} {value!r} is not a whole number")
-    return value
+    return _number_or_text(value) if isinstance(value, str) else value
 
 
 def parse_tags(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,12 +70,12 @@ def parse_tags(document: Mapping[str, Any]) -> dict[str, Any]:
     def text(key: str) -> str | None:
         return None if document.get(key) is None else str(document[key]).strip() or None
 
-    scenario, image_id, flags = text("category"), text("image_id"), document.get("flags")
+    scenario, flags = text("category"), document.get("flags")
     return {
         "scenario": scenario and scenario.lower(),
         "camera": text("camera"),
         "vehicle": text("vehicle"),
-        "image_id": image_id and _number_or_text(image_id),
+        "image_id": None if text("image_id") is None else as_id(document["image_id"], "image_id"),
         "flags": {name: is_set(value) for name, value in flags.items()} if isinstance(flags, dict) else {},
     }
 

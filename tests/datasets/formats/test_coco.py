@@ -61,3 +61,8 @@ def test_a_crowd_is_ignored_but_a_mask_from_cvat_is_no_crowd():
 
 def test_a_repeated_id_does_not_join_objects():
     assert len(group_objects(parse(*[{"id": 1, "bbox": [x, 0, 5, 5]} for x in (0, 9)]))) == 2
+
+
+def test_ids_as_a_data_frame_writes_them():
+    entries = [{"id": 5.0, "image_id": 1.0}, {"id": "6", "category_id": "1"}]
+    assert [each.group for each in parse(*[entry | {"bbox": [0, 0, 5, 5]} for entry in entries])] == [5, 6]

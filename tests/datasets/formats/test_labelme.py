@@ -66,7 +66,7 @@ def test_a_bad_shape_is_named(tmp_path, bad, cause):
         labelme.read(write_json(tmp_path / "a.json", {"shapes": [shape("SA"), bad]}))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(tmp_path, encoding):
     (tmp_path / "a.json").write_text('{"shapes":\r\n[{"label": "flèche", "points": []}]}', encoding=encoding)
     assert labelme.read(tmp_path / "a.json").markings[0].label == "flèche"
