@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +18,7 @@ from roadmark.datasets.formats.conventions import SPECK
 from roadmark.datasets.splits import TEST_SPLIT, TRAINING_SPLIT, VALIDATION_SPLIT, splits_of_folders
 from roadmark.io.files import PathLike, existing_folder, list_files, read_bytes
 from roadmark.io.images import size_of
-from roadmark.io.tables import read_table
+from roadmark.io.tables import Table
 from roadmark.io.text import read_json
 from roadmark.retroreflection.io import frames as layout
 from roadmark.retroreflection.io.luminance import map_npy, read_luminance
@@ -190,5 +191,6 @@ def _read_truth(path: Path) -> dict[str, tuple[Status | None, float | None]]:
     if not path.exists():
         return {}
     kinds = {kind.value: kind for kind in SCENE_KINDS}
-    rows = read_table(path, ["frame", "status", "ratio"])
-    return {row.text("frame"): (kinds.get(row.text("status")), row.number("ratio")) for row in rows}
+    table = Table(path, ["frame", "status", "ratio"])
+    rows = zip(table.text("frame"), table.text("status"), table.numbers("ratio").tolist(), strict=True)
+    return {frame: (kinds.get(status), None if math.isnan(ratio) else ratio) for frame, status, ratio in rows}

@@ -17,7 +17,8 @@ def check(out: str, **dataset: Any) -> None:
     result = check_dataset(options.load(**dataset), out)
     click.echo(result.text())
     options.fail_on(result.problems)
-    click.echo("No problems found.")
+    if not result.copies and not result.dataset.doubtful_turns:
+        click.echo("No problems found.")
 
 
 @click.command()

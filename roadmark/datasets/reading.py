@@ -80,7 +80,7 @@ def _recognise(
         with _collecting(path, problems):
             for name, each in by_suffix[path.suffix.lower()]:
                 if each.recognises(file):
-                    # Only one format will be used, so the work waits, unless most of it is done or it is needed to count.
+                    # One format will be used, so reading waits, unless it is half done or needed to count images.
                     now = file.is_parsed or not each.has_file_per_image
                     found[files.split_of(path)][name][path] = each.read(file) if now else None
                     break

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from helpers import iou, marking
 
-from roadmark.core.classes import CEYMO_CLASSES
 from roadmark.core.markings import Marking
+from roadmark.core.taxonomy import CEYMO
 from roadmark.nets.depthwise import depthwise_conv
 from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.models.paint_net.crops import crop_to_image, cut_crop
@@ -16,7 +16,7 @@ from roadmark.pipelines.models.paint_net.loss import paint_net_losses
 from roadmark.pipelines.models.paint_net.mining import mine_crops
 from roadmark.pipelines.models.paint_net.targets import build_targets
 
-LAYERS = ClassLayers(CEYMO_CLASSES, ("PC", "JB"))
+LAYERS = ClassLayers(CEYMO.names, ("PC", "JB"))
 SIZE = (320, 128)
 
 
@@ -112,7 +112,7 @@ def test_mined_crops_show_the_symbols_and_the_lines_that_are_none():
     image, targets = painted([*truth, marking("dash", 60, 50, 66, 90)]), build_targets(truth, SIZE, LAYERS)
     batch = image, perfect_outputs(targets)["paint"][..., 0], targets["symbols"], targets["objects/class_index"], [0, 0]
     crops, labels = mine_crops(*(np.array([values]) for values in batch), no_marking=11)
-    assert set(labels) == {CEYMO_CLASSES.index("DM"), 11} and (crops[:, 32, 32] > 150).all()
+    assert set(labels) == {CEYMO.names.index("DM"), 11} and (crops[:, 32, 32] > 150).all()
 
 
 @pytest.mark.parametrize("kernel", [3, 5])
