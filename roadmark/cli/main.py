@@ -55,8 +55,9 @@ def main(arguments: list[str] | None = None) -> None:
     logger = logging.getLogger("roadmark")
     logger.handlers, logger.propagate = [_MessageHandler()], False
     logger.setLevel(logging.INFO)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged image gets one message, which names it
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' notices are meant for roadmark's developers
@@ -66,5 +67,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(_printable(f"Error: {error}"))
     except ModuleNotFoundError as error:
         sys.exit(f"Error: this needs {error.name}, which the slim install lacks; install roadmark in full")
+    except UnicodeEncodeError as error:
+        sys.exit(_printable(f"Error: {error.object[:1000]}: this command takes only names in UTF-8; rename it"))
     except OSError as error:
         sys.exit(_printable(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"))
