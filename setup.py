@@ -44,7 +44,6 @@ setup(
         *SLIM,
         "google-crc32c>=1.7",
         "huggingface_hub>=0.30",
-        "pyarrow>=16",
         "pycocotools>=2.0.8",
         "safetensors>=0.4",
         "scipy>=1.15",

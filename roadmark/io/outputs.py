@@ -37,13 +37,6 @@ def exclusive_use(folder: Path) -> Iterator[None]:
         yield
 
 
-def listed_results(folder: Path, command: str) -> set[Path]:
-    """The files that the commands matching a pattern wrote into `folder`."""
-    return {
-        folder / name for each in ResultList.all_in(folder) if Path(each.command).match(command) for name in each.files
-    }
-
-
 def mark_as_overlay(movie: Path) -> None:
     """So that an MP4 is known for a result even when it is copied among the footage, away from its list."""
     with writing(movie.name), movie.open("ab") as file:
