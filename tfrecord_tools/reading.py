@@ -15,7 +15,7 @@ from roadmark.core.markings import Annotation, Size
 from roadmark.core.progress import parallel_map, progress
 from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.copies import THUMBNAIL_SOURCE, Fingerprint, thumbnail_of
-from roadmark.datasets.discovery import split_named_within
+from roadmark.datasets.splits import split_named_within
 from roadmark.io.files import local_path
 from roadmark.io.images import Frame
 from roadmark.tfrecord_tools.examples import Example

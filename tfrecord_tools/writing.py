@@ -10,8 +10,8 @@ from pathlib import Path
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.progress import map_collecting
 from roadmark.core.taxonomy import Taxonomy
-from roadmark.datasets.discovery import TRAINING_SPLIT
 from roadmark.datasets.loading import Dataset, Sample
+from roadmark.datasets.splits import TRAINING_SPLIT
 from roadmark.io.files import PathLike, local_path, writing
 from roadmark.io.outputs import OutputFolder
 from roadmark.ipt.calibration import calibrate

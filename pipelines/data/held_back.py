@@ -7,8 +7,8 @@ from pathlib import Path
 from roadmark.core.errors import RoadmarkError, check_version, first_few
 from roadmark.core.progress import map_collecting
 from roadmark.datasets.copies import THUMBNAIL_BYTES, THUMBNAIL_SOURCE, Fingerprint, fingerprint_of, thumbnail_of
-from roadmark.datasets.discovery import TRAINING_SPLIT, VALIDATION_SPLIT, split_named
 from roadmark.datasets.loading import Dataset, Sample
+from roadmark.datasets.splits import TEST_SPLIT, TRAINING_SPLIT, VALIDATION_SPLIT, split_named
 from roadmark.io.files import json_bytes
 from roadmark.io.images import read_frame
 from roadmark.io.text import read_json
@@ -16,7 +16,7 @@ from roadmark.tfrecord_tools.reading import read_fingerprints, shards_by_split
 
 log = logging.getLogger(__name__)
 
-USED_SPLITS, TEST_SPLIT = (TRAINING_SPLIT, VALIDATION_SPLIT), "test"
+USED_SPLITS = TRAINING_SPLIT, VALIDATION_SPLIT
 _FILE, _FORMAT_VERSION = "test_thumbnails.json", 1
 
 

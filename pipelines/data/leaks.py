@@ -43,7 +43,7 @@ def split_off_validation(records: list[Record], share: float) -> tuple[list[Reco
     scenes = group_scenes(fingerprints(records))
     held, gap = _choose_scenes(records, scenes, share), set[int]()
     longest = max(scenes, key=len)
-    if len(held) < share / 2 * len(records) and len(longest) >= max(_FEWEST_FRAMES_TO_CUT, len(records) / 2):
+    if len(held) < share / 2 * len(records) and len(longest) >= _FEWEST_FRAMES_TO_CUT:
         frames = natsorted(longest, key=lambda index: records[index].fingerprint.name)
         length = max(3, round(share * len(frames) / 2))
         stretches = [frames[start : start + length] for start in range(0, len(frames), length)]

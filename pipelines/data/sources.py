@@ -11,12 +11,12 @@ from tempfile import TemporaryDirectory
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.sampling import even_sample
 from roadmark.core.taxonomy import Taxonomy
-from roadmark.datasets.discovery import TRAINING_SPLIT, VALIDATION_SPLIT
 from roadmark.datasets.loading import Dataset, load_dataset
+from roadmark.datasets.splits import TEST_SPLIT, TRAINING_SPLIT, VALIDATION_SPLIT
 from roadmark.io.files import PathLike, existing_folder
 from roadmark.ipt.camera import Camera, read_cameras
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.data.held_back import TEST_SPLIT, USED_SPLITS, thumbnails_file
+from roadmark.pipelines.data.held_back import USED_SPLITS, thumbnails_file
 from roadmark.pipelines.data.splits import RecordSet, views_of
 from roadmark.pipelines.models.builder import options_of
 from roadmark.pipelines.models.metadata import ModelInfo

@@ -13,16 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roadmark.core.markings import Pixels
-from roadmark.datasets.discovery import split_named
 from roadmark.datasets.loading import Sample
+from roadmark.datasets.splits import split_named
 
 THUMBNAIL_SOURCE = (64, 64)  # an image need be decoded no larger for its thumbnail
-_SIDE = 32
+_SIDE, _LAYOUT_SIDE = 32, 10
 THUMBNAIL_BYTES = _SIDE * _SIDE
 # Correlations of fine detail. Different roads through one windscreen give 0.25, and one pair in a hundred 0.45.
 # Frames of a highway give 0.95 a frame apart, and 0.65 a second apart.
 _SAME, _ALIKE, _NEXT_FRAME, _VIDEO = 0.97, 0.75, 0.6, 0.5
-_FLAT, _NOISE, _RECODING = 0.2, 2, 12  # grey levels
+_FLAT, _NOISE, _BLACK, _RECODING = 0.2, 2, 8, 12  # grey levels
+_ALIGNED, _WORTH_ALIGNING = 0.8, 0.7  # the same once one is cropped or turned to fit; and of the coarse layout
 _GROUP, _MOST_GROUPINGS, _MOST_MATCHES = 2048, 12, 4
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?))?\.rf\.\w+$", re.IGNORECASE)
 _VIDEO_WORD = re.compile(r"(?<![a-z])(frames?|clip|vid|video|mp4|mov|avi|mkv)(?![a-z])", re.IGNORECASE)
@@ -40,12 +41,16 @@ class Copy(NamedTuple):
 
 
 def thumbnail_of(pixels: Pixels) -> bytes:
+    """Without the black bars that fit a picture to another shape."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    left, top, width, height = cv2.boundingRect((grey > _BLACK).view(np.uint8))
+    if 3 * width * height > grey.size:
+        grey = grey[top : top + height, left : left + width]
     return cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).tobytes()
 
 
 def fingerprint_of(sample: Sample, pixels: Pixels) -> Fingerprint:
-    return Fingerprint(sample.name + (sample.image_file or sample.annotation_file).suffix, thumbnail_of(pixels))
+    return Fingerprint(sample.name + sample.source.suffix, thumbnail_of(pixels))
 
 
 def scene_of(file_name: str) -> str:
@@ -101,14 +106,19 @@ class _Pictures:
         self._sources = [_source_of(image.name) for image in self._images]
         self._in_second = np.arange(len(self._images)) >= len(first)
         self._details = np.empty((len(self._images), THUMBNAIL_BYTES), np.float16)
+        self._layouts = np.empty((len(self._images), _LAYOUT_SIDE**2), np.float16)
         self._is_plain = np.empty(len(self._images), bool)
         for index, image in enumerate(self._images):
-            self._details[index], self._is_plain[index] = _detail_of(image.thumbnail)
+            grey = _grey(image)
+            self._details[index], self._is_plain[index] = _mirror_halves(_detail_of(grey)), _is_plain(grey)
+            self._layouts[index] = _mirror_halves(_layout_of(grey))
 
     def links(self, by_name: bool = True) -> Iterator[tuple[int, int, str]]:
         """Pairs, the surest kinds first. With two splits, none that lie across them are passed over."""
         yield from self._identical()
         yield from self._alike()
+        if self._in_second.any():
+            yield from self._alike_once_aligned()
         if by_name:
             yield from self._roboflow_variants()
             yield from self._neighbouring_frames()
@@ -131,41 +141,38 @@ class _Pictures:
         return ((*pair, "a copy of") for pair in self._pairs(keys))
 
     def _alike(self) -> Iterator[tuple[int, int, str]]:
-        found = []
-        for group in self._groups():
+        for value, first, second in sorted(self._matches(self._details, _ALIKE, _MOST_MATCHES), reverse=True):
+            is_plain = self._is_plain[first] or self._is_plain[second]  # then all that counts lies in a few pixels
+            if not is_plain or 0 < np.abs(_grey(self._images[first]) - _grey(self._images[second])).max() <= _RECODING:
+                yield first, second, "a copy of" if value >= _SAME else "nearly the same as"
+
+    def _alike_once_aligned(self) -> Iterator[tuple[int, int, str]]:
+        best: dict[int, int] = {}
+        for _, first, second in sorted(self._matches(self._layouts, _WORTH_ALIGNING, 1), reverse=True):
+            best.setdefault(first, second)
+        for first, second in best.items():
+            if not (self._is_plain[first] or self._is_plain[second]):
+                one, other = _grey(self._images[first]), _grey(self._images[second])
+                other = max(other, other[:, ::-1].copy(), key=lambda grey: np.vdot(_layout_of(one), _layout_of(grey)))
+                if _likeness_once_aligned(one, other) >= _ALIGNED:
+                    yield first, second, "nearly the same as"
+
+    def _matches(self, vectors: NDArray[np.float16], least: float, count: int) -> Iterator[tuple[float, int, int]]:
+        """For each image, its best matches among the other split's, or their mirror images, and how good they are."""
+        for group in _groups(np.hsplit(vectors, 2)[0]):
             rows, columns = group, group
             if self._in_second.any():
                 rows, columns = group[~self._in_second[group]], group[self._in_second[group]]
             (even, odd), (other_even, other_odd) = (
-                np.hsplit(self._details[each].astype(np.float32), 2) for each in (rows, columns)
+                np.hsplit(vectors[i].astype(np.float32), 2) for i in (rows, columns)
             )
-            likeness = even @ other_even.T + np.abs(odd @ other_odd.T)  # of the image or its mirror image
+            likeness = even @ other_even.T + np.abs(odd @ other_odd.T)
             likeness[rows[:, None] == columns] = 0
-            for row in np.flatnonzero(likeness.max(axis=1, initial=0) >= _ALIKE):
-                best = np.argsort(-likeness[row], stable=True)[:_MOST_MATCHES]
-                found += [(float(likeness[row, column]), int(rows[row]), int(columns[column])) for column in best]
-        for value, first, second in sorted(found, reverse=True):
-            is_plain = self._is_plain[first] or self._is_plain[second]  # then all lies in a few pixels
-            if value >= _ALIKE and (not is_plain or 0 < self._largest_difference(first, second) <= _RECODING):
-                yield first, second, "a copy of" if value >= _SAME else "nearly the same as"
-
-    def _groups(self) -> Iterator[NDArray[np.intp]]:
-        """Small groups, such that two images which are alike will very likely meet in one.
-
-        Comparing all with all would take quadratic time. So they are halved along random directions, in several ways.
-        """
-        halvings = ((len(self._images) - 1) // _GROUP).bit_length()
-        rng, even = np.random.default_rng(0), np.hsplit(self._details, 2)[0]
-        for _ in range(min(_MOST_GROUPINGS, 3 * halvings) or 1):
-            groups = [np.arange(len(self._images))]
-            for along in rng.standard_normal((halvings, even.shape[1]), np.float32):
-                ordered = (group[np.argsort(even[group] @ along, stable=True)] for group in groups)
-                groups = [half for group in ordered for half in np.array_split(group, 2)]
-            yield from groups
-
-    def _largest_difference(self, first: int, second: int) -> int:
-        one, other = (np.frombuffer(self._images[index].thumbnail, np.uint8) for index in (first, second))
-        return int(np.abs(one.astype(int) - other).max())
+            for _ in range(count if likeness.size else 0):
+                best = np.arange(len(rows)), likeness.argmax(axis=1)
+                found = zip(likeness[best].tolist(), rows.tolist(), columns[best[1]].tolist(), strict=True)
+                yield from (match for match in found if match[0] >= least)
+                likeness[best] = 0
 
     def _roboflow_variants(self) -> Iterator[tuple[int, int, str]]:
         """They may be cropped, turned or in a mosaic, so only their names tell."""
@@ -195,17 +202,58 @@ class _Pictures:
         return float(self._details[first].astype(np.float32) @ self._details[second])
 
 
-def _detail_of(thumbnail: bytes) -> tuple[NDArray[np.float32], bool]:
-    """A unit vector, and whether the picture is plain: mostly flat or mostly noise, as no photograph is.
+def _groups(vectors: NDArray[np.float16]) -> Iterator[NDArray[np.intp]]:
+    """Small groups of indices, such that two vectors which are alike will very likely meet in one.
 
-    Every part of the picture counts the same, so that a shared bonnet or horizon cannot make two roads alike.
-    A mirror leaves the first half of the vector as it is, and changes the sign of the second.
+    Comparing all with all would take quadratic time. So they are halved along random directions, in several ways.
     """
-    grey = np.frombuffer(thumbnail, np.uint8).reshape(_SIDE, _SIDE).astype(np.float32)
-    detail = grey - (smooth := cv2.GaussianBlur(grey, (0, 0), 1))
-    usual = np.median(np.abs(detail))
-    is_plain = bool(usual < _FLAT or usual > np.median(np.abs(smooth - np.median(smooth))))
-    detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2) + _NOISE**2)
-    left, right = detail[:, : _SIDE // 2], detail[:, : _SIDE // 2 - 1 : -1]
-    vector = np.concatenate([left + right, left - right], axis=None)
-    return vector / (np.linalg.norm(vector) + 1e-3), is_plain
+    halvings, rng = ((len(vectors) - 1) // _GROUP).bit_length(), np.random.default_rng(0)
+    for _ in range(min(_MOST_GROUPINGS, 3 * halvings) or 1):
+        groups = [np.arange(len(vectors))]
+        for along in (vectors @ rng.standard_normal((vectors.shape[1], halvings), np.float32)).T:
+            ordered = (group[np.argsort(along[group], stable=True)] for group in groups)
+            groups = [half for group in ordered for half in np.array_split(group, 2)]
+        yield from groups
+
+
+def _grey(image: Fingerprint) -> Pixels:
+    return np.frombuffer(image.thumbnail, np.uint8).reshape(_SIDE, _SIDE).astype(np.float32)
+
+
+def _is_plain(grey: Pixels) -> bool:
+    """Mostly flat or mostly noise, as no photograph is."""
+    smooth = cv2.GaussianBlur(grey, (0, 0), 1)
+    detail = np.median(np.abs(grey - smooth))
+    return bool(detail < _FLAT or detail > np.median(np.abs(smooth - np.median(smooth))))
+
+
+def _detail_of(grey: Pixels) -> Pixels:
+    """Every part of the picture counts the same, so that a shared bonnet or horizon cannot make two roads alike."""
+    detail = grey - cv2.GaussianBlur(grey, (0, 0), 1)
+    return detail / np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2) + _NOISE**2)
+
+
+def _layout_of(grey: Pixels) -> Pixels:
+    """Coarse enough to outlast a crop. Each row counts against its own mean, as all roads have a sky above them."""
+    coarse = cv2.resize(cv2.GaussianBlur(grey, (0, 0), 1.5), (_LAYOUT_SIDE, _LAYOUT_SIDE), interpolation=cv2.INTER_AREA)
+    return coarse - 0.7 * coarse.mean(axis=1, keepdims=True) - 0.3 * coarse.mean()
+
+
+def _mirror_halves(picture: Pixels) -> Pixels:
+    """A unit vector. A mirror leaves its first half as it is, and changes the sign of the second."""
+    left, right = np.hsplit(picture, 2)
+    vector = np.concatenate([left + right[:, ::-1], left - right[:, ::-1]], axis=None)
+    return vector / (np.linalg.norm(vector) + 1e-3)
+
+
+def _likeness_once_aligned(one: Pixels, other: Pixels) -> float:
+    try:
+        stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3
+        _, warp = cv2.findTransformECC(one, other, np.eye(2, 3, dtype=np.float32), cv2.MOTION_AFFINE, stop)
+    except cv2.error:  # nothing fits
+        return 0.0
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    aligned = cv2.warpAffine(other, warp, one.shape, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    shared = cv2.warpAffine(np.ones_like(other), warp, one.shape, flags=flags) > 0.9
+    first, second = _detail_of(one)[shared], _detail_of(aligned)[shared]
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-3)) * (shared.mean() > 0.5)

@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
@@ -15,8 +14,8 @@ from roadmark.core.markings import Pixels, Size
 from roadmark.core.polygons import clip_markings, frame_region
 from roadmark.core.progress import map_collecting
 from roadmark.datasets.copies import THUMBNAIL_SOURCE, Fingerprint, find_copies, fingerprint_of
-from roadmark.datasets.discovery import TRAINING_SPLIT, VALIDATION_SPLIT
 from roadmark.datasets.loading import Dataset, Sample
+from roadmark.datasets.splits import TRAINING_SPLIT, VALIDATION_SPLIT
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.images import Frame, encode_jpeg
 from roadmark.io.outputs import OutputFolder
@@ -36,6 +35,7 @@ class DatasetCheck:
     overhanging: list[Path] = field(default_factory=list)  # an annotation file for each such shape
     empty: list[Path] = field(default_factory=list)
     copies: list[str] = field(default_factory=list)  # a line for each image with a copy or near copy in another split
+    placeholders: list[Path] = field(default_factory=list)  # the same in two splits, yet taken for no copies
     preview: Path | None = None
 
     def text(self) -> str:
@@ -63,9 +63,8 @@ class DatasetCheck:
             "Shapes partly outside their image, which training clips": self.overhanging,
             "Shapes with no area inside their image, which training drops": self.empty,
             "Images without a usable annotation file": self.dataset.unlabelled_images,
-            "Images turned by their EXIF tag, which some labelling tools ignore (see the preview)": getattr(
-                self.dataset, "doubtful_turns", []
-            ),
+            "Images turned by their EXIF tag, which some labelling tools ignore": self.dataset.doubtful_turns,
+            "Plain images that recur in several splits, and are taken for placeholders": self.placeholders,
         }.items():
             if paths:
                 lines.append(f"{title}: {len(paths)} ({first_few(list(dict.fromkeys(p.name for p in paths)))})")
@@ -91,14 +90,14 @@ def check_dataset(dataset: Dataset, out: PathLike) -> DatasetCheck:
     for split, sample, frame in map_collecting(measure, entries, "Checking", check.problems):
         usable.append(sample)
         check.sizes[size := frame.size] += 1
-        path = sample.image_file or sample.annotation_file
+        path = sample.source
         pictures.setdefault(split, []).append((path, fingerprint_of(sample, frame.pixels)))
         for marking in sample.annotation.markings:
             if clip_markings([marking], frame_region(size))[1]:
                 check.empty.append(sample.annotation_file)
             elif (marking.polygon < 0).any() or (marking.polygon > size).any():
                 check.overhanging.append(sample.annotation_file)
-    check.copies = list(_copies_across_splits(pictures, dataset.root))
+    _find_copies_across_splits(pictures, check)
     if usable:
         with OutputFolder(local_path(out), "check").replacing([_PREVIEW_FILE]) as output:
             tiles = [_tile(sample, dataset) for sample in _choose_previews(usable, check)]
@@ -109,22 +108,26 @@ def check_dataset(dataset: Dataset, out: PathLike) -> DatasetCheck:
     return check
 
 
-def _copies_across_splits(pictures: dict[str, list[tuple[Path, Fingerprint]]], root: Path) -> Iterator[str]:
+def _find_copies_across_splits(pictures: dict[str, list[tuple[Path, Fingerprint]]], check: DatasetCheck) -> None:
     """The first of each pair is the one that gives way: a validation image to any other, a training image to a test."""
     splits = sorted(pictures, key=lambda split: (split != VALIDATION_SPLIT, split != TRAINING_SPLIT))
     for own, other in combinations(splits, 2):
         if own in (VALIDATION_SPLIT, TRAINING_SPLIT):
             (paths, images), (other_paths, others) = (zip(*pictures[split], strict=True) for split in (own, other))
-            for index, copy in find_copies(images, others).items():
-                first, second = (os.path.relpath(path, root) for path in (paths[index], other_paths[copy.of]))
-                yield f"{first} ({own}) is {copy.kind} {second} ({other})"
+            copies, seen = find_copies(images, others), {image.thumbnail for image in others}
+            check.placeholders += [
+                paths[i] for i, each in enumerate(images) if each.thumbnail in seen and i not in copies
+            ]
+            for index, copy in copies.items():
+                first, second = (
+                    os.path.relpath(path, check.dataset.root) for path in (paths[index], other_paths[copy.of])
+                )
+                check.copies.append(f"{first} ({own}) is {copy.kind} {second} ({other})")
 
 
 def _choose_previews(samples: list[Sample], check: DatasetCheck) -> list[Sample]:
-    doubtful = set(getattr(check.dataset, "doubtful_turns", [])[: _PREVIEW_COUNT // 2])
-    turned = [
-        index for index, sample in enumerate(samples) if (sample.image_file or sample.annotation_file) in doubtful
-    ]
+    doubtful = set(check.dataset.doubtful_turns[: _PREVIEW_COUNT // 2])
+    turned = [index for index, sample in enumerate(samples) if sample.source in doubtful]
     first_with = {m.label: i for i, sample in reversed(list(enumerate(samples))) for m in sample.annotation.markings}
     spread = range(0, len(samples), max(1, len(samples) // _PREVIEW_COUNT))
     indices = dict.fromkeys(

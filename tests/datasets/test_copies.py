@@ -18,7 +18,9 @@ ROADS = [fingerprint(f"{seed}.jpg", landscape(seed)) for seed in range(40)]
         lambda pixels: cv2.resize(pixels, (640, 640)),
         lambda pixels: cv2.flip(pixels, 1),
         lambda pixels: cv2.convertScaleAbs(pixels, alpha=0.7, beta=20),
-        lambda pixels: pixels[2:-2, 2:-2],
+        lambda pixels: pixels[6:-3, 8:-4],
+        lambda pixels: cv2.warpAffine(pixels, cv2.getRotationMatrix2D((80, 60), 4, 1.1), (160, 120)),
+        lambda pixels: cv2.copyMakeBorder(pixels, 20, 20, 0, 0, cv2.BORDER_CONSTANT),
     ],
 )
 def test_a_copy_is_found_under_any_name(change):

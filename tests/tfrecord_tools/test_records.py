@@ -311,6 +311,7 @@ def test_ignored_regions_and_holes_survive_views_and_mirrors(cameras, tmp_path):
         markings = record.annotation.markings
         assert [(m.label, m.ignored) for m in markings] == [(arrow, 0), ("DM", 0), ("SL", 1), (ANY_CLASS, 1)]
         assert area(markings[1].polygon / record.size) == pytest.approx(ring.area / (64 * 48))
+        assert [m.ignored for m in record.frame_annotation.markings] == [False, False, True, True]
         features = tf.train.Example.FromString(record.reread()).features.feature
         assert features["image/object/is_crowd"].int64_list.value == [0, 0, 1, 1]
         assert features["image/object/weight"].float_list.value == [1, 1, 0, 0]

@@ -101,7 +101,6 @@ def test_schedules(schedule, rates):
     assert {step: rate_at(step) for step in rates} == pytest.approx(rates)
 
 
-@pytest.mark.xfail
 def test_a_config_with_cr_line_ends_and_comments(tmp_path):
     text = shipped_configs()["ssd_mobilenet_v1"].read_text()
     (path := tmp_path / "mac.config").write_bytes(text.replace("\n", "\r").encode())

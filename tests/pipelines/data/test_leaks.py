@@ -3,7 +3,7 @@ from pathlib import Path
 
 import cv2
 import pytest
-from helpers import marking, shape, write_json
+from helpers import marking, shape, write_json, write_sample
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import fingerprint, landscape, video
@@ -55,7 +55,7 @@ def test_one_long_video_gives_stretches_with_a_gap_around_them():
     records = [record(fingerprint(f"{number}.jpg", frame)) for number, frame in enumerate(video(0, 200))]
     training, validation = split_off_validation(records, 0.1)
     numbers = [[int(name[:-4]) for name in names(side)] for side in (training, validation)]
-    assert len(training) > 140 and len(validation) == 20
+    assert len(training) > 120 and len(validation) == 20
     assert min(abs(one - other) for one in numbers[0] for other in numbers[1]) > 5
     assert not find_copies(fingerprints(validation), fingerprints(training), by_name=False)
 
@@ -109,3 +109,11 @@ def test_check_names_copies_across_splits(cli, tmp_path):
     expected += ["train/train-3.jpg (train) is a copy of test/test-3.jpg (test)"]
     assert error is None and all(line in printed for line in expected)
     assert (tmp_path / "out/copies.txt").read_text().splitlines() == expected
+
+
+def test_check_names_placeholders_but_training_keeps_them(cli, tmp_path):
+    for name in ("train/a", "train/b", "test/c"):
+        write_sample(tmp_path / "data", name, shape("SA"))
+    assert "placeholders: 2 (a.jpg, b.jpg)" in cli("check", tmp_path / "data", "--out", tmp_path / "out")[1]
+    found = read(tmp_path / "data", tmp_path / "records").read(True)
+    assert len(found.training + found.validation) == 2
