@@ -12,7 +12,7 @@ from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import BIRDS_EYE_SIZE, View
 from roadmark.pipelines.models.decoding import Decoder, decoder_for
 from roadmark.runtime.interface import Signature
-from roadmark.runtime.metadata import Metadata
+from roadmark.runtime.metadata import Metadata, Share
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ class ModelInfo(Metadata):
             msgspec.convert(document.get("size_range"), Size | None),
             tuple(map(Camera.from_json, document.get("birds_eye", []))),
             Camera.from_json(raw_camera) if raw_camera else None,
-            float(document["threshold"]),
+            msgspec.convert(document["threshold"], Share),
         )
 
 

@@ -68,7 +68,7 @@ def recipe_of(
 
 def _checksums(record: Record) -> tuple[int, int]:
     labels = json_bytes(labelme.shapes_of(record.frame_annotation.markings))
-    return zlib.crc32(record.fingerprint.thumbnail), zlib.crc32(labels)
+    return record.image_checksum, zlib.crc32(labels)
 
 
 def _settings(message: Message, prefix: str = "") -> Iterator[tuple[str, str]]:

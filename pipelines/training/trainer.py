@@ -9,7 +9,7 @@ from roadmark.core.errors import RoadmarkError, naming
 from roadmark.engine.distribution import Distribution
 from roadmark.engine.resuming import Position, Recipe
 from roadmark.engine.step import TrainStep
-from roadmark.io.files import write_atomically
+from roadmark.io.files import write_atomically, writing
 from roadmark.io.text import read_text
 from roadmark.nets.layers import bfloat16_is_faster
 from roadmark.nets.tensorflow import keras
@@ -58,7 +58,8 @@ class TrainingRun:
         self._batches = Batches(data.training, info, model.targets, options, distribution.share_of(options.batch_size))
         if last is None:
             load_starting_weights(model, options, info.taxonomy)
-        self._best_f1 = self._score_earlier_best() if distribution.is_chief and (folder / BEST).exists() else -1.0
+        has_best = distribution.is_chief and data.validation and (folder / BEST).exists()
+        self._best_f1 = self._score_earlier_best() if has_best else -1.0
         with distribution.strategy.scope():
             rule = build_update_rule(config, bfloat16)
             self.train_step = TrainStep(model.network, model.losses, rule, self._batches.shapes(), distribution)
@@ -87,8 +88,13 @@ class TrainingRun:
 
     def save(self, position: Position) -> None:
         state = self.train_step.state()
-        if self.train_step.distribution.is_chief:
-            self._write(LAST, state, asdict(position))
+        if not self.train_step.distribution.is_chief:
+            return
+        self._write(LAST, state, asdict(position))
+        if not self._data.validation and (best := self._folder / BEST).exists():
+            with writing(best):
+                kept = best.replace(best.with_stem(f"best_before_step_{position.step}"))
+            log.info("Without validation the last weights count. The best of the earlier ones are now %s", kept)
 
     def _score(self, weights: Arrays) -> Validation:
         variables = self._judged.network.weights
@@ -104,8 +110,6 @@ class TrainingRun:
         best = Checkpoint.read(self._folder / BEST)
         if best.progress.get("validation_set") == self._validation_set:
             return float(best.progress["f1"])
-        if not self._data.validation:
-            raise RoadmarkError(f"{self._folder}: was validated before, but this data leaves no validation images")
         result = self._score(best.weights)
         log.info("The validation data has changed. The best checkpoint so far now has %s", result.text())
         progress = best.progress | result.scores() | {"validation_set": self._validation_set}

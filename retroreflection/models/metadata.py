@@ -14,7 +14,7 @@ from roadmark.io.files import PathLike, existing_folder
 from roadmark.nets.backbones import CLASSIFIERS
 from roadmark.retroreflection.scene import CROP_SHARE, SCENE_KINDS, Plane
 from roadmark.runtime.interface import Signature
-from roadmark.runtime.metadata import Metadata
+from roadmark.runtime.metadata import Metadata, Share
 
 METADATA, WEIGHTS, SAVED_MODEL = "model.json", "weights.safetensors", "saved_model"
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
@@ -35,7 +35,7 @@ class ModelInfo(Metadata):
     preset: str
     frame_size: Size  # frames of any size are brought to this one
     gate_size: Size
-    threshold: float  # the probability of being usable that a frame needs
+    threshold: Share  # the probability of being usable that a frame needs
     training: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @classmethod

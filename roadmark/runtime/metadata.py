@@ -2,12 +2,18 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
+
+import msgspec
 
 from roadmark.core.errors import RoadmarkError, check_version
 from roadmark.io.files import MAX_SETTINGS_BYTES
 from roadmark.io.text import read_json
 from roadmark.runtime.interface import Signature
+
+# Stored numbers, with the range that reading checks.
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Amount = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 
 
 class Metadata(ABC):

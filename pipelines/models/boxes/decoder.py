@@ -13,8 +13,9 @@ from roadmark.core.markings import Marking, Pixels, Points, Size, box_around
 from roadmark.core.masks import trace
 from roadmark.core.polygons import area, outlines_of
 from roadmark.io.images import size_of
-from roadmark.pipelines.models.decoding import Amount, Decoder, Share, predict_signature
+from roadmark.pipelines.models.decoding import Decoder, predict_signature
 from roadmark.runtime.interface import Outputs, Runtime, Signature
+from roadmark.runtime.metadata import Amount, Share
 
 
 @dataclass(frozen=True)

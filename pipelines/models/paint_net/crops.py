@@ -9,8 +9,8 @@ import numpy as np
 
 from roadmark.core.markings import Pixels
 from roadmark.ipt.view import Matrix
-from roadmark.pipelines.models.decoding import Amount
 from roadmark.pipelines.models.paint_net.layout import CROP_SIDE, PAINT_STRIDE
+from roadmark.runtime.metadata import Amount
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ import numpy as np
 from roadmark.core.markings import Marking, Pixels, Points, Size
 from roadmark.core.masks import Window, trace
 from roadmark.core.polygons import area
-from roadmark.pipelines.models.decoding import Amount, Decoder, Share, predict_signature
+from roadmark.pipelines.models.decoding import Decoder, predict_signature
 from roadmark.pipelines.models.paint_net.crops import Cropping, crop_to_image, cut_crop
 from roadmark.pipelines.models.paint_net.layout import AREAS, LAYERS, ClassLayers
 from roadmark.runtime.interface import Outputs, Runtime, Signature
+from roadmark.runtime.metadata import Amount, Share
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 

@@ -11,8 +11,9 @@ from roadmark.io.images import size_of
 from roadmark.pipelines.models.boxes.anchors import SsdAnchors, ssd_anchor_boxes
 from roadmark.pipelines.models.boxes.decoder import BoxDecoder
 from roadmark.pipelines.models.boxes.suppression import Suppression
-from roadmark.pipelines.models.decoding import Amount, predict_signature
+from roadmark.pipelines.models.decoding import predict_signature
 from roadmark.runtime.interface import Outputs, Runtime, Signature
+from roadmark.runtime.metadata import Amount
 
 _MAX_EXPONENT = 30.0
 

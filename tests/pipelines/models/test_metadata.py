@@ -79,6 +79,9 @@ def test_impossible_settings_are_refused(tmp_path, settings, cause):
         bundled_with(tmp_path, **settings)
 
 
-def test_an_unknown_architecture_is_refused():
-    with pytest.raises(RoadmarkError, match="'yolo' is unknown"):
-        stored(read_json(BUNDLED_MODEL / "metadata.json") | {"architecture": "yolo"})
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"architecture": "yolo"}, "'yolo' is unknown"), ({"threshold": float("nan")}, "damaged")]
+)
+def test_an_unknown_architecture_or_an_impossible_threshold_is_refused(change, cause):
+    with pytest.raises(RoadmarkError, match=cause):
+        stored(read_json(BUNDLED_MODEL / "metadata.json") | change)

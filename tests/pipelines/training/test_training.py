@@ -13,6 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import roadmark
 from roadmark import RoadmarkError
 from roadmark.core.taxonomy import CEYMO, Taxonomy
+from roadmark.datasets.copies import scene_of
 from roadmark.engine.loop import Plan
 from roadmark.engine.resuming import Position
 from roadmark.engine.step import TrainStep
@@ -20,7 +21,6 @@ from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.data.sources import DataSource
 from roadmark.pipelines.training.checkpoints import Checkpoint
 from roadmark.pipelines.training.restoring import find_checkpoint
-from roadmark.tfrecord_tools.splitting import scene_of
 
 AVERAGED = "train_config { optimizer { moving_average_decay: 0.5 } } eval_config { use_moving_averages: true }"
 
@@ -201,3 +201,10 @@ def test_the_datas_taxonomy_reaches_the_checkpoint_and_the_export(tiny_config, r
     detector = roadmark.Detector.load(roadmark.export(tiny_config, run.checkpoint, tmp_path / "export").folder)
     assert detector.taxonomy == last(tmp_path / "run").info.taxonomy == twelve
     assert detector.info.decoder.area_classes == ("PC", "JB", "hatching")
+
+
+def test_a_run_that_loses_its_validation_goes_on_and_its_last_weights_count(trained, tiny_config, records, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "model")
+    result = roadmark.train(tiny_config, folder, records, steps=7, override="eval_config { validation_share: 0 }")
+    assert (result.checkpoint.name, result.step, result.f1) == ("last.safetensors", 7, None)
+    assert (folder / "best_before_step_7.safetensors").read_bytes() == (trained / "best.safetensors").read_bytes()
