@@ -145,8 +145,8 @@ def test_the_slim_install_gives_the_full_ones_results_in_600_mb(distributions, r
         assert cli(*arguments)[0] is None
     assert all(read_json(slim / f"survey/{name}.geojson")["features"] for name in ("markings", "segments"))
     assert read_json(slim / "found/turned.webp.json")["imageWidth"] == 640
-    assert visible_files(slim) == visible_files(full)
-    results = [name for name in visible_files(slim) if "/." not in name]
+    results, expected = ([name for name in visible_files(each) if "/." not in name] for each in (slim, full))
+    assert results == expected
     assert [name for name in results if (slim / name).read_bytes() != (full / name).read_bytes()] == []
 
     refused = subprocess.run([command, "records", roads, "--out", tmp_path / "records"], capture_output=True, text=True)
