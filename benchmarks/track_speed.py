@@ -3,6 +3,7 @@
 python benchmarks/track_speed.py
 """
 
+import os
 import tempfile
 from datetime import UTC, datetime, timedelta
 from functools import reduce
@@ -88,6 +89,7 @@ if __name__ == "__main__":
             with (track := Path(name, file)).open("w", newline="") as output:
                 output.writelines(lines())
             for interval in (100, 4):
+                before = sum(os.times()[2:4])
                 _, seconds, peak = roadmark_command(
                     "survey", "--gps", track, "--interval", interval, "--out", f"{name}/out"
                 )
@@ -95,5 +97,6 @@ if __name__ == "__main__":
                     f"survey of {file}, {track.stat().st_size / 1e6:.0f} MB, with --interval {interval}, from launch"
                 )
                 report(title, seconds, "s", at_most=5)
+                report("  processor time", sum(os.times()[2:4]) - before, "s")
                 report("  peak memory", peak, "MB", at_most=300)
     finish()

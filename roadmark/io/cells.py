@@ -141,7 +141,7 @@ class Cells:
                 if not "".join(cells).strip() or (is_mixed and cells[0] != kind):
                     continue
                 first = cells[0].strip().lstrip("\N{BYTE ORDER MARK}")
-                if first[:1] == "#" and (first[1:2] in " #" or len(cells) < named) and first != "#N/A":
+                if first[:1] == "#" and (len(cells) < named or not any(cells[1:])) and first != "#N/A":
                     continue
                 if first == header[0] and [cell.strip() for cell in cells[1:]] == header[1:]:  # logs that were joined
                     continue

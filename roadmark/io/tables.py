@@ -87,7 +87,7 @@ class Table(Cells):
         # A time of day takes its date from the column with a like title: UTC DATE for UTC TIME.
         twin = title_words(title).replace("time", "date")
         dates = [index for index in chain(*self.candidates("date")) if index != column]
-        if dates and not re.search(r"\d[-/]\d+[-/]\d|\d\.\d+\.\d{4}|\d{8}|\d[ T]\d", next(filter(None, cells), "")):
+        if dates and not re.search(r"\d[-/]\d+[-/]\d|\d\.\d+\.\d{4}|^\d{8}|\d[ T]\d", next(filter(None, cells), "")):
             dated_by = min(dates, key=lambda index: title_words(self.titles[index]) != twin)
             days = _filled_down([re.sub(r"[ T]0?0:00(:00)?$", "", day) for day in self.cells(dated_by)])
             cells = [

@@ -48,9 +48,9 @@ class DateHints(NamedTuple):
     days: tuple[date, date] | None = None  # the first and last that are expected
 
 
-def parse_time(text: str) -> datetime:
+def parse_time(text: str, hints: DateHints | None = None) -> datetime:
     try:
-        if time := parse_times([text.strip()])[0]:
+        if time := parse_times([text.strip()], hints)[0]:
             return time
         raise CellError(0, _NOT_A_TIME)
     except CellError as error:

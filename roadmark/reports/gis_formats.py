@@ -1,6 +1,7 @@
 """Tables of features as GeoJSON and KML."""
 
 import html
+import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,7 +20,7 @@ RESULT_COLOURS = {
     "no data": "#a9b0ba",
 }
 _KML = "http://www.opengis.net/kml/2.2"
-_E = ElementMaker(namespace=_KML, nsmap={None: _KML})
+_E = ElementMaker()  # its elements take the namespace from the document that they are written into
 
 
 def geojson(table: Table) -> bytes:
@@ -39,9 +40,17 @@ def kml(tables: Mapping[str, Table]) -> bytes:
         )
         for result, colour in RESULT_COLOURS.items()
     ]
-    folders = [_E.Folder(_E.name(name), *map(_placemark, table.features)) for name, table in tables.items()]
-    document = _E.kml(_E.Document(_E.name("Road marking survey"), *styles, *folders))
-    return bytes(etree.tostring(document, xml_declaration=True, encoding="UTF-8"))
+    # A placemark at a time, since the whole tree would take ten times the file's size.
+    with etree.xmlfile(content := io.BytesIO(), encoding="UTF-8") as file:
+        file.write_declaration()
+        with file.element("kml", xmlns=_KML), file.element("Document"):
+            file.write(_E.name("Road marking survey"), *styles)
+            for name, table in tables.items():
+                with file.element("Folder"):
+                    file.write(_E.name(name))
+                    for feature in table.features:
+                        file.write(_placemark(feature))
+    return content.getvalue()
 
 
 def _geometry(feature: Feature) -> dict[str, Any] | None:
@@ -59,7 +68,7 @@ def _placemark(feature: Feature) -> Any:
         return _E.coordinates(" ".join(f"{longitude:.7f},{latitude:.7f}" for longitude, latitude in positions))
 
     values = {
-        name: "".join(filter(str.isprintable, str(value)))  # XML cannot hold control characters
+        name: "".join(filter(str.isprintable, value)) if isinstance(value, str) else str(value)  # XML has no controls
         for name, value in feature.properties.items()
         if value is not None
     }

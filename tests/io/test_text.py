@@ -21,6 +21,15 @@ def test_every_encoding_gives_the_same_text(tmp_path, encoding, name):
     assert read_json(path) == {"label": name}
 
 
+@pytest.mark.parametrize(
+    ("encoding", "cell"), [("cp1252", "45.27°S;13.72°W"), ("cp949", "오전;45"), ("cp950", "上午"), ("cp932", "45°;1")]
+)
+def test_a_long_table_with_few_letters_gives_the_same_text(tmp_path, encoding, cell):
+    text = "".join(f"2024-05-17 09:{n // 60:02}:{n % 60:02};{cell}\n" for n in range(300))
+    (path := tmp_path / "a.csv").write_text(text, encoding=encoding)
+    assert read_text(path) == text
+
+
 def test_a_lone_carriage_return_ends_a_line(tmp_path):
     (path := tmp_path / "a.config").write_bytes(b"# a remark\rmodel {}\r\n")
     assert read_text(path) == "# a remark\nmodel {}\r\n"

@@ -45,7 +45,7 @@ def read_readings(
     if not is_timed.any():
         advice = ". Run `roadmark retro estimate` with --times, or with --start and --rate" if times else ""
         raise RoadmarkError(f"{path}: has no rows with a time, so nothing can be placed on the track{advice}")
-    is_ok = np.array([status.lower() in (Status.OK, "") for status in statuses])
+    is_ok = np.array([status.lower().rstrip(".") in (Status.OK, "") for status in statuses])
     ratios, rls = _measurements(table, is_ok & is_timed, criteria, notes)
     stated = zip(statuses, table.text("ratio"), is_timed & ~is_ok, strict=True)
     if passed_over := Counter(status for status, ratio, counts in stated if counts and ratio.lower() not in MISSING):

@@ -20,7 +20,8 @@ _METRIC_INTERVALS = (50, 100, 200, 250, 500, 1000, 2000, 5000, 10_000)
 _MILE_INTERVALS = tuple(MILE * miles for miles in (0.05, 0.1, 0.25, 0.5, 1, 2, 5))
 _WELL_COVERED = 0.8
 _MANY_PLACES = 6
-_LONGEST_EMPTY_RUN = 100  # segments with no data. A longer run becomes one, as its rows would say nothing
+# A run of more segments than this with no data becomes one, as does any run on a route with very many.
+_LONGEST_EMPTY_RUN, _MANY_SEGMENTS = 100, 20_000
 _MOST_UNSEEN = 2 / 3  # of a segment, in one piece. Readings bunched in the rest do not speak for it
 
 
@@ -126,7 +127,7 @@ def segment_readings(line: PlacedReadings, route: Route, chainage: Chainage, cri
     segments = []
     runs = {0, len(legs), *(np.flatnonzero(np.diff(legs)) + 1).tolist(), *judged, *(index + 1 for index in judged)}
     for first, end in pairwise(sorted(runs)):
-        if end - first > _LONGEST_EMPTY_RUN:
+        if end - first > (1 if len(legs) > _MANY_SEGMENTS else _LONGEST_EMPTY_RUN):
             segments.append(unjudged(first, end))
         else:
             segments += [judged.get(index) or unjudged(index, index + 1) for index in range(first, end)]

@@ -37,8 +37,9 @@ COORDINATE_TITLES: Titles = {
         f"(e_?(or_)?w|east_?west)({_HEMISPHERE})?|{_BEFORE}{_LON}{_HEMISPHERE}|(hem.*|dir)_{_LON}"
     ],
 }
-# Any mark may part degrees, minutes and seconds, since a guessed encoding can turn ° into another.
-_NUMBER, _MARK = r"(\d+(?:[.,]\d+)?)", r"(?:deg|[dm](?=\s*\d)|[^\da-z.,+-])"
+# Any sign may part degrees, minutes and seconds. Few letters may, since an unknown one could name the hemisphere.
+_NUMBER, _MARK = r"(\d+(?:[.,]\d+)?)", r"(?:deg|[dm](?=\s*\d)|[^\w.,+-]|[ºｰ度分秒도분초])"
+_PLAIN = re.compile(r"[-+.,\d]*(\d[eE][-+]?\d+)?")
 _ANGLE = re.compile(
     rf"([a-z]*)\s*([-+]?)\s*{_NUMBER}(?:{_MARK}+{_NUMBER}(?:{_MARK}+{_NUMBER}(?:s(?=\s*[a-z]))?)?)?{_MARK}*([a-z]*)"
 )
@@ -101,7 +102,7 @@ def _signs(words: Sequence[str], axis: _Axis) -> Values:
 
 def _angles(cells: Sequence[str], axis: _Axis) -> tuple[Values, Values]:
     """Signed degrees, and the signs of the hemispheres that the cells name."""
-    if not re.search("[^-+.,0-9]", "".join(cells[:: len(cells) // 50 + 1])):
+    if all(_PLAIN.fullmatch(cell) for cell in cells[:: len(cells) // 50 + 1]):
         with suppress(CellError):
             return parse_numbers(cells, ".,"), np.zeros(len(cells), int)
     values, words = [], []

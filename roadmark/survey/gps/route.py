@@ -139,8 +139,10 @@ class Route:
 
 def _cut_at_antimeridian(line: Values) -> list[Values]:
     """As RFC 7946 asks, since a map would draw the step from 180 to -180 round the globe."""
+    if not (crossings := np.flatnonzero(np.abs(line[1:, 0] - line[:-1, 0]) > 180)).size:
+        return [line]
     pieces, start = list[Values](), line[:0]
-    for piece in np.split(line, np.flatnonzero(np.abs(np.diff(line[:, 0])) > 180) + 1):
+    for piece in np.split(line, crossings + 1):
         if pieces:
             (longitude, latitude), (next_longitude, next_latitude) = pieces[-1][-1], piece[0]
             edge = np.copysign(180, longitude)
@@ -148,7 +150,7 @@ def _cut_at_antimeridian(line: Values) -> list[Values]:
             crossing = latitude + share * (next_latitude - latitude)
             pieces[-1], start = np.vstack([pieces[-1], [edge, crossing]]), np.array([[-edge, crossing]])
         pieces.append(np.vstack([start, piece]))
-    return [piece for piece in pieces if len(pieces) == 1 or np.ptp(piece, axis=0).any()]
+    return [piece for piece in pieces if np.ptp(piece, axis=0).any()]
 
 
 def _corner_indices(times: Values, plane: Values, gaps: Values) -> Values:

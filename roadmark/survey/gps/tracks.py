@@ -46,7 +46,7 @@ def _usable(points: Log, path: Path) -> Log:
     if timed.sum() < max(2, sound.sum() / 2):
         raise ValueError(
             f"{timed.sum()} of its {sound.sum()} points have a time, and without times a recording cannot be placed "
-            "on it. Export the logged track, not a planned route; in a table, title the column time"
+            "on it. Export the logged track, not a planned route"
         )
     for count, cause in ((poor, "that say they are poor"), (sound.sum() - timed.sum(), "without a time")):
         if count:

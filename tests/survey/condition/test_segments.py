@@ -170,3 +170,9 @@ def test_a_long_run_with_no_data_is_one_segment_and_a_short_one_is_not(survey):
     assert (segments[0].start, segments[0].end, segments[0].frames, segments[0].result) == (0, 500, 500, "no data")
     assert [segment.end for segment in segments[1:]] == pytest.approx(range(504, 1001, 4))
     assert sum(segment.readings for segment in segments) == 30
+
+
+def test_on_a_route_of_very_many_segments_every_run_with_no_data_is_one(survey, tmp_path):
+    track = write_track(tmp_path / "long.gpx", [(s, 25 * s) for s in range(0, 1001, 10)])
+    segments = survey(lambda _: 1, track, rows=[(s + 0.5, 1) for s in range(3)], interval=1, min_readings=1).segments
+    assert [round(segment.end) for segment in segments] == [12, 13, 37, 38, 62, 63, 25_000]

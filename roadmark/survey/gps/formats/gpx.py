@@ -61,12 +61,17 @@ def read(path: Path) -> Log:
                 piece = file.read(_BYTES_AT_ONCE)
         except etree.XMLSyntaxError as error:
             raise ValueError(f"not valid GPX ({error})") from error
+        file.seek(max(0, file.tell() - 100))
+        is_closed = b"</gpx>" in file.read()
     try:
         points.take_from(parser.close(), is_whole=True)
     except etree.XMLSyntaxError as error:
-        if not points.is_route:
+        if root is not None and error.code == etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE and is_closed:
+            points.take_from(root, is_whole=True)  # some apps do not declare their extensions
+        elif points.is_route:
+            log.warning("%s: cut off after %d points, as when a logger loses power", path, len(points.is_route))
+        else:
             raise ValueError(f"cut off, or not valid GPX ({error})") from error
-        log.warning("%s: cut off after %d points, as when a logger loses power", path, len(points.is_route))
     return points.as_log()
 
 
@@ -77,6 +82,8 @@ class _Points:
 
     def take_from(self, root: Any, is_whole: bool) -> None:
         """Empties the tree of the points that the parser has finished."""
+        for waypoint in root.findall("{*}wpt")[:-1]:
+            root.remove(waypoint)
         parents = list(root.iter(*_PARENTS))
         for parent in parents:
             is_open = parent is parents[-1] and not is_whole

@@ -28,6 +28,8 @@ _METRES_IN = {"mm": 0.001, "cm": 0.01, "ft": 0.3048, "feet": 0.3048}
 def read(path: Path, date_order: str | None) -> Log:
     table = Table(path, ["latitude", "longitude"], {**TIME_TITLES, **COORDINATE_TITLES, **_QUALITY_TITLES})
     latitudes, longitudes = read_coordinates(table)
+    if not table.candidates("time"):
+        raise ValueError("no column is titled time, and without times a recording cannot be placed on it")
     # Columbus and Visiontac loggers, whose header begins INDEX,TAG, write 240517.
     is_columbus = table.candidates("tag") == [[1]] and "N/S" in "".join(table.titles)
     times = table.times(DateHints("ymd" if is_columbus else date_order))
@@ -40,7 +42,8 @@ def _poor(table: Table) -> Values:
     for name in ("accuracy", "hdop", "source", "fix"):
         for column in (column for rank in table.candidates(name) for column in rank):
             cells, title = table.cells(column), table.titles[column].lower()
-            poor |= says_poor(cells) if name in ("source", "fix") else False
+            if name in ("source", "fix"):  # None is how some programs leave a cell empty
+                poor |= says_poor(cells if "fix" in title else [cell * (cell != "None") for cell in cells])
             if name == "fix" and re.search("fix|quality|valid", title):
                 # 0 is no fix in every numbering, unless the column is not in use. GGA's quality has two more.
                 codes = {"0", "0.0", "-1", *(("6", "7") if "quality" in title else ())}
