@@ -10,6 +10,7 @@ import shapely
 from numpy.typing import NDArray
 
 from roadmark.core.markings import ANY_CLASS, Marking
+from roadmark.core.polygons import shape_of, without_bridges
 
 DEFAULT_IOU_THRESHOLD = 0.3
 _IGNORED_SHARE = 0.5  # of a prediction
@@ -76,11 +77,13 @@ def _shapes(markings: list[Marking]) -> NDArray[np.object_]:
     if drawn := [index for index, marking in enumerate(markings) if len(marking.polygon) >= 3]:
         outlines = [markings[index].polygon for index in drawn]
         owners = np.repeat(np.arange(len(drawn)), [len(outline) for outline in outlines])
-        # The official script repairs every polygon this way, valid or not.
-        shapes[drawn] = shapely.buffer(
-            shapely.polygons(shapely.linearrings(np.concatenate(outlines), indices=owners)), 0
-        )
-    return shapes
+        shapes[drawn] = shapely.polygons(shapely.linearrings(np.concatenate(outlines), indices=owners))
+    for index in np.flatnonzero(~shapely.is_valid(shapes)):
+        polygon = markings[index].polygon
+        if len(without_bridges(polygon)) > 1 and shapely.get_num_interior_rings(shape := shape_of(polygon)):
+            shapes[index] = shape
+    # The official script repairs every polygon this way, valid or not.
+    return np.asarray(shapely.buffer(shapes, 0))
 
 
 def match(

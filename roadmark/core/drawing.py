@@ -43,6 +43,7 @@ def _whole_pixels(points: Points) -> Pixels:
 
 def draw_tag(picture: Pixels, text: str, above: Sequence[int], colour: Colour, scale: float) -> None:
     """Text on a coloured plate, centred above a point and kept inside the picture."""
+    text = text.encode(errors="replace").decode()  # OpenCV crashes on a name that is not valid Unicode
     thickness = max(1, round(1.5 * scale))
     (width, height), _ = cv2.getTextSize(text, _FONT, scale, thickness)
     margin = max(2, height // 4)

@@ -13,6 +13,8 @@ from shapely.geometry.polygon import orient
 
 from roadmark.core.markings import Marking, Points, Size
 
+_SLIVER = 1e-9
+
 
 def area(polygon: Points) -> float:
     x, y = polygon.T
@@ -36,6 +38,8 @@ def _bridged(shape: shapely.Polygon) -> Points:
         x, y = hole[first := hole[:, 0].argmin()]
         is_below = ring[:, 1] > y
         edges = np.flatnonzero(is_below[:-1] != is_below[1:])
+        if not len(edges):  # the repair of a scribble can leave a hole outside its outline
+            continue
         (x0, y0), (x1, y1) = ring[edges].T, ring[edges + 1].T
         crossings = x0 + (y - y0) * (x1 - x0) / (y1 - y0)
         nearest = np.where(crossings <= x + 1e-9, crossings, -np.inf).argmax()
@@ -44,10 +48,41 @@ def _bridged(shape: shapely.Polygon) -> Points:
     return ring[:-1]
 
 
+def without_bridges(polygon: Points) -> list[Points]:
+    """The outline and then each hole: the loops between points that come twice, as both ends of a bridge do."""
+    points = list(map(tuple, polygon.tolist()))
+    if len(set(points)) > len(points) - 2:
+        return [polygon]
+    way: dict[tuple[float, ...], None] = {}
+    loops = []
+    for point in [*points, points[0]]:
+        if point in way:
+            loop = [way.popitem()[0]]
+            while loop[-1] != point:
+                loop.append(way.popitem()[0])
+            loops.append(np.array(loop[::-1]))
+        way[point] = None
+    return sorted((loop for loop in loops if area(loop - loop[0]) > _SLIVER), key=area, reverse=True) or [polygon]
+
+
 def shape_of(polygon: Points) -> shapely.Geometry:
     """What the points enclose, as a valid geometry. An outline that crosses itself keeps all its lobes."""
-    shape = shapely.polygons(polygon) if len(polygon) >= 3 else shapely.Polygon()
-    return shape if shape.is_valid else shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    if len(polygon) < 3:
+        return shapely.Polygon()
+    # Shapely's own repair of a bridge fails now and then, once rounding has bent it.
+    outline, *loops = without_bridges(polygon)
+    if (shape := shapely.Polygon(outline, loops)).is_valid:
+        return shape
+    # Holes that touch each other cut the outline into loops, which run the same way round as it does.
+    shape, is_ccw = _repaired(outline), shapely.linearrings(outline).is_ccw
+    for loop in loops:
+        join = shapely.union if shapely.linearrings(loop).is_ccw == is_ccw else shapely.symmetric_difference
+        shape = join(shape, _repaired(loop))
+    return shape
+
+
+def _repaired(ring: Points) -> shapely.Geometry:
+    return shapely.make_valid(shapely.polygons(ring), method="structure", keep_collapsed=False)
 
 
 def clip(polygon: Points, region: shapely.Geometry) -> list[Points]:
@@ -70,14 +105,6 @@ def clip_markings(markings: Iterable[Marking], region: shapely.Geometry) -> tupl
         kept += [replace(marking, polygon=piece, group=group) for piece in pieces]
         lost += not pieces
     return kept, lost
-
-
-def without_bridges(polygon: Points) -> list[Points]:
-    """The rings to draw as a shape's edge."""
-    if len(set(map(tuple, polygon.tolist()))) > len(polygon) - 2:  # a bridge repeats the points at both its ends
-        return [polygon]
-    rings = shapely.get_rings(shapely.get_parts(shape_of(polygon)))
-    return [shapely.get_coordinates(ring)[:-1] for ring in rings] or [polygon]
 
 
 def frame_region(size: Size) -> shapely.Polygon:

@@ -27,13 +27,17 @@ def _words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub("[\u0300-\u036f]", "", joined))
 
 
+def _telling_words(name: str) -> list[str]:
+    return [word for word in _words_of(name) if not _FILLER.fullmatch(word)]
+
+
 def _split_of_word(word: str) -> str | None:
     return next((split for split, pattern in _PATTERNS.items() if pattern.fullmatch(word)), None)
 
 
 def split_named(name: str) -> str | None:
     """`train`, `val` or `test` for a name that says no more, such as `Valid`, `train2017` or `test_set_v2`."""
-    words = [word for word in _words_of(name) if not _FILLER.fullmatch(word)]
+    words = _telling_words(name)
     return _split_of_word(words[0]) if len(words) == 1 else None
 
 
@@ -58,7 +62,9 @@ def splits_of_folders(root: Path, folders: Iterable[Path], kinds: Collection[str
     has_splits: dict[tuple[str, ...], bool] = defaultdict(bool)
     for way in ways.values():
         for depth, name in enumerate(way):
-            has_splits[way[:depth]] |= bool(split_named(name)) or split_named_within(name) == TRAINING_SPLIT
+            # `city_train` shows that its neighbours are not for training; `train_station` does not.
+            ending = "".join(_telling_words(name)[-1:])
+            has_splits[way[:depth]] |= bool(split_named(name)) or _split_of_word(ending) == TRAINING_SPLIT
 
     def split_of(way: tuple[str, ...]) -> str | None:
         if plain := list(filter(None, map(split_named, way))):

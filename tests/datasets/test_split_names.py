@@ -43,6 +43,8 @@ def test_names(split, names):
         {"train/monday": "train", "train/monday_holdout": "test"},
         {"road_test/train": "train", "road_test/valid": "val"},
         {"test/train": "test", "dev/train": "train"},
+        {"highway": "train", "train_station": "train"},
+        {"city_train": "train", "city_exam": "city_exam"},
         {"monday": "train", "friday_test": "test"},
     ],
 )
