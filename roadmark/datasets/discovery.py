@@ -10,9 +10,13 @@ from roadmark.core.errors import first_few
 from roadmark.datasets.formats import FORMATS, format_named
 from roadmark.datasets.image_index import ImageIndex, name_key, shared_start
 from roadmark.datasets.splits import TRAINING_SPLIT as TRAINING_SPLIT
-from roadmark.datasets.splits import UNLISTED_SPLIT, furthest_from_training, split_named, splits_of_folders
-from roadmark.datasets.splits import VALIDATION_SPLIT as VALIDATION_SPLIT
-from roadmark.datasets.splits import split_named_within as split_named_within
+from roadmark.datasets.splits import (
+    UNLISTED_SPLIT,
+    furthest_from_training,
+    split_named,
+    split_named_within,
+    splits_of_folders,
+)
 from roadmark.io.files import list_files
 from roadmark.io.images import IMAGE_SUFFIXES
 from roadmark.io.outputs import without_own_results
