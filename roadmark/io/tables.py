@@ -113,17 +113,6 @@ def _filled_down(cells: Iterable[str]) -> list[str]:
     return [above := cell or above for cell in cells]
 
 
-def read_table(path: Path, required: Sequence[str]) -> list["_Row"]:
-    table = Table(path, required)
-    return list(map(_Row, *(map(table.text, ("frame", "status"))), table.numbers("ratio").tolist()))
-
-
-class _Row:
-    def __init__(self, frame: str, status: str, ratio: float) -> None:
-        self.text = {"frame": frame, "status": status}.__getitem__
-        self.number = {"ratio": None if np.isnan(ratio) else ratio}.__getitem__
-
-
 def csv_line(cells: Iterable[object]) -> str:
     """None is an empty cell. Text that a spreadsheet would run as a formula gets an apostrophe."""
     safe = [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in cells]

@@ -22,9 +22,7 @@ class _Axis(NamedTuple):
 _LATITUDE = _Axis("latitude", 90, {"n": 1, "north": 1, "nord": 1, "s": -1, "south": -1, "sud": -1, "süd": -1})
 _LONGITUDE = _Axis("longitude", 180, {"e": 1, "east": 1, "ost": 1, "w": -1, "west": -1})
 _BEFORE = "((gps|gnss|location|position|pos|wgs_?84|decimal|dd|record)_?)?"
-_AFTER = (
-    r"(_?(deg|degs|degrees?|decimal|dec|dd|dms|wgs_?84|gps|e7|n_?s|e_?w|[nsew]|north|south|east|west|[^\x00-\x7f]))*"
-)
+_AFTER = r"(_?(deg|degs|degrees?|decimal|dec|dd|dms|wgs_?84|gps|e7|n_?s|e_?w|[nsew]|north|south|east|west|[^\x00-\x7f])){0,5}"
 _HEMISPHERE = "_?(dir|direction|ref|hem|hemi|hemisphere|ind|indicator|sign|cardinal|n_?s|e_?w)"
 _LAT, _LON = "(lat|latt?itude?|latitudine)", "(lon|lng|long|longitude?|longitudine)"
 COORDINATE_TITLES: Titles = {
@@ -41,7 +39,7 @@ COORDINATE_TITLES: Titles = {
 _NUMBER, _MARK = r"(\d+(?:[.,]\d+)?)", r"(?:deg|[dm](?=\s*\d)|[^\w.,+-]|[ºｰ度分秒도분초])"
 _PLAIN = re.compile(r"[-+.,\d]*(\d[eE][-+]?\d+)?")
 _ANGLE = re.compile(
-    rf"([a-z]*)\s*([-+]?)\s*{_NUMBER}(?:{_MARK}+{_NUMBER}(?:{_MARK}+{_NUMBER}(?:s(?=\s*[a-z]))?)?)?{_MARK}*([a-z]*)"
+    rf"([a-z]*)\s*+([-+]?)\s*{_NUMBER}(?:{_MARK}+{_NUMBER}(?:{_MARK}+{_NUMBER}(?:s(?=\s*[a-z]))?)?)?{_MARK}*([a-z]*)"
 )
 
 
