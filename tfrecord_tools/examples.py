@@ -28,8 +28,9 @@ from roadmark.tfrecord_tools.preparation import Origin, PreparedImage
 FORMAT_VERSION = 2
 _BOX_KEYS = [f"image/object/bbox/{edge}" for edge in ("xmin", "ymin", "xmax", "ymax")]
 _TAG_KEYS = {"scenario": "image/scenario", "camera": "image/camera", "vehicle": "image/vehicle"}
-_IGNORE_KEYS = [f"image/object/{flag}" for flag in ("is_crowd", "difficult", "group_of")]
 _WEIGHT_KEY = "image/object/weight"
+_IGNORE_KEYS = [f"image/object/{flag}" for flag in ("is_crowd", "difficult", "group_of")]
+_ANY_CLASS_KEY = "roadmark/object/any_class"
 _BOX_RANGE = -1, 1.1  # the API lets a box overhang
 
 
@@ -66,7 +67,7 @@ def encode_example(prepared: PreparedImage, taxonomy: Taxonomy | Sequence[str], 
         "image/object/class/label": [taxonomy.names.index(label) + 1 for label in labels],
         "image/object/is_crowd": ignored,
         "image/object/difficult": ignored,
-        "roadmark/object/any_class": [int(parts[0].label == ANY_CLASS) for parts in objects],
+        _ANY_CLASS_KEY: [int(parts[0].label == ANY_CLASS) for parts in objects],
         "image/polygon/object": [index for index, parts in enumerate(outlines) for _ in parts],
         "image/polygon/length": [len(polygon) for polygon in polygons],
     }
@@ -140,15 +141,16 @@ class Example:
     def annotation(self, size: Size, label_map: Mapping[int, str], needs_outlines: bool) -> Annotation:
         """The markings in pixels of an image of `size`: from polygons, or else masks, or else boxes."""
         labels = self._labels(label_map if isinstance(label_map, LabelMap) else LabelMap(label_map))
-        boxes, ignored = self._boxes(len(labels)), self._ignored(len(labels))
-        for index in np.flatnonzero(self._for_each_object("roadmark/object/any_class", len(labels), 0)).tolist():
-            labels[index], ignored[index] = ANY_CLASS, True
-        outlines = self._outlines(boxes, size, needs_outlines)
-        markings = []
-        for index, box in enumerate(boxes):
+        boxes, weights = self._boxes(len(labels)), self._weights(len(labels))
+        of_any_class = self._for_each_object(_ANY_CLASS_KEY, len(labels), 0)
+        outlines, markings = self._outlines(boxes, size, needs_outlines), []
+        for index, (label, box, weight) in enumerate(zip(labels, boxes, weights, strict=True)):
             if not (parts := outlines.get(index)):  # its mask is empty, but it is no background
-                parts, ignored[index] = [box_around(box.reshape(2, 2))], True
-            markings += [Marking(labels[index], part * size, group=index, ignored=ignored[index]) for part in parts]
+                parts, weight = [box_around(box.reshape(2, 2))], 0
+            if of_any_class[index]:
+                label, weight = ANY_CLASS, 0
+            attributes = {} if weight in (0, 1) else {"weight": weight}
+            markings += [Marking(label, part * size, None, index, not weight, attributes) for part in parts]
         tags: dict[str, Any] = {tag: self._text(key) for tag, key in _TAG_KEYS.items()}
         return Annotation(markings, size, self.file_name, **tags)
 
@@ -180,12 +182,13 @@ class Example:
             )
         return boxes
 
-    def _ignored(self, count: int) -> list[bool]:
+    def _weights(self, count: int) -> list[float]:
+        """0 for an ignored region."""
         weights = self._for_each_object(_WEIGHT_KEY, count, 1)
-        if others := [weight for weight in weights if weight not in (0, 1)]:
-            raise ValueError(f"it has an {_WEIGHT_KEY} of {others[0]:g}; only 0 and 1 are implemented")
+        if others := [weight for weight in weights if not 0 <= weight < np.inf]:
+            raise ValueError(f"it has an {_WEIGHT_KEY} of {others[0]:g}")
         flags = [self._for_each_object(key, count, 0) for key in _IGNORE_KEYS]
-        return [not weight or any(own) for weight, *own in zip(weights, *flags, strict=True)]
+        return [0 if any(own) else weight for weight, *own in zip(weights, *flags, strict=True)]
 
     def _for_each_object(self, key: str, count: int, default: int) -> list[Any]:
         if all(value == default for value in self._values(key)):  # some scripts write one 0 for the whole image

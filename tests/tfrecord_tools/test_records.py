@@ -254,11 +254,16 @@ def test_the_apis_flags_make_ignored_regions(key, values, ignored, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("key", "values", "cause"), [("weight", [0.5], "weight of 0.5"), ("is_crowd", [0, 1], "one number for each")]
+    ("key", "values", "cause"), [("weight", [-0.5], "weight of -0.5"), ("is_crowd", [0, 1], "one number for each")]
 )
 def test_flags_that_cannot_be_followed_are_refused(key, values, cause, tmp_path):
     with pytest.raises(RoadmarkError, match=f"a: record 1: .*{cause}"):
         read_records(foreign_record(tmp_path / "a", **{f"object/{key}": values}), {1: "zebra"}, False)
+
+
+def test_another_weight_stays_with_its_object(tmp_path):
+    (record,) = read_records(foreign_record(tmp_path / "a", **{"object/weight": [0.5]}), {1: "zebra"}, False)
+    assert [(each.ignored, each.attributes) for each in record.annotation.markings] == [(False, {"weight": 0.5})]
 
 
 @pytest.mark.parametrize("text", [b"c01", b"zebra"])

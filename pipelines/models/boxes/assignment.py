@@ -19,6 +19,10 @@ class Assignment(NamedTuple):
     negative: tf.Tensor
     encodings: tf.Tensor  # of its true box; zero unless positive
 
+    def weights_of_positives(self, object_weights: tf.Tensor) -> tf.Tensor:
+        """Their objects' weights, and 0 for all other anchors."""
+        return tf.where(self.positive, tf.gather(object_weights, self.objects), 0.0)
+
 
 @dataclass(frozen=True)
 class Assigner:

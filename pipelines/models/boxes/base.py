@@ -44,6 +44,7 @@ class BoxModel(ABC):
         targets = {
             "count": np.array(len(objects), np.int32),
             "objects/boxes": _as_boxes(corners, size),
+            "objects/weights": np.array([parts[0].attributes.get("weight", 1) for parts in objects], np.float32),
             "objects/ignored_boxes": _as_boxes(_corners_of(ignored), size),
             "objects/classes": np.array([self._info.classes.index(parts[0].label) + 1 for parts in objects], np.int32),
         }

@@ -67,11 +67,9 @@ class FasterRcnn(BoxModel):
         candidates = stages.propose(self.network, features, extent, training=True)
         proposal_losses, samples = [], []
         for image in images:
-            boxes, ignored = (batch[name][image] * extent for name in ("objects/boxes", "objects/ignored_boxes"))
-            count, seed = batch["count"][image], batch["seeds"][image]
-            proposal_losses.append(self._proposal_loss(candidates, image, boxes, count, ignored, seed))
+            proposal_losses.append(self._proposal_loss(candidates, image, batch, extent))
             proposals = stages.select(candidates, image, extent) / extent
-            samples.append(self._region_loss.sample(_at_least_one(proposals), image, batch, seed + 1))
+            samples.append(self._region_loss.sample(_at_least_one(proposals), image, batch, batch["seeds"][image] + 1))
         regions = Regions(*(tf.concat(parts, axis=0) for parts in zip(*samples, strict=True)))
         pooled = stages.backbone.tail(self.network, stages.pool(features, regions.boxes, regions.images), training=True)
         terms = self._region_loss.box_losses(*stages.box_head(self.network, pooled, batch["seeds"][0]), regions)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from roadmark.nets.model_garden import box_ops
 from roadmark.nets.slim import Layers, Style, Variables
-from roadmark.nets.tensorflow import tf
+from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.pipelines.models.boxes.anchors import Boxes, Pair
 from roadmark.pipelines.models.boxes.assignment import Assigner, sample_balanced, smooth_l1
 from roadmark.pipelines.models.boxes.postprocessing import has_area
@@ -81,22 +81,18 @@ class ProposalLoss:
     object_weight: float
 
     def __call__(
-        self,
-        candidates: Candidates,
-        image: int,
-        boxes: tf.Tensor,
-        count: tf.Tensor,
-        ignored: tf.Tensor,
-        seed: tf.Tensor,
+        self, candidates: Candidates, image: int, batch: Tensors, extent: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """One image's localization and objectness losses."""
-        truth = _ASSIGNER(candidates.anchors, boxes, count, ignored)
-        sample = sample_balanced(truth, self.sample_size, self.positive_share, seed)
+        """One image's localization and objectness losses. As in the API, objects' weights count only in the first."""
+        boxes, ignored = (batch[name][image] * extent for name in ("objects/boxes", "objects/ignored_boxes"))
+        truth = _ASSIGNER(candidates.anchors, boxes, batch["count"][image], ignored)
+        sample = sample_balanced(truth, self.sample_size, self.positive_share, batch["seeds"][image])
+        weights = tf.gather(truth.weights_of_positives(batch["objects/weights"][image]), sample)
         positive, size = tf.gather(truth.positive, sample), tf.maximum(1.0, tf.cast(tf.size(sample), tf.float32))
         box_losses = smooth_l1(tf.gather(candidates.encodings[image], sample), tf.gather(truth.encodings, sample))
         logits = tf.gather(candidates.logits[image], sample)
         object_losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.cast(positive, tf.int32), logits)
         return (
-            self.box_weight * tf.reduce_sum(tf.where(positive, box_losses, 0.0)) / size,
+            self.box_weight * tf.reduce_sum(weights * box_losses) / size,
             self.object_weight * tf.reduce_sum(object_losses) / size,
         )

@@ -19,7 +19,7 @@ class Regions(NamedTuple):
     objects: tf.Tensor  # the index of its true object in that image
     classes: tf.Tensor  # 0 for background
     encodings: tf.Tensor
-    weights: tf.Tensor  # every image weighs the same, however many regions it has
+    weights: tf.Tensor  # its object's, divided by the number of its image's regions and of images
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class RegionLoss:
             proposals, *(batch[name][image] for name in ("objects/boxes", "count", "objects/ignored_boxes"))
         )
         chosen = sample_balanced(truth, self.sample_size, self.positive_share, seed)
-        weights = tf.ones(tf.shape(chosen)) / tf.cast(tf.size(chosen) * tf.size(batch["count"]), tf.float32)
+        weights = tf.where(truth.positive, truth.weights_of_positives(batch["objects/weights"][image]), 1.0)
+        weights = tf.gather(weights, chosen) / tf.cast(tf.size(chosen) * tf.size(batch["count"]), tf.float32)
         # Every proposal may be ignored, but the later stages fail on no region at all.
         chosen, weights = (tf.pad(values, [[0, tf.maximum(0, 1 - tf.size(values))]]) for values in (chosen, weights))
         classes = tf.where(truth.positive, tf.gather(batch["objects/classes"][image], truth.objects), 0)
@@ -65,6 +66,6 @@ class RegionLoss:
             masks[..., None], within_mask, tf.range(tf.shape(masks)[0]), logits.shape[1:]
         )
         losses = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(targets[..., 0], logits), axis=[1, 2])
-        positive = tf.cast(regions.classes > 0, tf.float32)
+        positive = tf.where(regions.classes > 0, tf.gather_nd(batch["objects/weights"], indices), 0.0)
         total, count = tf.unstack(batch_sum(tf.reduce_sum([positive * losses, positive], axis=1)))
-        return self.mask_weight * total / tf.maximum(1.0, count)
+        return self.mask_weight * total / tf.maximum(1e-6, count)

@@ -25,7 +25,7 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     """Maps with a last axis for the layer.
 
     `paint` is the covered share of each cell, and `paint_weight` its weight in the loss. On the class grid,
-    `class_index` is the class, and `object_weight` sums to 1 over each object and is 0 on bare road.
+    `class_index` is the class, and `object_weight` sums to its own weight over each object and is 0 on bare road.
     `symbols` numbers the symbols on the paint grid from 1, and `objects/class_index` lists their classes.
     Where an ignored region covers bare road, `paint_weight` is 0, and `object_weight` and `symbols` are `IGNORED`.
     """
@@ -57,6 +57,9 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
             )
         cells = cv2.resize(mask, coarse, interpolation=cv2.INTER_AREA)
         cells = cells / cells.sum()
+        if (own_weight := parts[0].attributes.get("weight", 1)) != 1:
+            cells *= own_weight
+            paint_weight[layer][mask > 0] *= own_weight
         won = cells > object_weight[layer]
         object_weight[layer][won], class_index[layer][won] = cells[won], layers.classes.index(parts[0].label)
     for layer in LAYERS:

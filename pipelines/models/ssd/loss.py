@@ -68,6 +68,7 @@ class SsdLoss:
             outputs["class_logits"],
             batch["objects/boxes"],
             batch["objects/classes"],
+            batch["objects/weights"],
             batch["count"],
             batch["objects/ignored_boxes"],
         )
@@ -87,11 +88,12 @@ class SsdLoss:
         logits: tf.Tensor,
         boxes: tf.Tensor,
         classes: tf.Tensor,
+        object_weights: tf.Tensor,
         count: tf.Tensor,
         ignored: tf.Tensor,
     ) -> tf.Tensor:
         truth = self.assigner(anchors, boxes, count, ignored)
-        positive, negative = (tf.cast(kind, tf.float32) for kind in (truth.positive, truth.negative))
+        positive, negative = truth.weights_of_positives(object_weights), tf.cast(truth.negative, tf.float32)
         indices = tf.where(truth.positive, tf.gather(classes, truth.objects), -1 if self.background_as_zeros else 0)
         weights = positive + self.negative_weight * negative
         class_losses = weights * self.class_loss(tf.one_hot(indices, logits.shape[-1]), logits)

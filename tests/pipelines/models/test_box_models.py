@@ -85,7 +85,7 @@ def test_sampling_fills_up_with_negatives():
 def test_ssd_loss_with_logits_of_zero(miner, ignored, anchors_counted):
     outputs = {"box_encodings": tf.fill([1, 6, 4], 0.5), "class_logits": tf.zeros([1, 6, 3])}
     batch = {"objects/boxes": STRIP[None, :1], "objects/classes": tf.constant([[2]]), "count": tf.constant([1])}
-    batch["objects/ignored_boxes"] = ignored[None]
+    batch |= {"objects/ignored_boxes": ignored[None], "objects/weights": tf.ones([1, 1])}
     losses = SsdLoss(Assigner(0.5, 0.5, True), sigmoid_loss, miner)(outputs, STRIP, batch)
     assert float(losses["localization"]) == pytest.approx(4 * 0.125)
     assert float(losses["classification"]) == pytest.approx(anchors_counted * 3 * math.log(2))
@@ -96,10 +96,20 @@ def test_the_focal_loss():
     assert float(loss[0]) == pytest.approx(0.75 * 0.25**2 * math.log(4 / 3) + 0.25 * 0.75**2 * math.log(4), rel=1e-5)
 
 
-def test_the_first_stage_loss():
+def test_ssd_weighs_each_object_and_divides_by_the_sum():
+    outputs = {"box_encodings": tf.fill([1, 6, 4], 0.5), "class_logits": tf.zeros([1, 6, 3])}
+    batch = {"objects/boxes": STRIP[None, :2], "objects/classes": tf.constant([[2, 1]]), "count": tf.constant([2])}
+    batch |= {"objects/ignored_boxes": NONE[None], "objects/weights": tf.constant([[0.5, 3]])}
+    losses = SsdLoss(Assigner(0.5, 0.5, True), sigmoid_loss)(outputs, STRIP, batch)
+    assert float(losses["classification"]) == pytest.approx((3.5 + 4) * 3 * math.log(2) / 3.5)
+
+
+@pytest.mark.parametrize("weight", [1.0, 0.25])
+def test_the_first_stage_loss(weight):
     candidates = Candidates(STRIP, tf.fill([1, 6, 4], 2.0), tf.zeros([1, 6, 2]))
-    box_loss, object_loss = ProposalLoss(256, 0.5, 2, 1)(candidates, 0, STRIP[:1], 1, NONE, [0, 0])
-    assert (float(box_loss), float(object_loss)) == pytest.approx((2 * 4 * 1.5 / 6, math.log(2)))
+    batch = {"objects/boxes": [STRIP[:1]], "objects/ignored_boxes": [NONE], "objects/weights": [tf.constant([weight])]}
+    box_loss, object_loss = ProposalLoss(256, 0.5, 2, 1)(candidates, 0, batch | {"count": [1], "seeds": [[0, 0]]}, 1.0)
+    assert (float(box_loss), float(object_loss)) == pytest.approx((weight * 2 * 4 * 1.5 / 6, math.log(2)))
 
 
 def test_boxes_are_clipped_only_after_suppression():

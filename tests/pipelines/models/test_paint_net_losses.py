@@ -38,6 +38,13 @@ def test_an_ignored_region_is_neither_paint_nor_road_but_a_marking_in_it_counts(
     assert not found["classes"][:, :10].any()
 
 
+def test_a_markings_weight_scales_what_it_teaches():
+    found = gradients([marking("SA", 32, 32, 96, 96), marking("SA", 192, 32, 256, 96, attributes={"weight": 0.25})])
+    for name, stride in (("paint", 2), ("presence", 8)):
+        whole, light = found[name][64 // stride, [64 // stride, 224 // stride], 0]
+        assert light == pytest.approx(whole / 4) and whole < 0
+
+
 def test_a_hole_is_road():
     ring = outlines_of(shapely.box(96, 16, 192, 112) - shapely.box(120, 40, 168, 88), holes=True)[0]
     paint = gradients([Marking("SA", ring)])["paint"][32, :, 0]
