@@ -3,10 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray

@@ -22,7 +22,7 @@ class _Axis(NamedTuple):
 _LATITUDE = _Axis("latitude", 90, {"n": 1, "north": 1, "nord": 1, "s": -1, "south": -1, "sud": -1, "süd": -1})
 _LONGITUDE = _Axis("longitude", 180, {"e": 1, "east": 1, "ost": 1, "w": -1, "west": -1})
 _BEFORE = "((gps|gnss|location|position|pos|wgs_?84|decimal|dd|record)_?)?"
-_AFTER = r"(_?(deg|degs|degrees?|decimal|dec|dd|dms|wgs_?84|gps|e7|n_?s|e_?w|[nsew]|north|south|east|west|[^\x00-\x7f])){0,5}"
+_AFTER = r"(_?(deg(ree)?s?|dec(imal)?|dd|dms|wgs_?84|gps|e7|[nsew]|north|south|east|west|[^\x00-\x7f])){0,5}"
 _HEMISPHERE = "_?(dir|direction|ref|hem|hemi|hemisphere|ind|indicator|sign|cardinal|n_?s|e_?w)"
 _LAT, _LON = "(lat|latt?itude?|latitudine)", "(lon|lng|long|longitude?|longitudine)"
 COORDINATE_TITLES: Titles = {
