@@ -10,7 +10,6 @@ from roadmark.datasets.loading import Dataset
 from roadmark.engine.loop import Plan, TensorBoardLog
 from roadmark.io.files import PathLike, local_path
 from roadmark.pipelines.config.loading import load_config, parse_config
-from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.sources import DataSource, apply_data_options
 from roadmark.pipelines.data.splits import checked_for_model
 from roadmark.pipelines.models.builder import graphs_of, needs_outlines
@@ -26,40 +25,26 @@ def evaluate_checkpoints(
     config: PathLike,
     checkpoint_dir: PathLike,
     model_dir: PathLike | None = None,
-    data: PathLike | None = None,
+    data: PathLike | Dataset | None = None,
     *,
     timeout: float | None = None,
     label_map: PathLike | None = None,
     camera: PathLike | None = None,
     renames: Mapping[str, str] | None = None,
     override: str = "",
-) -> Validation:
-    """Scores the latest checkpoint, and each new one until none has come for `timeout` seconds.
+    plan: Plan | None = None,
+) -> tuple[Validation, int]:
+    """Scores the latest checkpoint, and each new one until none has come for `timeout` seconds or `plan` is done.
 
-    With `model_dir`, the scores also go to TensorBoard there. Returns the last of them.
+    With `model_dir`, the scores also go to TensorBoard there. Returns the last of them, and their step.
     """
     pipeline, folder = load_config(config, override), local_path(checkpoint_dir)
     apply_data_options(pipeline, label_map, None, None)
-    return follow_checkpoints(pipeline, config, folder, model_dir, data, renames, camera, timeout)[0]
-
-
-def follow_checkpoints(
-    pipeline: Pipeline,
-    config_name: object,
-    folder: Path,
-    model_dir: PathLike | None,
-    data: PathLike | Dataset | None,
-    renames: Mapping[str, str] | None,
-    camera: PathLike | None,
-    timeout: float | None,
-    plan: Plan | None = None,
-) -> tuple[Validation, int]:
-    """The scores and step of the last checkpoint that came. With a `plan`, it stops at the one that ends it."""
     result, seen, changed_at = None, None, time.monotonic()
     while True:
         if (latest := _latest(folder)) and latest != seen:
             records = None if isinstance(data, Dataset) else data
-            seen, (model, stored) = latest, restore_model(pipeline, config_name, latest[0], camera, records)
+            seen, (model, stored) = latest, restore_model(pipeline, config, latest[0], camera, records)
             if data is None and not pipeline.train_input_reader.tf_record_input_reader.input_path:
                 trained_with = parse_config(stored.config_text, latest[0])
                 pipeline.train_input_reader.CopyFrom(trained_with.train_input_reader)
@@ -67,7 +52,7 @@ def follow_checkpoints(
                     paths[:] = trained_with.eval_input_reader.tf_record_input_reader.input_path
             with DataSource(pipeline, data, renames).for_model(stored.info) as source:
                 if not (images := source.read_validation(needs_outlines(pipeline.model))):
-                    raise RoadmarkError(f"{records or config_name}: there is no validation data")
+                    raise RoadmarkError(f"{records or config}: there is no validation data")
                 scores = validate(
                     GraphRuntime.live(graphs_of(model, stored.info)),
                     stored.info,

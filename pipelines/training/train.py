@@ -19,7 +19,7 @@ from roadmark.pipelines.data.sources import RECORDS_FOLDER, DataSource, apply_da
 from roadmark.pipelines.data.splits import TrainingData
 from roadmark.pipelines.models.builder import describe_model, needs_outlines
 from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
-from roadmark.pipelines.training.checkpoint_scoring import follow_checkpoints
+from roadmark.pipelines.training.checkpoint_scoring import evaluate_checkpoints
 from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.training.optimizers import build_schedule
 from roadmark.pipelines.training.recipes import recipe_of, start_of, stored_recipe
@@ -84,7 +84,17 @@ def train(
         plan = Plan(options.num_steps, build_schedule(options), minutes, validations, checkpoint_every)
     if Cluster.from_environment().is_evaluator:
         log.info("This is the cluster's evaluator: it scores the checkpoints in %s until training ends", folder)
-        step = follow_checkpoints(pipeline, config, folder, folder, data, renames, None, eval_timeout, plan)[1]
+        _, step = evaluate_checkpoints(
+            config,
+            folder,
+            folder,
+            data,
+            timeout=eval_timeout,
+            label_map=label_map,
+            renames=renames,
+            override=override,
+            plan=plan,
+        )
     else:
         with naming(config):
             step = _train_to_end(folder, source, plan)

@@ -63,7 +63,7 @@ def train(
         if arguments["view"]:
             raise click.UsageError("a checkpoint is scored in its own view; --view is for training")
         timeout = None if run_once else eval_timeout
-        scores = evaluate_checkpoints(
+        scores, _ = evaluate_checkpoints(
             checkpoint_dir=checkpoint_dir, timeout=timeout, **{n: arguments[n] for n in names}
         )
         click.echo("\n".join(f"{name}: {value:.4f}" for name, value in scores.scalars().items()))

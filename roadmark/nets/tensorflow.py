@@ -2,7 +2,11 @@
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.quiet import native_logs_hidden
@@ -27,4 +31,12 @@ for _name in ("tensorflow", "absl"):
 
 Tensors = dict[str, tf.Tensor]
 
-__all__ = ["Tensors", "keras", "tf"]
+__all__ = ["Tensors", "keras", "plainly_named", "tf"]
+
+
+@contextmanager
+def plainly_named(folder: Path) -> Iterator[str]:
+    """A link to a folder, since TensorFlow takes no name that is not UTF-8."""
+    with TemporaryDirectory() as scratch:
+        (link := Path(scratch, "folder")).symlink_to(folder.absolute())
+        yield str(link)

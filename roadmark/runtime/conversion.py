@@ -13,7 +13,8 @@ import numpy as np
 from roadmark.core.errors import WriteError
 from roadmark.core.markings import Pixels
 from roadmark.core.quiet import native_logs_hidden
-from roadmark.nets.tensorflow import tf
+from roadmark.io.files import writing
+from roadmark.nets.tensorflow import plainly_named, tf
 from roadmark.nets.weights import HasWeights
 from roadmark.runtime.graphs import Function, Graph
 
@@ -31,8 +32,9 @@ def _save(network: HasWeights, signatures: Mapping[str, Function], folder: Path)
     module.weights = [] if getattr(network, "as_constants", False) else list(network.weights)
     module.__call__ = signatures["serving_default"]
     try:
-        with native_logs_hidden():
-            tf.saved_model.save(module, str(folder.absolute()), signatures)
+        with writing(folder), plainly_named(folder) as name, native_logs_hidden():
+            folder.mkdir(exist_ok=True)
+            tf.saved_model.save(module, name, signatures)
     except tf.errors.OpError as error:
         raise WriteError(f"{folder}: cannot be written ({error.message.rpartition('; ')[2]})") from error
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.quiet import native_logs_hidden, quiet_at_first
-from roadmark.nets.tensorflow import Tensors, tf
+from roadmark.nets.tensorflow import Tensors, plainly_named, tf
 from roadmark.runtime.interface import Outputs, Runtime, Signature
 
 Function = Callable[..., Tensors]
@@ -51,8 +51,8 @@ class GraphRuntime(Runtime):
         from google.protobuf.message import DecodeError  # after TensorFlow, whose absence has a clearer error
 
         try:
-            with native_logs_hidden():
-                loaded = tf.saved_model.load(str(folder.absolute()))
+            with plainly_named(folder) as name, native_logs_hidden():
+                loaded = tf.saved_model.load(name)
             with naming(folder):
                 return cls({signature.name: _saved_function(loaded, signature) for signature in signatures})
         except (OSError, KeyError, IndexError, ValueError, DecodeError, tf.errors.OpError) as error:

@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -74,3 +76,9 @@ def test_a_damaged_or_newer_export_is_refused(exported, tmp_path):
     write_json(folder / "metadata.json", read_json(folder / "metadata.json") | {"format_version": 99})
     with pytest.raises(RoadmarkError, match="upgrade roadmark"):
         Detector.load(folder)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_folder_whose_name_is_not_utf8_takes_an_export(tuned, roads, tmp_path):
+    folder = roadmark.export("paint_net_finetune", tuned, tmp_path / os.fsdecode(b"caf\xe9")).folder
+    assert Detector.load(folder / "saved_model").detect_file(roads / "train/images/6.jpg")
