@@ -1,6 +1,7 @@
-"""Each command that writes is killed in the middle of its writing, and has its writes fail."""
+"""Each command that writes is killed in the middle of its writing, has its writes fail, and is given odd names."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -36,6 +37,7 @@ TRAINING = {
     "--num_train_steps {steps}",
     "retro train": "retro train {drive} --model_dir {out} --steps {steps}",
 }
+ODD_NAME = os.fsdecode(b"caf\xe9\n\x1b [1]*%d")
 # Prints each rename in the output folder. It dies just before a given one, or once a file has grown to a given size.
 KILLED = """
 import json, os, resource, signal, sys
@@ -165,3 +167,33 @@ def test_no_fault_damages_a_checkpoint_and_a_rerun_finishes(name, inputs, tmp_pa
 
     renames_of(arguments(out, 5), out)
     assert checkpoints(out) == checkpoints(calm) != before
+
+
+@pytest.fixture(scope="module")
+def oddly_named(inputs, tmp_path_factory):
+    """Copies of the inputs, in a folder and with names that are not UTF-8, hold control codes, or are very long."""
+    folder = tmp_path_factory.mktemp("odd") / ODD_NAME
+    folder.mkdir()
+    copies = {key: folder / f"{key} {ODD_NAME}{path.suffix}" for key, path in inputs.items()}
+    copies |= {"video": folder / f"{inputs['video'].stem} {ODD_NAME}.mp4", "run": folder / "run" / inputs["run"].name}
+    for key, path in (inputs | {"run": inputs["run"].parent}).items():
+        (shutil.copytree if path.is_dir() else shutil.copy)(path, copies[key].parent if key == "run" else copies[key])
+    for path in [*copies["roads"].glob("*/*/[12].*"), *copies["truth"].glob("[12].*")]:
+        path.rename(path.with_stem({"1": ODD_NAME, "2": "é" * 125}[path.stem]))
+    return copies
+
+
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "export"])
+def test_no_name_of_a_file_or_folder_stops_a_command(name, oddly_named, cli, tmp_path):
+    arguments = [word.format(**oddly_named, out=tmp_path / ODD_NAME) for word in COMMANDS[name].split()]
+    for _ in range(2):  # the second run must know the first one's files
+        assert cli(*arguments)[0] is None
+    assert visible_files(tmp_path / ODD_NAME)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["export", *TRAINING])
+def test_a_name_that_tensorflow_cannot_take_is_named(name, oddly_named, cli, tmp_path):
+    words = (COMMANDS | TRAINING)[name].split()
+    error, _ = cli(*(word.format(**oddly_named, out=tmp_path / ODD_NAME, steps=2) for word in words))
+    assert "caf\\xe9" in error and "utf-8" in error.lower()
