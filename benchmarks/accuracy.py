@@ -14,9 +14,9 @@ from common import finish, report
 from frames import write_1080p_copy
 
 import roadmark
+from roadmark.datasets.copies import scene_of
 from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
-from roadmark.tfrecord_tools.splitting import scene_of
 
 # Model-labelled, from thumbnails of the test images: the 640x640 copy has no `category`.
 CONDITIONS = {

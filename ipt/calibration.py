@@ -14,8 +14,8 @@ from roadmark.core.markings import Marking, Points, Size, as_points
 from roadmark.core.polygons import clip_markings, frame_region
 from roadmark.core.progress import map_collecting, parallel_map
 from roadmark.core.sampling import even_sample
-from roadmark.datasets.discovery import TRAINING_SPLIT
 from roadmark.datasets.loading import Dataset, Sample, load_dataset
+from roadmark.datasets.splits import TRAINING_SPLIT
 from roadmark.io.files import PathLike, existing_folder, list_files, local_path
 from roadmark.io.images import IMAGE_SUFFIXES, Frame, read_frame
 from roadmark.io.outputs import without_own_results
@@ -119,7 +119,7 @@ def estimate_camera(frames: Sequence[Frame], known: Known | None = None) -> Came
     if point is None:
         return None
     mounting = Mounting.from_vanishing_point(point, frames[0].size[0] / frames[0].size[1], *known.optics())
-    return Camera(ordered_corners(mounting.usual_road()), mounting, known.lens)
+    return Camera.mounted(mounting, known.lens)
 
 
 def _camera_for(frames: Sequence[Frame], labelled: Sequence[tuple[Marking, Size]], known: Known) -> Camera:
@@ -128,7 +128,7 @@ def _camera_for(frames: Sequence[Frame], labelled: Sequence[tuple[Marking, Size]
         lens.require_aspect(size)
     if known.pitch is not None:
         mounting = Mounting(known.pitch, 0.0, size[0] / size[1], *known.optics())
-        return Camera(ordered_corners(mounting.usual_road()), mounting, lens)
+        return Camera.mounted(mounting, lens)
     if known.points is not None:
         if np.ptp(known.points, axis=0).min() < _MIN_VIEW_PIXELS or known.points[:, 1].max() > 2 * size[1]:
             raise ValueError(
@@ -182,7 +182,11 @@ def _calibrate_samples(samples: list[Sample], known: Known) -> Calibration:
 
     def usable_markings(sample: Sample) -> list[tuple[Marking, Size]]:
         size = sample.annotation.size or sample.read_image((1, 1))[1].size
-        return [(marking, size) for marking in clip_markings(sample.annotation.markings, frame_region(size))[0]]
+        return [
+            (marking, size)
+            for marking in clip_markings(sample.annotation.markings, frame_region(size))[0]
+            if not marking.ignored
+        ]
 
     problems: list[str] = []
     examples = list(map_collecting(read, even_sample(samples, _MAX_FRAMES), "Reading", problems))

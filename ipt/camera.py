@@ -1,7 +1,7 @@
 """Cameras, and the files that describe them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,10 +14,13 @@ from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, json_bytes, local_pa
 from roadmark.io.text import read_json
 from roadmark.ipt.ground import Mounting
 from roadmark.ipt.lens import Lens
-from roadmark.ipt.view import Matrix, View, homography_to_square
+from roadmark.ipt.view import Matrix, View, homography_to_square, scaling, transform_points
 
 FORMAT_VERSION = 1
 _MIN_TURN = 1e-4
+_STEEPEST = 12.0  # degrees
+_LANDSCAPE, _MOST_STRETCH = 1.6, 1.3
+_ABOVE_ROAD = 1.3  # a view is at least so many times as tall as the road in it, which leaves room for a hill
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class Camera:
     lens: Lens | None = None
     camera: str | None = None  # the annotations that it is for; None stands for any
     vehicle: str | None = None
+
+    @classmethod
+    def mounted(cls, mounting: Mounting, lens: Lens | None = None) -> "Camera":
+        """With the usual stretch of road as its bird's-eye view."""
+        return cls(ordered_corners(mounting.usual_road()), mounting, lens)
 
     @lru_cache(maxsize=32)  # noqa: B019 - a view caches its remap, and cameras are small
     def birds_eye(self, size: Size) -> View:
@@ -44,6 +52,37 @@ class Camera:
             theirs.vanishing_point(), self.mounting.aspect, theirs.height, theirs.field_of_view
         )
         return theirs.ground_to_frame() @ np.linalg.inv(self.mounting.ground_to_frame())
+
+    def birds_eye_like(self, other: "Camera", size: Size) -> View:
+        """The other camera's bird's-eye view, from this one. It grows to take in road that only this one sees."""
+        to_view = other.birds_eye(size).frame_to_view @ self.frame_to_frame_of(other)
+        nearest = transform_points(to_view, self._lower_edge())[:, 1].max()
+        return View(scaling(1, 1 / max(1, nearest)) @ to_view, size, self.lens)
+
+    def road_window(self, band: View, trained_with: "Camera | None") -> View:
+        """For a model of raw frames: its `band`, moved and sized to hold all the road that this camera sees."""
+        if self.mounting is None:
+            return replace(band, lens=self.lens)
+        # A camera that looks far down is turned up, to see paint at the slant that the model knows.
+        steepest = max(_STEEPEST, trained_with.mounting.pitch if trained_with and trained_with.mounting else 0)
+        level = replace(self.mounting, pitch=min(self.mounting.pitch, steepest))
+        to_level = level.ground_to_frame() @ np.linalg.inv(self.mounting.ground_to_frame())
+        x, y = transform_points(to_level, self._lower_edge()).T
+        # A frame in portrait gives a lower window, or else a wider one, so that markings keep their proportions.
+        usual = np.ptp(band.footprint[:, 1]) * min(1, self.mounting.aspect / _LANDSCAPE)
+        height = max(usual * np.ptp(x), _ABOVE_ROAD * (y.max() - level.vanishing_point()[1]))
+        width = max(np.ptp(x), height / usual / _MOST_STRETCH)
+        window = [[width, 0, (x.min() + x.max() - width) / 2], [0, height, y.max() - height], [0, 0, 1]]
+        return View(np.linalg.inv(window) @ to_level, band.size, self.lens)
+
+    @property
+    def lowest_row(self) -> float:
+        """Down to which markings are looked for, as a share of the frame."""
+        return 1.0
+
+    def _lower_edge(self) -> Points:
+        edge = np.array([[0, 1], [0.5, 1], [1, 1]]) * [1, self.lowest_row]
+        return self.lens.undistort(edge) if self.lens else edge
 
     @property
     def name(self) -> str:

@@ -53,6 +53,18 @@ class Mounting:
         ahead = self.ground_to_frame()[:, 1]
         return ahead[:2] / ahead[2]
 
+    @property
+    def scale(self) -> float:
+        """A point's distance in metres, times its drop below the horizon as a share of the frame's longer side."""
+        return self.height * _focal(self.field_of_view) * min(1, self.aspect) / math.cos(math.radians(self.pitch)) ** 2
+
+    def with_scale(self, scale: float) -> "Mounting":
+        """The same vanishing point and height, through the lens that gives this scale."""
+        point, reach = self.vanishing_point(), scale / self.height / min(1, self.aspect)
+        # reach = focal + off_centre² / focal
+        focal = (reach + math.sqrt(max(0, reach**2 - 4 * ((point[1] - 0.5) / self.aspect) ** 2))) / 2
+        return self.from_vanishing_point(point, self.aspect, self.height, math.degrees(2 * math.atan(0.5 / focal)))
+
     def usual_road(self) -> Points:
         """The corners in the frame of three lanes, from the frame's bottom edge onwards."""
         if self.vanishing_point()[1] > 0.95:

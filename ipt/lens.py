@@ -17,6 +17,7 @@ from roadmark.io.images import read_frame
 
 _MIN_BOARDS = 3
 _MAX_ERROR = 0.003  # of the frame's width
+_LEAST_TILT = 0.08  # the share by which a board's far corner lies further away than its near one
 _ASPECT_TOLERANCE = 0.01
 _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-9)
 
@@ -93,11 +94,18 @@ def calibrate_lens(shots: Sequence[Path], corners: tuple[int, int]) -> tuple[Len
             f"{len(views)} shots of one size, and {_MIN_BOARDS} are needed; check --corners"
         )
     board = np.array([(x, y, 0) for y in range(corners[1]) for x in range(corners[0])], np.float32)
-    error, matrix, distortion, *_ = cv2.calibrateCamera(
+    error, matrix, distortion, turns, places = cv2.calibrateCamera(
         [board] * len(views), views, size, np.eye(3), np.zeros(5), flags=cv2.CALIB_FIX_K3, criteria=_CONVERGED
     )
     if error > _MAX_ERROR * size[0]:
         raise RoadmarkError(f"{shots[0].parent}: no lens fits these shots (error {error:.1f} pixels); retake them")
+    # A board that faces the camera looks the same through any lens from some distance, so it fits them all.
+    depths = [board @ cv2.Rodrigues(turn)[0][2] + place[2] for turn, place in zip(turns, places, strict=True)]
+    if sum(np.ptp(depth) > _LEAST_TILT * depth.mean() for depth in depths) < 2:
+        raise RoadmarkError(
+            f"{shots[0].parent}: the board faces the camera in nearly every shot, which leaves the field of view "
+            "unknown. Tilt the board by 30 degrees or more, in several directions, and hold it close"
+        )
     (fx, fy), (cx, cy) = (np.diag(matrix)[:2] / size).tolist(), ((matrix[:2, 2] + 0.5) / size).tolist()
     k1, k2, p1, p2 = distortion.ravel()[:4].tolist()
     return Lens((fx, fy), (cx, cy), (k1, k2, p1, p2), size[0] / size[1]), len(views), float(error)

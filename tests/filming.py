@@ -17,11 +17,24 @@ def number_of(frame):
     return round((float(frame.pixels[8:-8, 4:16].mean()) - 20) / 3)
 
 
-def film(path, frames, rate=10, size=(64, 48), codec="libx264", *, times=None, prepare=None, sound=0, muxing=None):
+def film(
+    path,
+    frames,
+    rate=10,
+    size=(64, 48),
+    codec="libx264",
+    *,
+    times=None,
+    prepare=None,
+    sound=0,
+    muxing=None,
+    metadata=(),
+):
     """`frames` is a count or pictures. `times` are in frames' intervals, and `sound` is a track's seconds."""
     pictures = [numbered(index, size) for index in range(frames)] if isinstance(frames, int) else frames
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", container_options=muxing or {}) as container:
+        container.metadata.update(metadata)
         options = {"x264-params": "keyint=10:scenecut=0:bframes=2:b-adapt=0", "crf": "14", "preset": "veryfast"}
         stream = container.add_stream(codec, rate, options if codec == "libx264" else {})
         stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]

@@ -18,16 +18,12 @@ from roadmark.io.files import PathLike, UnlistedFolder, json_bytes, local_path, 
 from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES, encode_jpeg, read_image, size_of
 from roadmark.io.jobs import FileJob, find_inputs
 from roadmark.io.outputs import mark_as_overlay
-from roadmark.io.video import VIDEO_SUFFIXES
+from roadmark.io.video import UNREAD_VIDEOS, VIDEO_SUFFIXES
 from roadmark.pipelines.inference.detector import Detector
 
 log = logging.getLogger(__name__)
 
-_UNREAD_VIDEOS = (
-    *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".m2v", ".yuv", ".y4m", ".dv", ".mod", ".tod"),
-    *(".dav", ".jdr", ".rm", ".insv", ".360", ".braw", ".r3d", ".svo", ".svo2"),
-)
-_UNREAD = dict.fromkeys(UNREAD_IMAGE_SUFFIXES, "save it as JPEG") | dict.fromkeys(_UNREAD_VIDEOS, "export it as MP4")
+_UNREAD = dict.fromkeys(UNREAD_IMAGE_SUFFIXES, "save it as JPEG") | UNREAD_VIDEOS
 _OVERLAYS = "overlays"
 
 

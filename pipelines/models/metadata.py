@@ -60,11 +60,9 @@ class ModelInfo(Metadata):
             camera.lens.require_aspect(frame_size)
         if camera in self.birds_eye:
             return camera.birds_eye(view.size)
-        if (trained_with := self.birds_eye[0] if self.birds_eye else self.raw_camera) is None:
-            raise ValueError("this model does not know its training camera; export it again with --data")
         if self.birds_eye:
-            view = trained_with.birds_eye(view.size)
-        return View(view.frame_to_view @ camera.frame_to_frame_of(trained_with), view.size, camera.lens)
+            return camera.birds_eye_like(self.birds_eye[0], view.size)
+        return camera.road_window(view, self.raw_camera)
 
     def retuned(self, configured: Self) -> Self:
         """A trained model, with the settings that a later config may change."""

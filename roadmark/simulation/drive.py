@@ -17,7 +17,8 @@ _ACCELERATION = 2.0
 _STOP_SECONDS = 8.0
 _ORIGIN = (13.72, 45.27)
 _GPS_NOISE, _GPS_DRIFT = 0.5, 1.5  # metres in each direction: from fix to fix, and over a minute
-_DRAWN = (2.2, 60.0)  # metres ahead
+_DRAWN = (1.0, 60.0)  # metres ahead
+_LONGEST_MARKING = 6.0
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,26 @@ class PaintedMarking:
     offset: float  # to the right of the vehicle's path
 
 
+@dataclass(frozen=True)
+class Dashcam:
+    field_of_view: float = 78.0  # degrees across the frame's width
+    height: float | None = None  # metres. By default, this and the pitch vary a little from drive to drive
+    pitch: float | None = None  # degrees below the horizontal
+    bumps: float = 0.15  # degrees by which the vehicle nods
+
+
 class Drive:
     """The vehicle stops before every second crossing. The camera sees the road as straight."""
 
-    def __init__(self, length: float, worn: tuple[float, float], seed: int = 0) -> None:
-        self.length, self.worn, self.seed = length, worn, seed
+    def __init__(self, length: float, worn: tuple[float, float], seed: int = 0, dashcam: Dashcam | None = None) -> None:
+        self.length, self.worn, self.seed, self._dashcam = length, worn, seed, dashcam or Dashcam()
         rng = np.random.default_rng(seed)
         self.markings = _lay_markings(length, rng)
         stops = [marking.distance - 9 for marking in self.markings if marking.label == "PC"][::2]
         self._distances = _travel(length, stops, rng)
-        self._pitch, self._yaw, self._height = rng.uniform([-6, -2, 1.3], [-4, 2, 1.5]).tolist()
+        pitch, self._yaw, height = rng.uniform([-6, -2, 1.3], [-4, 2, 1.5]).tolist()
+        self._pitch = pitch if self._dashcam.pitch is None else self._dashcam.pitch
+        self._height = self._dashcam.height or height
         metres = np.arange(length + 100)
         self._headings = 1.2 + 0.6 * np.sin(metres / 170 + rng.uniform(0, 6)) + 0.5 * np.sin(metres / 2900)
         self._path = np.cumsum(np.exp(1j * self._headings))  # north, and east as the imaginary part
@@ -54,22 +65,23 @@ class Drive:
         sideways = 1j * marking.offset * np.exp(1j * self._headings[int(marking.distance)])
         return _on_earth(self._on_path(np.array([marking.distance])) + sideways)[0].tolist()
 
-    def gps_fixes(self) -> Points:
-        """Longitude and latitude, once a second."""
+    def gps_fixes(self, noise: float = 1.0) -> Points:
+        """Longitude and latitude, once a second, with so many times a consumer receiver's noise."""
         rng = np.random.default_rng([self.seed, 1])
         true = self._on_path(np.array([self.distance_at(second) for second in range(int(self.seconds) + 2)]))
         jitter, drift = (rng.normal(size=(count, 2)) @ [1, 1j] for count in (len(true), len(true) // 60 + 2))
         slow = np.interp(np.arange(len(true)) / 60, np.arange(len(drift)), drift)
-        return _on_earth(true + _GPS_NOISE * jitter + _GPS_DRIFT * slow)
+        return _on_earth(true + noise * (_GPS_NOISE * jitter + _GPS_DRIFT * slow))
 
     def render(self, seconds: float, size: Size) -> Pixels:
         travelled, street = self.distance_at(seconds), np.random.default_rng([self.seed, 2])
-        bounce, weave = 0.15 * np.sin(travelled / 2.3), 0.3 * np.sin(travelled / 31)
-        canvas = Canvas(size, Mounting(self._pitch + bounce, self._yaw, size[0] / size[1], self._height, 78), weave)
+        nod, weave = self._dashcam.bumps * np.sin(travelled / 2.3), 0.3 * np.sin(travelled / 31)
+        mounting = Mounting(self._pitch + nod, self._yaw, size[0] / size[1], self._height, self._dashcam.field_of_view)
+        canvas = Canvas(size, mounting, weave, _DRAWN[0])
         asphalt = street.uniform(70, 115) + street.uniform(-4, 4, 3)
         paint_street(canvas, asphalt, street, travelled)
         for marking in self.markings:
-            if (ahead := marking.distance - travelled) < _DRAWN[1] and ahead > -_DRAWN[0]:
+            if (ahead := marking.distance - travelled) < _DRAWN[1] and ahead > -_LONGEST_MARKING / 2:
                 near = ahead - stencil(marking.label).paint.bounds[3] / 2
                 paint_marking(canvas, marking.label, (marking.offset, near), 0.9, asphalt)
         return expose(canvas.pixels, "normal", np.random.default_rng([self.seed, 3, round(1000 * seconds)]))

@@ -25,8 +25,9 @@ SPANS_THE_ROAD = ("PC", "JB")
 class Canvas:
     """A frame, painted in ground coordinates."""
 
-    def __init__(self, size: Size, mounting: Mounting, sideways: float) -> None:
-        """`sideways` is how far to the right the road's middle lies."""
+    def __init__(self, size: Size, mounting: Mounting, sideways: float, near: float = _NEAR) -> None:
+        """`sideways` is how far to the right the road's middle lies. Nothing is painted closer than `near`."""
+        self.near = near
         self.pixels = np.zeros((size[1], size[0], 3), np.uint8)
         self._to_pixels = scaling(*size) @ mounting.ground_to_frame() @ [[1, 0, sideways], [0, 1, 0], [0, 0, 1]]
 
@@ -72,7 +73,7 @@ def render_scene(labels: Sequence[str], scenario: str, size: Size, rng: Generato
 def paint_marking(canvas: Canvas, label: str, offset: tuple[float, float], freshness: float, asphalt: Pixels) -> None:
     colour = freshness * np.array(_YELLOW if label == "JB" else _WHITE) + (1 - freshness) * asphalt
     paint = affinity.translate(stencil(label).paint, *offset)
-    canvas.paint(paint if offset[1] > _NEAR else paint & shapely.box(-_FAR, _NEAR, _FAR, _FAR), colour)
+    canvas.paint(paint if offset[1] > canvas.near else paint & shapely.box(-_FAR, canvas.near, _FAR, _FAR), colour)
 
 
 def paint_street(canvas: Canvas, asphalt: Pixels, rng: Generator, travelled: float = 0.0) -> None:
@@ -80,14 +81,15 @@ def paint_street(canvas: Canvas, asphalt: Pixels, rng: Generator, travelled: flo
     canvas.pixels[:] = np.linspace((110, 155, 215), (300, 290, 275), height).clip(0, 255)[:, None]
     canvas.paint(shapely.box(-600, _NEAR + 30, 600, _FAR), verge := rng.uniform(70, 120) * np.array([1, 1.1, 0.75]))
     canvas.pixels[round(canvas.project(np.array([[0, _NEAR + 31]]))[0, 1]) :] = verge
-    canvas.paint(shapely.box(-_ROAD_EDGE - 2, _NEAR, _ROAD_EDGE + 2, _FAR), asphalt + 45)
-    canvas.paint(shapely.box(-_ROAD_EDGE - 0.4, _NEAR, _ROAD_EDGE + 0.4, _FAR), asphalt)
+    canvas.paint(shapely.box(-_ROAD_EDGE - 2, canvas.near, _ROAD_EDGE + 2, _FAR), asphalt + 45)
+    canvas.paint(shapely.box(-_ROAD_EDGE - 0.4, canvas.near, _ROAD_EDGE + 0.4, _FAR), asphalt)
     first_dash = _NEAR + (rng.uniform(_NEAR, 8) - _NEAR - travelled) % 7
     for side in (-1, 1):
-        canvas.paint(shapely.box(side * _ROAD_EDGE - 0.05, _NEAR, side * _ROAD_EDGE + 0.05, _FAR), _WHITE)
+        canvas.paint(shapely.box(side * _ROAD_EDGE - 0.05, canvas.near, side * _ROAD_EDGE + 0.05, _FAR), _WHITE)
         middle = side * LANE_WIDTH / 2
-        for start in np.arange(first_dash, 70, 7):
-            canvas.paint(shapely.box(middle - 0.05, start, middle + 0.05, start + 2.5), _WHITE)
+        for start in np.arange(first_dash - 7, 70, 7):
+            ends = np.maximum([start, start + 2.5], canvas.near)
+            canvas.paint(shapely.box(middle - 0.05, ends[0], middle + 0.05, ends[1]), _WHITE)
         houses = rng.uniform([0, 2.5, 3, 90, -20, -20, -20], [106, 5, 12, 190, 20, 20, 20], (14, 7))
         houses[:, 0] = 14 + (houses[:, 0] - travelled) % 106
         for distance, setback, tall, grey, *tint in houses[np.argsort(-houses[:, 0])]:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 
@@ -26,7 +27,8 @@ from roadmark.survey.condition.segments import (
     stretches_to_repaint,
     suggest_interval,
 )
-from roadmark.survey.footage.timeline import Clip, find_clips
+from roadmark.survey.footage.coverage import WIDEST_STEP, Recording, on_route, thinly_filmed, unfilmed
+from roadmark.survey.footage.timeline import find_recordings
 from roadmark.survey.gps.chainage import Chainage, parse_length
 from roadmark.survey.gps.clocks import Clock
 from roadmark.survey.gps.route import USUAL_MAX_GAP, Route
@@ -36,7 +38,6 @@ from roadmark.survey.inventory.markings import SurveyedMarking, take_inventory
 log = logging.getLogger(__name__)
 
 _JOURNAL = ".roadmark-journal"
-_UNFILMED = 50.0  # metres. Less than this is a seam between clips
 
 
 @dataclass
@@ -127,25 +128,31 @@ def survey_drive(
     if video is not None:
         with naming("--start"):
             begins = parse_time(start) if isinstance(start, str) else start
-        clips = find_clips(local_path(video), begins, survey.problems, survey.notes)
-        moments = [clip.start + (clip.end - clip.start) * share for clip in clips for share in np.linspace(0, 1, 50)]
-        starts = placer.on_track(moments, local_path(video))[::50].tolist()
-        timed = list(zip(clips, starts, strict=True))
-        survey.notes += _unfilmed(timed, survey)
-        with exclusive_use(folder := local_path(out)):
-            survey.markings = take_inventory(
-                timed, survey.route, detector or Detector.load(), folder / _JOURNAL, survey.problems
-            )
+        recordings = find_recordings(local_path(video), begins, survey.problems, survey.notes)
+        _add_inventory(survey, on_route(recordings, placer, local_path(video)), detector, local_path(out))
     return survey
 
 
-def _unfilmed(clips: Sequence[tuple[Clip, float]], survey: Survey) -> list[str]:
-    """A note, since a road that was not filmed would pass for one without markings."""
-    route, chainage = survey.route, survey.chainage
-    times = [time for clip, start in clips for time in (start, start + clip.seconds)]
-    between = np.reshape([0, *np.interp(times, route.times, route.distances), route.length], (-1, 2))
-    spans = [" to ".join(chainage.text(chainage.at(at)) for at in (a, b)) for a, b in between if b - a > _UNFILMED]
-    return [f"There is no video, and so no inventory, from {first_few(spans, limit=10)}."] if spans else []
+def _add_inventory(survey: Survey, recordings: Sequence[Recording], detector: Detector | None, out: Path) -> None:
+    """Says where there is no inventory, since such a road would pass for one without markings."""
+
+    def listed(stretches: Sequence[tuple[float, float]]) -> str:
+        spans = (" to ".join(survey.chainage.text(survey.chainage.at(end)) for end in ends) for ends in stretches)
+        return first_few(list(spans), limit=10)
+
+    with exclusive_use(out):
+        inventory = take_inventory(recordings, survey.route, detector or Detector.load(), out / _JOURNAL)
+    survey.markings = inventory.markings
+    survey.notes += inventory.notes
+    survey.problems += inventory.problems
+    if stretches := unfilmed(inventory.clips, survey.route):
+        survey.notes.append(f"There is no video, and so no inventory, from {listed(stretches)}.")
+    for clip in inventory.clips:
+        if stretches := thinly_filmed(clip, survey.route):
+            survey.problems.append(
+                f"{clip.video.path}: its frames are too far apart, more than {WIDEST_STEP:g} m, from "
+                f"{listed(stretches)}, so markings there may be missing. Record more frames a second"
+            )
 
 
 def _add_segments(survey: Survey, lines: list[PlacedReadings]) -> None:

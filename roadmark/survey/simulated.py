@@ -54,11 +54,11 @@ def write_drive(
     return SimulatedDrive(folder / VIDEO, folder / TRACK, folder / FRAMES, min_ratio)
 
 
-def gpx_of(drive: Drive) -> bytes:
+def gpx_of(drive: Drive, noise: float = 1.0) -> bytes:
     points = "".join(
         f'<trkpt lat="{latitude:.7f}" lon="{longitude:.7f}"><time>'
         f"{START + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}</time></trkpt>\n"
-        for seconds, (longitude, latitude) in enumerate(drive.gps_fixes().tolist())
+        for seconds, (longitude, latitude) in enumerate(drive.gps_fixes(noise).tolist())
     )
     return _GPX.format(points).encode()
 

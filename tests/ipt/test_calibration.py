@@ -61,20 +61,32 @@ def test_each_camera_gets_its_own_view_and_test_labels_play_no_part(tmp_path):
     assert [result.camera for result in roadmark.calibrate(root)] == before
 
 
-def test_a_lens_is_recovered_from_chessboards(tmp_path):
-    lens, rng = Lens((0.9, 1.6), (0.5, 0.5), (-0.25, 0.05, 0, 0), 16 / 9), np.random.default_rng(0)
+LENS = Lens((0.9, 1.6), (0.5, 0.5), (-0.25, 0.05, 0, 0), 16 / 9)
+
+
+def shoot_chessboards(tmp_path, tilt):
+    lens, rng = LENS, np.random.default_rng(0)
     pixels = (np.indices((360, 640))[::-1].reshape(2, -1).T + 0.5) / (640, 360)
     rays = (lens.undistort(pixels) - lens.centre) / lens.focal
     (tmp_path / "shots").mkdir()
     for number in range(7):
-        pose = cv2.Rodrigues(rng.uniform(-0.4, 0.4, 3))[0]
+        pose = cv2.Rodrigues(rng.uniform(-1, 1, 3) * [tilt, tilt, 0.4])[0]
         pose[:, 2] = [*rng.uniform([-4, -1], [4, 1]), 20]
         x, y = (transform_points(np.linalg.inv(pose), rays) + np.array([5, 3.5])).T
         shade = np.where(
             (x > 0) & (x < 10) & (y > 0) & (y < 7), np.tanh(6 * np.sin(np.pi * x)) * np.tanh(6 * np.sin(np.pi * y)), 1
         )
         Image.fromarray((128 + 120 * shade).astype(np.uint8).reshape(360, 640)).save(tmp_path / f"shots/{number}.png")
-    (result,) = roadmark.calibrate(tmp_path / "shots/0.png", pitch=0, chessboards=tmp_path / "shots")
+    return roadmark.calibrate(tmp_path / "shots/0.png", pitch=0, chessboards=tmp_path / "shots")
+
+
+def test_chessboards_that_all_face_the_camera_are_refused(tmp_path):
+    with pytest.raises(roadmark.RoadmarkError, match="Tilt the board"):
+        shoot_chessboards(tmp_path, tilt=0.02)
+
+
+def test_a_lens_is_recovered_from_chessboards(tmp_path):
+    lens, (result,) = LENS, shoot_chessboards(tmp_path, tilt=0.4)
     probes = np.array([[0.2, 0.25], [0.8, 0.75]])
     assert result.camera.lens.undistort(probes) == pytest.approx(lens.undistort(probes), abs=0.003)
     assert np.abs(lens.undistort(probes) - probes).min() > 0.008

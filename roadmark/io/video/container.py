@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 import av
@@ -35,6 +36,13 @@ class Container:
         # Where the clock may restart, FFmpeg's length is a guess from the last packet.
         self.stated_seconds = 0.0 if self._may_restart else (ticks or 0) * self._tick
         self._whole_file_seconds = 0.0 if self._may_restart or ticks else (opened.duration or 0) / av.time_base
+
+    @property
+    def created(self) -> datetime | None:
+        """As the file is stamped. Cameras call their local time UTC, so only differences can be trusted."""
+        with suppress(ValueError):
+            return datetime.fromisoformat(self._opened.metadata.get("creation_time", "")).replace(tzinfo=None)
+        return None
 
     def seek(self, seconds: float) -> None:
         """To the key frame before. Only a file that `has_index` knows where that is."""

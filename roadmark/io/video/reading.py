@@ -64,7 +64,8 @@ class Video:
         self._damage: list[Span] = []
         with open_container(path) as container:
             self.frame_rate, self._has_index = container.frame_rate, container.has_index
-            self._stated_seconds = container.stated_seconds
+            self._stated_seconds, self.created = container.stated_seconds, container.created
+            self.stored_size = container.stream.cctx.width, container.stream.cctx.height
 
     @cached_property
     def seconds(self) -> float:

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from roadmark.io.files import json_bytes, writing
+from roadmark.io.files import json_bytes, write_atomically, writing
+from roadmark.survey.footage.coverage import TimedClip
+from roadmark.survey.footage.measuring import Measurement
 from roadmark.survey.inventory.sightings import Look, Sighting
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _END = b'"end"\n'
 
 
@@ -19,34 +22,48 @@ class Journal:
     def __init__(self, folder: Path, settings: str) -> None:
         self._folder, self._settings = folder, settings
 
-    def looks(self, clip: Path, start: float, look_after: Callable[[float], Iterator[Look]]) -> Iterator[Look]:
+    def measurement(self, recording: Sequence[TimedClip], measure: Callable[[], Measurement]) -> Measurement:
+        path = self._file_for(recording, ".json", None)
+        with suppress(OSError, ValueError, TypeError):
+            aspect, point, *rest = json.loads(path.read_bytes())
+            return Measurement(aspect, point and tuple(point), *rest)
+        write_atomically(path, json_bytes(list(asdict(measured := measure()).values())))
+        return measured
+
+    def looks(self, clip: TimedClip, camera: object, look_after: Callable[[float], Iterator[Look]]) -> Iterator[Look]:
         """Those on file, and then the rest, from a function of the seconds that are done."""
-        status = clip.stat()
+        path = self._file_for([clip], ".jsonl", camera)
+        with writing(path), path.open("a+b") as file:
+            file.seek(0)
+            done, sound_bytes = -1.0, 0
+            for line in file:
+                if line == _END:
+                    return
+                if (look := _parse(line)) is None:  # the last run was killed in the middle of it
+                    break
+                done, sound_bytes = look.seconds, sound_bytes + len(line)
+                yield look
+            file.truncate(sound_bytes)
+            for look in look_after(done):
+                file.write(json_bytes(asdict(look)))
+                file.flush()
+                yield look
+            file.write(_END)
+
+    def _file_for(self, clips: Sequence[TimedClip], suffix: str, camera: object) -> Path:
+        """Removes those for the same clip and other settings."""
+        statuses = [(clip, clip.video.path.stat()) for clip in clips]
+        files = [(clip.video.path.name, status.st_size, status.st_mtime_ns, clip.start) for clip, status in statuses]
         which, how = (
             hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-            for key in ((clip.name, status.st_size), (_FORMAT_VERSION, self._settings, status.st_mtime_ns, start))
+            for key in (files[0][:2], (_FORMAT_VERSION, self._settings, camera, files))
         )
-        path = self._folder / f"{which}-{how}.jsonl"
+        path = self._folder / f"{which}-{how}{suffix}"
         with writing(path):
             self._folder.mkdir(parents=True, exist_ok=True)
-            for outdated in set(self._folder.glob(f"{which}-*")) - {path}:
+            for outdated in set(self._folder.glob(f"{which}-*{suffix}")) - {path}:
                 outdated.unlink()
-            with path.open("a+b") as file:
-                file.seek(0)
-                done, sound_bytes = -1.0, 0
-                for line in file:
-                    if line == _END:
-                        return
-                    if (look := _parse(line)) is None:  # the last run was killed in the middle of it
-                        break
-                    done, sound_bytes = look.seconds, sound_bytes + len(line)
-                    yield look
-                file.truncate(sound_bytes)
-                for look in look_after(done):
-                    file.write(json_bytes(asdict(look)))
-                    file.flush()
-                    yield look
-                file.write(_END)
+        return path
 
 
 def _parse(line: bytes) -> Look | None:

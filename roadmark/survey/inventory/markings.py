@@ -1,36 +1,35 @@
 """The markings along a drive, each listed once."""
 
 import hashlib
-import logging
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
 
 from roadmark.core.errors import RoadmarkError, WriteError, naming
 from roadmark.core.progress import progress
-from roadmark.core.sampling import even_sample
-from roadmark.io.video.reading import Video
-from roadmark.ipt.calibration import estimate_camera
-from roadmark.ipt.camera import Camera
-from roadmark.ipt.ground import Mounting
 from roadmark.pipelines.inference.detector import Detector
-from roadmark.survey.footage.timeline import Clip
+from roadmark.survey.footage.coverage import Recording, TimedClip, speed_at
+from roadmark.survey.footage.measuring import TIME_LAPSE, Measurement, measure_recording
 from roadmark.survey.gps.route import Route
 from roadmark.survey.inventory.journal import Journal
-from roadmark.survey.inventory.sightings import Look, Sighting, Spotter
-from roadmark.survey.inventory.tracking import Trail, follow
-
-log = logging.getLogger(__name__)
+from roadmark.survey.inventory.sightings import Sighting, Spotter
+from roadmark.survey.inventory.tracking import Trail, Viewpoint, follow
 
 GPS_ACCURACY = 4.0  # metres, of a consumer receiver under open sky
-_RANGE_ERROR = {True: 0.1, False: 0.35}  # of a distance from the camera, with a camera file and without
+_RANGE_ERROR = {True: 0.15, False: 0.5}  # of a distance ahead, by whether the camera's scale was measured
+_SIDEWAYS_ERROR = 0.3  # of a distance to the side, which goes with the camera's height
 _INTERPOLATION_ERROR = 0.1  # of the distance between two fixes
 _HALF_LANE = 1.7
-_HORIZON_SLACK = 0.08  # of the frame's height
-_FRAMES_FOR_THE_HORIZON = 12
+_SEVERAL = 3
+_WIDE_SCALE = 0.7  # of a lens of 90 degrees in a car
+_SHORTEST_ARROW = 1.55  # metres: the shortest standard one, at a speed that is low by a third
 
 
 @dataclass(frozen=True)
@@ -48,99 +47,140 @@ class SurveyedMarking:
     picture: str  # a JPEG in base64
 
 
+@dataclass
+class Inventory:
+    markings: list[SurveyedMarking] = field(default_factory=list)
+    clips: list[TimedClip] = field(default_factory=list)  # those that were surveyed
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
 def take_inventory(
-    clips: Sequence[tuple[Clip, float]], route: Route, detector: Detector, journal_folder: Path, problems: list[str]
-) -> list[SurveyedMarking]:
-    """Each clip comes with its start on the route's clock."""
-    with naming(clips[0][0].path):
-        given = detector.camera_for()
-    is_measured = bool(given and given.mounting and given not in detector.info.birds_eye)
-    camera = given if given and is_measured else _estimated_camera([clip for clip, _ in clips], detector, given)
-    spotter = Spotter(detector, camera, camera if is_measured or _differs(camera, detector) else given, route)
-    course = hashlib.sha256(route.times.tobytes() + route.distances.tobytes() + route.gaps.tobytes()).hexdigest()
-    journal = Journal(journal_folder, repr((detector.identity, detector.info.threshold, given, camera, course)))
+    recordings: Sequence[Recording], route: Route, detector: Detector, journal_folder: Path
+) -> Inventory:
+    """A recording that contradicts the track is a problem, and an error if no other is left."""
+    with naming(recordings[0][0].video.path):
+        surveyor = _Surveyor(route, detector, journal_folder)
+    inventory, measured = surveyor.inventory, []
+    for recording in progress(recordings, "Measuring the camera", unit=" recordings"):
+        with _collecting(inventory.problems):
+            measured.append((recording, surveyor.measure(recording)))
+    seconds = round(sum(clip.video.seconds for recording, _ in measured for clip in recording))
+    with progress(None, "Surveying", total=seconds, unit=" s of video") as bar:
+        for recording, own in measured:
+            # One that shows too little of its camera was most likely made with that of the nearest in time.
+            alike = [pair for pair in measured if pair[1].scale and pair[1].aspect == own.aspect]
+            nearest = min(alike, key=lambda pair: abs(pair[0][0].start - recording[0].start), default=(recording, own))
+            with _collecting(inventory.problems):
+                surveyor.survey(recording, nearest[1], own, bar)
+    if not inventory.clips:
+        raise RoadmarkError("\n  ".join(inventory.problems))
+    inventory.markings.sort(key=lambda marking: marking.distance)
+    return inventory
 
-    def looks() -> Iterator[tuple[float, float, list[Sighting]]]:
+
+class _Surveyor:
+    def __init__(self, route: Route, detector: Detector, journal_folder: Path) -> None:
+        self.inventory, self._route, self._detector = Inventory(), route, detector
+        self._arrows = {each.name for each in detector.taxonomy if each.is_known and "arrow" in each.description}
+        # The view that a model was trained in says nothing of the camera in use.
+        self._given = None if (camera := detector.camera_for()) in detector.info.birds_eye else camera
+        course = hashlib.sha256(route.times.tobytes() + route.distances.tobytes() + route.gaps.tobytes()).hexdigest()
+        self._journal = Journal(journal_folder, repr((detector.identity, detector.info.threshold, self._given, course)))
+
+    def measure(self, recording: Recording) -> Measurement:
+        with naming(_name_of(recording)):
+            return self._journal.measurement(recording, partial(measure_recording, recording, self._route, self._given))
+
+    def survey(self, recording: Recording, measurement: Measurement, own: Measurement, bar: tqdm) -> None:
+        """`measurement` may be another recording's."""
+        name, info, glimpses = _name_of(recording), self._detector.info, 0
+        with naming(name):
+            camera = measurement.camera(self._given)
+        # A model of the bird's-eye view needs its training camera's mounting to be matched to another.
+        can_match = all(trained.mounting for trained in info.birds_eye[:1])
+        spotter = Spotter(self._detector, camera, self._route, bool(measurement.vanishing_point) and can_match)
+        markings, arrow_lengths = [], []
+        looks = self._looks(recording, spotter, bool(measurement.scale), bar)
+        for trail in follow(looks, info.taxonomy.names_of_kind("area")):
+            glimpses += trail.was_glimpsed
+            if trail.is_marking():
+                markings.append(_placed(trail, self._route))
+                arrow_lengths += [trail.length] * (trail.label in self._arrows)
+        # A time-lapse at a steady speed passes for a wide lens, but its paint then measures too short.
+        seems_wide = measurement.vanishing_point and (measurement.scale or 0) < _WIDE_SCALE
+        if seems_wide and len(arrow_lengths) >= _SEVERAL and np.median(arrow_lengths) < _SHORTEST_ARROW:
+            raise RoadmarkError(f"{name}: {TIME_LAPSE}")
+        if own.scale is None and glimpses >= _SEVERAL * max(1, len(markings)):
+            raise RoadmarkError(
+                f"{name}: the picture does not move as the track does, and {glimpses} markings showed in too few "
+                "frames to be placed. Is it a time-lapse, or of another drive?"
+            )
+        self.inventory.markings += markings
+        self.inventory.clips += recording
+        if measurement.scale is None and markings:
+            self.inventory.notes.append(
+                f"{name} shows too little of the road's motion to measure the camera, so accuracy_m is larger."
+            )
+        if not own.is_steady:
+            self.inventory.notes.append(
+                f"{name} does not speed up and slow down with the track. Check --start and --offset."
+            )
+
+    def _looks(
+        self, recording: Recording, spotter: Spotter, has_scale: bool, bar: tqdm
+    ) -> Iterator[tuple[Viewpoint, list[Sighting]]]:
         latest = -math.inf
-        with progress(
-            None, "Surveying", total=round(sum(clip.seconds for clip, _ in clips)), unit=" s of video"
-        ) as bar:
-            for clip, start in clips:
-                done = bar.n
-                for look in _looks_in(clip, start, spotter, journal, problems):
-                    if (time := start + look.seconds) > latest:  # some cameras' clips overlap
-                        yield (latest := time), float(route.distance_at(time)), look.sightings
+        for clip in recording:
+            done = bar.n
+            with _collecting(self.inventory.problems):
+                for look in self._journal.looks(clip, spotter.camera, partial(spotter.looks, clip)):
+                    if (time := clip.start + look.seconds) > latest:  # some cameras' clips overlap
+                        latest, travelled = time, float(self._route.distance_at(time))
+                        speed = speed_at(self._route, np.array(time)) if look.sightings else 0
+                        step = float(np.nan_to_num(speed)) / clip.video.frame_rate
+                        yield Viewpoint(time, travelled, step, has_scale), look.sightings
                     bar.update(done + int(look.seconds) - bar.n)
-                bar.update(done + int(clip.seconds) - bar.n)
-
-    trails = follow(looks(), detector.info.decoding.get("area_classes", ("PC", "JB")))
-    markings = [_placed(trail, route, _RANGE_ERROR[is_measured]) for trail in trails]
-    return sorted(markings, key=lambda marking: marking.distance)
+            bar.update(done + int(clip.video.seconds) - bar.n)
 
 
-def _looks_in(clip: Clip, start: float, spotter: Spotter, journal: Journal, problems: list[str]) -> Iterator[Look]:
-    def look_after(seconds: float) -> Iterator[Look]:
-        yield from spotter.looks(video := Video(clip.path), start, seconds)
-        video.require_whole()
-
-    if start <= spotter.route.times[-1] and start + clip.seconds >= spotter.route.times[0]:
-        try:
-            yield from journal.looks(clip.path, start, look_after)
-        except WriteError:
-            raise
-        except RoadmarkError as error:
-            problems.append(str(error))
+@contextmanager
+def _collecting(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except WriteError:
+        raise
+    except RoadmarkError as error:
+        problems.append(str(error))
 
 
-def _estimated_camera(clips: list[Clip], detector: Detector, given: Camera | None) -> Camera:
-    """From the road's vanishing point, or else the model's training camera."""
-    chosen, frames = even_sample(clips, _FRAMES_FOR_THE_HORIZON), []
-    for clip in chosen:
-        with suppress(RoadmarkError):  # a damaged clip is reported when its turn comes
-            pictures = Video(clip.path).sample(-(-_FRAMES_FOR_THE_HORIZON // len(chosen)))
-            frames += [each.read((640, 360)) for each in pictures]
-    if frames and (estimated := estimate_camera(frames)):
-        return estimated
-    assumed = given if given and given.mounting else detector.info.raw_camera
-    if not (assumed and assumed.mounting):
-        raise RoadmarkError(
-            f"{clips[0].path}: no horizon was found in it; pass a --camera file from `roadmark calibrate`"
-        )
-    log.warning("%s: no horizon was found, so it is taken to lie where it did in the model's training", clips[0].path)
-    width, height = frames[0].size if frames else (16, 9)
-    return replace(assumed, mounting=Mounting.from_vanishing_point(assumed.mounting.vanishing_point(), width / height))
+def _name_of(recording: Recording) -> str:
+    return str(recording[0].video.path) + f" to {recording[-1].video.path.name}" * (len(recording) > 1)
 
 
-def _differs(camera: Camera, detector: Detector) -> bool:
-    """Whether the horizon lies so far from the training camera's that the detector would miss part of the road."""
-    trained = detector.info.birds_eye[0] if detector.info.birds_eye else detector.info.raw_camera
-    if not (camera.mounting and trained and trained.mounting):
-        return False
-    return bool(abs(camera.mounting.vanishing_point()[1] - trained.mounting.vanishing_point()[1]) > _HORIZON_SLACK)
-
-
-def _placed(trail: Trail, route: Route, range_error: float) -> SurveyedMarking:
+def _placed(trail: Trail, route: Route) -> SurveyedMarking:
     seen = trail.best[trail.label]
-    near, far, left, right = seen.sighting.near, seen.sighting.far, seen.sighting.left, seen.sighting.right
-    ahead, offset = (near + far) / 2, (left + right) / 2
+    left, right, distance = seen.sighting.left, seen.sighting.right, trail.distance
+    ahead, offset = distance - seen.at.travelled, (left + right) / 2
     if left < -_HALF_LANE and right > _HALF_LANE:
         side = "across"
     else:
         side = "own lane" if abs(offset) < _HALF_LANE else "left" if offset < 0 else "right"
     errors = (
         GPS_ACCURACY,
-        range_error * math.hypot(ahead, offset),
-        _INTERPOLATION_ERROR * route.fix_spacing_at(seen.time),
+        _RANGE_ERROR[seen.at.has_scale] * ahead,
+        _SIDEWAYS_ERROR * offset,
+        _INTERPOLATION_ERROR * route.fix_spacing_at(seen.at.time),
     )
     return SurveyedMarking(
         trail.label,
-        *route.place_seen_from(seen.travelled, offset, ahead),
-        distance=seen.travelled + ahead,
+        *route.place_seen_from(seen.at.travelled, offset, ahead),
+        distance=distance,
         offset=offset,
         side=side,
         confidence=trail.confidence,
         accuracy=math.hypot(*errors),
         sightings=trail.looks,
-        time=datetime.fromtimestamp(seen.time, UTC),
+        time=datetime.fromtimestamp(seen.at.time, UTC),
         picture=seen.sighting.picture,
     )

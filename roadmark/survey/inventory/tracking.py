@@ -1,24 +1,40 @@
 """Follows markings from frame to frame along the road, and tells them from flicker."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
 
 from roadmark.survey.inventory.sightings import Sighting
 
 _MIN_LOOKS = 3
+_CLEAR_VIEW = 8.0  # metres of road over which a marking is surely seen. Where frames are far apart, fewer show it
 _MIN_PRESENCE = 0.4  # of the looks from its first sighting to its last
-_MIN_EVIDENCE = 1.8  # the sum of its scores, whatever their class: a marking that is hard to name is still there
-_MIN_APPROACH = 0.35  # paint comes as much closer as the vehicle travels. A reflection or a car ahead does not
+_MIN_SCORE, _LONE_SCORE = 0.6, 0.8  # for each look needed, whatever the class: a marking that is hard to name is there
+# Paint comes as much closer as the vehicle travels, and a reflection or a car ahead does not. By whether the camera's
+# scale was measured: the share that it must come closer, and the share by which that may be off.
+_MIN_APPROACH, _SPEED_ERROR = {True: 0.35, False: 0.15}, {True: 0.5, False: 0.8}
+_MOST_STRETCH = 3.0
 _NEXT_LANE = 2.0  # metres to the side. Only areas, such as crossings, reach over several lanes
 _SIDEWAYS_SLACK = 0.4  # metres
 _FORGOTTEN_AFTER = 8.0  # metres past it
 
 
-@dataclass(frozen=True)
-class Seen:
+class Viewpoint(NamedTuple):
+    """Where a frame was taken."""
+
     time: float
     travelled: float  # the vehicle's distance along the route
+    step: float  # metres from frame to frame
+    has_scale: bool  # the camera's was measured
+
+
+@dataclass(frozen=True)
+class Seen:
+    at: Viewpoint
     look: int  # counts the frames that were looked at
     sighting: Sighting
 
@@ -37,12 +53,14 @@ class Trail:
     best: dict[str, Seen] = field(default_factory=dict)  # by class
     votes: Counter[str] = field(default_factory=Counter)  # sums of scores
     looks: int = 0
+    recent: deque[Seen] = field(default_factory=lambda: deque(maxlen=64))
 
     def add(self, seen: Seen) -> None:
         label = seen.sighting.label
         if seen.look != self.last.look or not self.looks:  # a marking in pieces has one vote in a frame
             self.votes.update({label: seen.sighting.score})
             self.looks, self.last = self.looks + 1, seen
+            self.recent.append(seen)
             self.widest = max(self.widest, seen.sighting, key=lambda each: each.right - each.left)
             self.best[label] = max(self.best.get(label, seen), seen, key=lambda each: each.clarity)
 
@@ -55,28 +73,68 @@ class Trail:
         """The mean score for its class, over the frames in which it was seen."""
         return self.votes[self.label] / self.looks
 
+    @property
+    def was_glimpsed(self) -> bool:
+        """Surely a marking, but seen too briefly to be followed."""
+        return self.looks < self._looks_needed and self.confidence > _LONE_SCORE
+
     def is_marking(self) -> bool:
-        first, last = self.first, self.last
-        approach = max(first.sighting.near - last.sighting.near, first.sighting.far - last.sighting.far)
+        evidence = max(_LONE_SCORE, _MIN_SCORE * self._looks_needed)
         return (
-            self.looks >= max(_MIN_LOOKS, _MIN_PRESENCE * (last.look - first.look + 1))
-            and self.votes.total() >= _MIN_EVIDENCE
-            and approach >= _MIN_APPROACH * (last.travelled - first.travelled)
+            self.looks >= max(self._looks_needed, _MIN_PRESENCE * (self.last.look - self.first.look + 1))
+            and self.votes.total() >= evidence
+            and self._approach >= _MIN_APPROACH[self.last.at.has_scale] * self._travel
         )
+
+    @property
+    def distance(self) -> float:
+        """Of its middle, along the route."""
+        return self._typical(
+            [s.at.travelled + self._stretch * (s.sighting.near + s.sighting.far) / 2 for s in self.recent]
+        )
+
+    @property
+    def length(self) -> float:
+        return self._stretch * self._typical([seen.sighting.far - seen.sighting.near for seen in self.recent])
+
+    def _typical(self, values: list[float]) -> float:
+        """The median over its sightings, of which near and whole ones weigh most."""
+        sightings = (seen.sighting for seen in self.recent)
+        weights = [(0.01 + each.shows_both_ends) * (0.2 + each.is_whole) / max(each.far, 1) ** 2 for each in sightings]
+        return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+
+    @cached_property
+    def _stretch(self) -> float:
+        """Where the camera's scale was not measured, the marking's own approach corrects it."""
+        is_gauged = not self.last.at.has_scale and self._travel > 1 and self._approach > 0
+        return min(self._travel / self._approach, _MOST_STRETCH) if is_gauged else 1.0
+
+    @property
+    def _looks_needed(self) -> int:
+        return max(1, min(_MIN_LOOKS, int(_CLEAR_VIEW / max(self.last.at.step, 1))))
+
+    @property
+    def _travel(self) -> float:
+        return self.last.at.travelled - self.first.at.travelled
+
+    @property
+    def _approach(self) -> float:
+        first, last = self.first.sighting, self.last.sighting
+        return max(first.near - last.near, first.far - last.far)
 
     def misfit(self, seen: Seen, areas: Collection[str]) -> float | None:
         """How far a sighting lies from where this marking should be by now; None if it is another."""
-        was, now, moved = self.last.sighting, seen.sighting, seen.travelled - self.last.travelled
+        was, now, moved = self.last.sighting, seen.sighting, seen.at.travelled - self.last.at.travelled
         apart_along = max(now.near - (was.far - moved), was.near - moved - now.far)
         # A vehicle may hide the middle of a crossing that was seen whole.
         apart_across = min(max(now.left - each.right, each.left - now.right) for each in (was, self.widest))
         widths = sorted([was.right - was.left, now.right - now.left])
         # An arrow may lie inside a junction box.
         is_alike = now.label == self.label or widths[1] < 2.5 * widths[0] + 0.5
-        # The camera's height and the vehicle's speed are both a little wrong, and distant rows span more road.
+        # The vehicle's speed is a little wrong, and distant rows span more road.
         if (
             not is_alike
-            or apart_along > 0.3 + 0.06 * now.near + 0.3 * moved
+            or apart_along > 0.3 + 0.06 * now.near + _SPEED_ERROR[seen.at.has_scale] * moved
             or apart_across > _SIDEWAYS_SLACK + 0.08 * moved
         ):
             return None
@@ -86,17 +144,17 @@ class Trail:
         return abs(now.near - was.near + moved) + 2 * across + 2 * (now.label != self.label)
 
 
-def follow(looks: Iterable[tuple[float, float, list[Sighting]]], areas: Collection[str]) -> Iterator[Trail]:
-    """Takes each look's time, distance along the route and sightings, and gives each marking once it is passed."""
+def follow(looks: Iterable[tuple[Viewpoint, list[Sighting]]], areas: Collection[str]) -> Iterator[Trail]:
+    """Gives each trail once it is passed. Not every one `is_marking`."""
     trails: list[Trail] = []
-    for number, (time, travelled, sightings) in enumerate(looks):
-        passed = [t for t in trails if travelled > t.last.travelled + t.last.sighting.far + _FORGOTTEN_AFTER]
-        yield from filter(Trail.is_marking, passed)
+    for number, (at, sightings) in enumerate(looks):
+        passed = [t for t in trails if at.travelled > t.last.at.travelled + t.last.sighting.far + _FORGOTTEN_AFTER]
+        yield from passed
         trails = [trail for trail in trails if not any(trail is other for other in passed)]
         for sighting in sorted(sightings, key=lambda each: each.left - each.right):  # the widest piece first
-            seen = Seen(time, travelled, number, sighting)
+            seen = Seen(at, number, sighting)
             fitting = [(misfit, trail) for trail in trails if (misfit := trail.misfit(seen, areas)) is not None]
             if not fitting:
                 trails.append(Trail(seen, seen, sighting))
             (min(fitting, key=lambda pair: pair[0])[1] if fitting else trails[-1]).add(seen)
-    yield from filter(Trail.is_marking, trails)
+    yield from trails

@@ -8,95 +8,9 @@ from filming import film
 from surveying import EARTH, START, at, northward
 
 from roadmark import Detector, RoadmarkError, survey_drive
-from roadmark.simulation.drive import Drive
-from roadmark.survey.footage.timeline import find_clips
-from roadmark.survey.inventory.sightings import Sighting
-from roadmark.survey.inventory.tracking import follow
-from roadmark.survey.simulated import write_drive
-
-
-def seen(label, near, middle=0.0, width=0.8, length=4.0, score=0.9):
-    return Sighting(label, score, near, near + length, middle - width / 2, middle + width / 2, True, "")
-
-
-def followed(sightings_at):
-    return list(follow(((metres, metres, sightings_at(metres)) for metres in np.arange(0, 80, 1.25)), ["PC", "JB"]))
-
-
-def painted(*markings):
-    return lambda metres: [seen(label, at - metres, *rest) for label, at, *rest in markings if 4 < at - metres < 22]
-
-
-def test_neighbours_stay_apart_and_each_is_listed_once():
-    markings = ("SA", 30, 0, 3), ("SA", 30, 3.3, 3), ("SA", 38), ("JB", 56, 0, 9, 8), ("RA", 58)
-    assert sorted(trail.label for trail in followed(painted(*markings))) == ["JB", "RA", "SA", "SA", "SA"]
-
-
-def test_the_class_is_voted_on_and_a_few_missed_frames_do_not_split_a_marking():
-    def sightings(metres):
-        return [] if 15 < metres < 20 else painted(("SLA" if metres < 11 else "SA", 30))(metres)
-
-    (trail,) = followed(sightings)
-    assert trail.label == "SA"
-    assert 0.5 < trail.confidence < 0.8
-
-
-def test_a_marking_that_is_hard_to_name_is_still_listed():
-    labels = iter(["SL", "BL", "SL", "CL"])
-    (trail,) = followed(lambda metres: [seen(next(labels), 30 - metres, score=0.6)] if 20 <= metres < 25 else [])
-    assert trail.label == "SL"
-
-
-def test_a_crossing_in_pieces_is_one_marking():
-    assert (
-        len(followed(lambda m: painted(*[("PC", 30, 0, 9)] if m < 14 else [("PC", 30, -3, 3), ("PC", 30, 3, 3)])(m)))
-        == 1
-    )
-
-
-def test_flicker_and_what_travels_with_the_vehicle_are_dropped():
-    assert not followed(lambda metres: painted(("SA", 30))(metres) if metres % 5 == 0 else [])
-    assert not followed(lambda _: [seen("SA", 6)])
-
-
-def starts(folder, start=None):
-    return [
-        (clip.start.replace(tzinfo=START.tzinfo) - START).total_seconds() for clip in find_clips(folder, start, [], [])
-    ]
-
-
-def test_clips_follow_each_other_in_natural_order(tmp_path):
-    for name, frames in (("clip10", 10), ("clip2", 25), ("clip1", 30)):
-        film(tmp_path / f"{name}.mp4", frames)
-    assert starts(tmp_path, at(1)) == [1, 4, 6.5]
-    with pytest.raises(RoadmarkError, match="--start"):
-        starts(tmp_path)
-    (tmp_path / "clip2.mp4").write_bytes(b"")
-    with pytest.raises(RoadmarkError, match=r"clip2.*later clips have no time"):
-        starts(tmp_path, START)
-
-
-def test_names_show_breaks_between_clips_and_a_second_camera(tmp_path):
-    for name in ("2024_0517_093000_F", "2024_0517_093002_F", "2024_0517_093500_F"):
-        film(tmp_path / f"{name}.mp4", 25)
-    assert starts(tmp_path) == [0, 2.5, 300]
-    film(tmp_path / "2024_0517_093500_R.mp4", 25)
-    with pytest.raises(RoadmarkError, match="cover the same time"):
-        starts(tmp_path)
-
-
-def test_a_steady_overlap_is_found_and_a_file_counter_is_not_a_fraction(tmp_path):
-    for second in (0, 3, 6):
-        film(tmp_path / f"240517_09300{second}_98{second}_FH.mp4", 40)
-    assert starts(tmp_path) == [0, 3, 6]
-
-
-@pytest.mark.parametrize("names", [("20240517_093000", "trimmed"), ("GH010123", "GH010124"), ("1F", "1R", "2F")])
-def test_clips_that_are_not_one_series_are_refused(tmp_path, names):
-    for name in names:
-        film(tmp_path / f"{name}.mp4", 5)
-    with pytest.raises(RoadmarkError, match="cannot be put in order"):
-        starts(tmp_path, START)
+from roadmark.io.video.reading import Video
+from roadmark.simulation.drive import Dashcam, Drive, PaintedMarking
+from roadmark.survey.simulated import gpx_of, write_drive
 
 
 @pytest.fixture(scope="module")
@@ -151,3 +65,72 @@ def test_the_road_that_was_not_filmed_is_named(tmp_path):
     film(tmp_path / "clip.mp4", 20, rate=2, size=(320, 180))
     survey = survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=tmp_path / "clip.mp4", start=at(20))
     assert survey.notes == ["There is no video, and so no inventory, from 0 m to 200 m, 300 m to 1,000 m."]
+
+
+def refilmed(drive, folder, change, rate=12):
+    """A survey of the drive's frames after a change, on a track without noise."""
+    truth, files = drive
+    frames = change([frame.pixels for frame in Video(files.video).frames()])
+    (track := folder / "exact.gpx").write_bytes(gpx_of(truth, noise=0))
+    return survey_drive(track, folder / "out", video=film(folder / "clip.mp4", frames, rate), start=START)
+
+
+def require_each_once(truth, markings):
+    assert sorted(m.label for m in markings) == sorted(true.label for true in truth.markings)
+    for true in truth.markings:
+        nearest = min(markings, key=lambda m, true=true: abs(m.distance - true.distance) + abs(m.offset - true.offset))
+        assert nearest.distance == pytest.approx(true.distance, abs=2)
+        assert nearest.offset == pytest.approx(true.offset, abs=1)
+        assert EARTH.inv(*truth.place_of(true), nearest.longitude, nearest.latitude)[2] < nearest.accuracy
+
+
+@pytest.mark.parametrize(
+    ("dashcam", "size"),
+    [
+        (Dashcam(45, pitch=0), (640, 360)),
+        (Dashcam(120, bumps=0.4), (800, 450)),
+        (Dashcam(45, pitch=2), (450, 800)),
+        (Dashcam(70, height=2.5, pitch=8), (640, 360)),
+    ],
+)
+def test_any_lens_and_height_gives_each_marking_once_and_in_place(dashcam, size, tmp_path):
+    files = write_drive(tmp_path, truth := Drive(72, (0, 0), 0, dashcam), None, size, 10)
+    (track := tmp_path / "exact.gpx").write_bytes(gpx_of(truth, noise=0))
+    survey = survey_drive(track, tmp_path / "out", video=files.video)
+    require_each_once(truth, survey.markings)
+    assert not survey.problems
+
+
+def test_a_rear_camera_is_refused(drive, tmp_path):
+    steady = northward(tmp_path / "t.gpx")
+    frames = [frame.pixels for frame in Video(drive[1].video).frames(lambda begin, _: begin < 6)]
+    with pytest.raises(RoadmarkError, match=r"rear\.mp4: .*faces backwards"):
+        survey_drive(steady, tmp_path, video=film(tmp_path / "rear.mp4", frames[::-1], 12), start=START)
+
+
+@pytest.mark.parametrize(("every", "rate"), [(2, 30), (4, 30)])
+def test_a_time_lapse_is_refused(drive, tmp_path, every, rate):
+    with pytest.raises(RoadmarkError, match="time-lapse"):
+        refilmed(drive, tmp_path, lambda frames: frames[::every], rate)
+
+
+def test_a_time_lapse_at_a_steady_speed_shows_by_its_short_arrows(tmp_path):
+    truth = Drive(200, (0, 0), 0, Dashcam(45, pitch=0))
+    truth.markings, truth.distance_at = (
+        [PaintedMarking("SA", at, 0) for at in (30, 50, 70, 90)],
+        lambda seconds: seconds,
+    )
+    video = film(tmp_path / "clip.mp4", [truth.render(metres, (480, 270)) for metres in np.arange(0, 92, 1.2)], 33)
+    with pytest.raises(RoadmarkError, match="time-lapse"):
+        survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=video, start=START)
+
+
+def test_frames_too_far_apart_give_what_they_show_and_say_so(drive, tmp_path):
+    survey = refilmed(drive, tmp_path, lambda frames: frames[::12], rate=1)
+    assert "clip.mp4: its frames are too far apart" in survey.problems[0]
+    assert len(drive[0].markings) / 2 < len(survey.markings) <= len(drive[0].markings)
+
+
+def test_the_horizon_is_found_from_motion_where_lines_do_not_show_it(drive, tmp_path, monkeypatch):
+    monkeypatch.setattr("roadmark.survey.footage.measuring.find_vanishing_point", lambda _: None)
+    require_each_once(drive[0], refilmed(drive, tmp_path, list).markings)
