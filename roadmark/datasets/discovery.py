@@ -9,8 +9,8 @@ from pathlib import Path, PurePath, PureWindowsPath
 from roadmark.core.errors import first_few
 from roadmark.datasets.formats import FORMATS, format_named
 from roadmark.datasets.image_index import ImageIndex, name_key, shared_start
-from roadmark.datasets.splits import TRAINING_SPLIT as TRAINING_SPLIT
 from roadmark.datasets.splits import (
+    TRAINING_SPLIT,
     UNLISTED_SPLIT,
     furthest_from_training,
     split_named,

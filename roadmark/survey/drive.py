@@ -127,7 +127,7 @@ def survey_drive(
     _add_segments(survey, place_readings(placer, tables, sides, survey.criteria, survey.notes))
     if video is not None:
         with naming("--start"):
-            begins = parse_time(start) if isinstance(start, str) else start
+            begins = parse_time(start, placer.date_hints) if isinstance(start, str) else start
         recordings = find_recordings(local_path(video), begins, survey.problems, survey.notes)
         _add_inventory(survey, on_route(recordings, placer, local_path(video)), detector, local_path(out))
     return survey
@@ -140,9 +140,10 @@ def _add_inventory(survey: Survey, recordings: Sequence[Recording], detector: De
         spans = (" to ".join(survey.chainage.text(survey.chainage.at(end)) for end in ends) for ends in stretches)
         return first_few(list(spans), limit=10)
 
+    detector = detector or Detector.load()
     with exclusive_use(out):
-        inventory = take_inventory(recordings, survey.route, detector or Detector.load(), out / _JOURNAL)
-    survey.markings = inventory.markings
+        inventory = take_inventory(recordings, survey.route, detector, out / _JOURNAL)
+    survey.markings, survey.taxonomy = inventory.markings, detector.taxonomy
     survey.notes += inventory.notes
     survey.problems += inventory.problems
     if stretches := unfilmed(inventory.clips, survey.route):

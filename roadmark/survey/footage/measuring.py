@@ -58,7 +58,9 @@ class Measurement:
         height, angle = (known.height, known.field_of_view) if known else (USUAL_HEIGHT, USUAL_FIELD_OF_VIEW)
         height = (self.height or height) if height == USUAL_HEIGHT else height
         mounting = Mounting.from_vanishing_point(np.array(point), self.aspect, height, angle)
-        return Camera.mounted(mounting.with_scale(self.scale) if self.scale else mounting, given.lens if given else None)
+        return Camera.mounted(
+            mounting.with_scale(self.scale) if self.scale else mounting, given.lens if given else None
+        )
 
 
 @dataclass(frozen=True)
