@@ -21,9 +21,11 @@ _SIDE, _LAYOUT_SIDE = 32, 10
 THUMBNAIL_BYTES = _SIDE * _SIDE
 # Correlations of fine detail. Different roads through one windscreen give 0.25, and one pair in a hundred 0.45.
 # Frames of a highway give 0.95 a frame apart, and 0.65 a second apart.
-_SAME, _ALIKE, _NEXT_FRAME, _VIDEO = 0.97, 0.75, 0.6, 0.5
+_SAME, _ALIKE, _ALIKE_ONCE_ALIGNED = 0.97, 0.75, 0.8
+_NEXT_FRAME = 0.6  # enough for two images whose names follow each other
+_VIDEO = 0.5  # if half of all such pairs in a sequence reach it, that is one video
+_WORTH_ALIGNING = 0.7  # a correlation of the coarse layout
 _FLAT, _NOISE, _BLACK, _RECODING = 0.2, 2, 8, 12  # grey levels
-_ALIGNED, _WORTH_ALIGNING = 0.8, 0.7  # the same once one is cropped or turned to fit; and of the coarse layout
 _GROUP, _MOST_GROUPINGS, _MOST_MATCHES = 2048, 12, 4
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?))?\.rf\.\w+$", re.IGNORECASE)
 _VIDEO_WORD = re.compile(r"(?<![a-z])(frames?|clip|vid|video|mp4|mov|avi|mkv)(?![a-z])", re.IGNORECASE)
@@ -114,7 +116,7 @@ class _Pictures:
             self._layouts[index] = _mirror_halves(_layout_of(grey))
 
     def links(self, by_name: bool = True) -> Iterator[tuple[int, int, str]]:
-        """Pairs, the surest kinds first. With two splits, none that lie across them are passed over."""
+        """Pairs, the surest kinds first."""
         yield from self._identical()
         yield from self._alike()
         if self._in_second.any():
@@ -154,7 +156,7 @@ class _Pictures:
             if not (self._is_plain[first] or self._is_plain[second]):
                 one, other = _grey(self._images[first]), _grey(self._images[second])
                 other = max(other, other[:, ::-1].copy(), key=lambda grey: np.vdot(_layout_of(one), _layout_of(grey)))
-                if _likeness_once_aligned(one, other) >= _ALIGNED:
+                if _likeness_once_aligned(one, other) >= _ALIKE_ONCE_ALIGNED:
                     yield first, second, "nearly the same as"
 
     def _matches(self, vectors: NDArray[np.float16], least: float, count: int) -> Iterator[tuple[float, int, int]]:
@@ -186,15 +188,18 @@ class _Pictures:
             if match := re.fullmatch(r"(.*?)(\d{1,18})(\D*)", re.sub(r"(?<=\d)[a-z]$", "", source)):
                 sequences[f"{match[1]} {match[3]}"].append((int(match[2]), index))
         for name, frames in sequences.items():
-            pairs = [(one, other) for (n, one), (m, other) in pairwise(sorted(frames)) if n != m]
-            likeness = [self._likeness(*pair) for pair in pairs]
+            if not (pairs := [(m - n, one, other) for (n, one), (m, other) in pairwise(sorted(frames)) if n != m]):
+                continue
+            likeness = [self._likeness(one, other) for _, one, other in pairs]
             # Numbers that are in both splits were counted apart, and are not of one video.
-            numbers = [{n for n, index in frames if self._in_second[index] == side} for side in (False, True)]
-            is_video = pairs and (_VIDEO_WORD.search(name) or np.median(likeness) >= _VIDEO)
-            needed = -1 if is_video and 2 * len(numbers[0] & numbers[1]) <= min(map(len, numbers)) else _NEXT_FRAME
-            for pair, value in zip(pairs, likeness, strict=True):
-                if value >= needed:
-                    yield *pair, "the frame next to"
+            first, second = ({n for n, index in frames if self._in_second[index] == side} for side in (False, True))
+            counted_apart = 2 * len(first & second) > min(len(first), len(second))
+            is_video = not counted_apart and (_VIDEO_WORD.search(name) or np.median(likeness) >= _VIDEO)
+            # Between two splits, a longer step is a gap that the user left.
+            longest_step = 2 * np.median([step for step, *_ in pairs]) if self._in_second.any() else np.inf
+            for (step, one, other), value in zip(pairs, likeness, strict=True):
+                if value >= _NEXT_FRAME or (is_video and step <= longest_step):
+                    yield one, other, "the frame next to"
 
     def _likeness(self, first: int, second: int) -> float:
         if self._is_plain[first] or self._is_plain[second]:

@@ -45,6 +45,7 @@ def test_neighbouring_frames_are_found_by_their_look_or_by_their_name():
     assert sorted(find_copies(slow[::2], slow[1::2])) == [0, 1, 2, 3, 4] and len(group_scenes(slow)) == 1
     fast = [fingerprint(f"drive_frame{30 * n}.jpg", landscape(n)) for n in range(8)]
     assert find_copies(fast[5:], fast[:5]) == {0: (4, "the frame next to")} and len(group_scenes(fast)) == 1
+    assert not find_copies(fast[7:], fast[:5])  # a gap was left
     counted_apart = [fingerprint(f"drive_frame{30 * n}.jpg", landscape(50 + n)) for n in range(3)]
     assert not find_copies(counted_apart, fast)
 
