@@ -1,1 +1,0 @@
-from roadmark.datasets.copies import scene_of as scene_of
