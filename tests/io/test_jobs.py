@@ -50,7 +50,7 @@ def test_a_run_in_which_every_image_fails_changes_nothing(cli, tmp_path):
     assert cli("detect", images, "--out", out, "--overlay")[0] is None
     before = contents(out)
     view = ((0.4, 0.6), (0.6, 0.6), (1, 1), (0, 1))
-    (camera := tmp_path / "without_mounting.json").write_bytes(encode_cameras([Camera(view)]))
+    (camera := tmp_path / "others.json").write_bytes(encode_cameras([Camera(view, camera=name) for name in "12"]))
     (tmp_path / "other.jpg").write_bytes(b"")
     for arguments in ([images, "--camera", camera], [tmp_path / "other.jpg", "--overwrite"]):
         error, printed = cli("detect", *arguments, "--out", out)

@@ -183,17 +183,22 @@ def oddly_named(inputs, tmp_path_factory):
     return copies
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "export"])
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=pytest.mark.slow) for name in ("export", "retro train")]
+    + [name for name in COMMANDS if name != "export"],
+)
 def test_no_name_of_a_file_or_folder_stops_a_command(name, oddly_named, cli, tmp_path):
-    arguments = [word.format(**oddly_named, out=tmp_path / ODD_NAME) for word in COMMANDS[name].split()]
+    arguments = [
+        word.format(**oddly_named, out=tmp_path / ODD_NAME, steps=2) for word in (COMMANDS | TRAINING)[name].split()
+    ]
     for _ in range(2):  # the second run must know the first one's files
         assert cli(*arguments)[0] is None
     assert visible_files(tmp_path / ODD_NAME)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["export", *TRAINING])
-def test_a_name_that_tensorflow_cannot_take_is_named(name, oddly_named, cli, tmp_path):
-    words = (COMMANDS | TRAINING)[name].split()
+def test_a_path_that_a_config_cannot_hold_is_named(oddly_named, cli, tmp_path):
+    words = TRAINING["train"].split()
     error, _ = cli(*(word.format(**oddly_named, out=tmp_path / ODD_NAME, steps=2) for word in words))
     assert "caf\\xe9" in error and "utf-8" in error.lower()
