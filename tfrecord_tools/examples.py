@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
@@ -34,8 +34,7 @@ _ANY_CLASS_KEY = "roadmark/object/any_class"
 _BOX_RANGE = -1, 1.1  # the API lets a box overhang
 
 
-def encode_example(prepared: PreparedImage, taxonomy: Taxonomy | Sequence[str], source_id: int) -> bytes:
-    taxonomy = taxonomy if isinstance(taxonomy, Taxonomy) else Taxonomy.declared(taxonomy)
+def encode_example(prepared: PreparedImage, taxonomy: Taxonomy, source_id: int) -> bytes:
     image, size, annotation = prepared.encoded, prepared.size, prepared.annotation
     objects = group_objects(annotation.markings)
     outlines = [[part.polygon for part in parts] for parts in objects]
@@ -138,9 +137,9 @@ class Example:
         for version in self._values("roadmark/format_version"):
             check_version(source, version, FORMAT_VERSION)
 
-    def annotation(self, size: Size, label_map: Mapping[int, str], needs_outlines: bool) -> Annotation:
+    def annotation(self, size: Size, label_map: LabelMap, needs_outlines: bool) -> Annotation:
         """The markings in pixels of an image of `size`: from polygons, or else masks, or else boxes."""
-        labels = self._labels(label_map if isinstance(label_map, LabelMap) else LabelMap(label_map))
+        labels = self._labels(label_map)
         boxes, weights = self._boxes(len(labels)), self._weights(len(labels))
         of_any_class = self._for_each_object(_ANY_CLASS_KEY, len(labels), 0)
         outlines, markings = self._outlines(boxes, size, needs_outlines), []

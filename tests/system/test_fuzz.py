@@ -14,6 +14,7 @@ import roadmark
 from roadmark import RoadmarkError
 from roadmark.core.errors import naming
 from roadmark.core.markings import Annotation
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.formats import coco, colour_mask, labelme, voc
 from roadmark.io.images import encode_jpeg, encode_png
 from roadmark.io.text import read_json
@@ -28,7 +29,7 @@ from roadmark.retroreflection.io.times import frame_times
 from roadmark.retroreflection.models.metadata import PRETRAINED
 from roadmark.survey.condition.readings import read_readings
 from roadmark.tfrecord_tools.examples import Example, encode_example
-from roadmark.tfrecord_tools.label_maps import encode_label_map, read_label_map
+from roadmark.tfrecord_tools.label_maps import LabelMap, encode_label_map, read_label_map
 from roadmark.tfrecord_tools.preparation import Origin, PreparedImage
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -94,7 +95,7 @@ def read_coco(path):
 def read_example(path):
     with naming(path):
         example = Example(path.read_bytes())
-        return example.origin, example.annotation((64, 48), {1: "SA", 2: "DM"}, needs_outlines=True)
+        return example.origin, example.annotation((64, 48), LabelMap({1: "SA", 2: "DM"}), needs_outlines=True)
 
 
 def survey(path):
@@ -145,7 +146,9 @@ FILES = {
     "pipeline.config": (TINY_PAINT_NET.encode(), load_config),
     "example.record": (
         encode_example(
-            PreparedImage(b"jpeg", "jpeg", (64, 48), ANNOTATION, 0, Origin(CAMERA, ANNOTATION)), ["SA", "DM"], 1
+            PreparedImage(b"jpeg", "jpeg", (64, 48), ANNOTATION, 0, Origin(CAMERA, ANNOTATION)),
+            Taxonomy.declared(["SA", "DM"]),
+            1,
         ),
         read_example,
     ),
