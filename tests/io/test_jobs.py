@@ -12,6 +12,7 @@ from helpers import read_json, visible_files, write_image
 
 import roadmark
 from roadmark.ipt.camera import Camera, encode_cameras
+from roadmark.ipt.lens import Lens
 
 ESTIMATE = "retro", "estimate", "--model", "pretrained"
 ODD_STEMS = [os.fsdecode(b"caf\xe9"), "two\nlines", "x" * 251, "é" * 125, "\x1b[2J", "a\\..\\b", "%d {0} [1]*", "-v"]
@@ -50,7 +51,9 @@ def test_a_run_in_which_every_image_fails_changes_nothing(cli, tmp_path):
     assert cli("detect", images, "--out", out, "--overlay")[0] is None
     before = contents(out)
     view = ((0.4, 0.6), (0.6, 0.6), (1, 1), (0, 1))
-    (camera := tmp_path / "others.json").write_bytes(encode_cameras([Camera(view, camera=name) for name in "12"]))
+    (camera := tmp_path / "others.json").write_bytes(
+        encode_cameras([Camera(view, lens=Lens((1, 1), (0.5, 0.5), (0, 0, 0, 0), aspect=3))])
+    )
     (tmp_path / "other.jpg").write_bytes(b"")
     for arguments in ([images, "--camera", camera], [tmp_path / "other.jpg", "--overwrite"]):
         error, printed = cli("detect", *arguments, "--out", out)

@@ -47,7 +47,8 @@ class VideoFrame:
         """In RGB, at a half, quarter or eighth where that is still `at_least`."""
         factor = reduction(self.size, at_least)
         width, height = (-(-side // factor) for side in self._unturned_size)
-        pixels = self._decoded.to_ndarray(format="rgb24", width=width, height=height, interpolation="AREA", threads=1)
+        source = _shrunk(self._decoded, factor)
+        pixels = source.to_ndarray(format="rgb24", width=width, height=height, interpolation="AREA", threads=1)
         turn = _TURNS.get(self._decoded.rotation % 360)
         return Frame(np.ascontiguousarray(pixels) if turn is None else cv2.rotate(pixels, turn), self.size)
 
@@ -132,6 +133,18 @@ class Video:
 
         frames = takewhile(lambda frame: frame.seconds < starts[-1] + seconds, self.frames(is_wanted, starts[0]))
         return (list(burst) for _, burst in groupby(frames, lambda frame: burst_at(frame.seconds)))
+
+
+def _shrunk(frame: av.VideoFrame, factor: int) -> av.VideoFrame:
+    """Usual video is shrunk plane by plane, which takes a third of the time that FFmpeg's scaler does."""
+    if factor == 1 or frame.format.name not in ("yuv420p", "yuvj420p") or frame.width % 4 or frame.height % 4:
+        return frame
+    half = av.VideoFrame(frame.width // 2, frame.height // 2, frame.format.name)
+    half.colorspace, half.color_range = frame.colorspace, frame.color_range
+    for planes in zip(frame.planes, half.planes, strict=True):
+        source, target = (np.frombuffer(p, np.uint8).reshape(p.height, p.line_size)[:, : p.width] for p in planes)
+        cv2.resize(source, target.shape[::-1], dst=target)
+    return _shrunk(half, factor // 2)
 
 
 def _needed(packets: Iterable[tuple[av.Packet, Span]], is_wanted: Wanted) -> Iterator[av.Packet | None]:

@@ -86,6 +86,19 @@ def test_pixels_are_made_square_and_upright(tmp_path):
     assert (frame.read((12, 20)).pixels.shape, frame.read((12, 20)).size) == ((32, 24, 3), (48, 64))
 
 
+@pytest.mark.parametrize("size", [(200, 120), (202, 122)])
+def test_a_reduced_frame_has_the_whole_ones_colours(tmp_path, size):
+    def high_definition(stream):
+        stream.cctx.colorspace, stream.cctx.color_range = 1, 2  # BT.709, with all 256 levels
+
+    picture = np.full((size[1], size[0], 3), (200, 40, 90), np.uint8)
+    frame = next(Video(film(tmp_path / "a.mp4", [picture], prepare=high_definition)).frames())
+    for needed in ((100, 60), (25, 15)):
+        reduced = frame.read(needed).pixels
+        assert needed[0] <= reduced.shape[1] <= needed[0] + 1
+        assert reduced.mean(axis=(0, 1)) == pytest.approx(frame.pixels.mean(axis=(0, 1)), abs=3)
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".avi"])
 def test_reading_goes_on_past_damage_and_names_it(tmp_path, suffix):
     content = bytearray((path := film(tmp_path / f"a{suffix}", 70)).read_bytes())

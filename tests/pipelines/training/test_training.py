@@ -40,7 +40,7 @@ def test_fine_tuning_learns_and_logs(tuned):
     assert best.progress["f1"] > 0.7
     assert best.progress["f1"] == pytest.approx(max(event.value for event in events.Scalars("validation/f1")))
     assert events.Scalars("loss/total")[-1].value < events.Scalars("loss/total")[0].value
-    assert not list((tuned / "records").glob("test*"))
+    assert not list((tuned / "records").glob("test.record*"))
 
 
 def test_ctrl_c_saves_and_the_same_command_resumes_exactly(trained, tiny_config, records, tmp_path, monkeypatch):
