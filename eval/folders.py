@@ -81,7 +81,7 @@ def _classes_of(truth: list[Annotation], predictions: list[Annotation]) -> Taxon
     true_names = {taxonomy[label].name for label in true_labels if label in taxonomy}
     if true_names and found_labels and not any(x in taxonomy and taxonomy[x].name in true_names for x in found_labels):
         log.warning("The predictions and the truth share no class. Was `detect` given the right --model?")
-    if taxonomy is CEYMO:  # nothing was learned from the truth, so any other label is a typo
+    if taxonomy.names[: len(CEYMO)] == CEYMO.names:  # among these, any other label is a typo
         return taxonomy
     # A model may know classes that this truth happens to lack.
     more = Taxonomy.own(distinct_spellings(label for label in found_labels if label not in taxonomy))

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
+from difflib import get_close_matches
 from functools import cache, cached_property
 from itertools import count
 from typing import Any, Literal, get_args
@@ -127,12 +128,14 @@ class Taxonomy:
     def declared(cls, names: Iterable[str]) -> "Taxonomy":
         """A list in its own order. Whether its names are those of known classes is decided for the whole of it."""
         names = [tidy(name) for name in names]
-        known = {name: CEYMO[name] for name in names if name in CEYMO} if _follows_ceymo(names) else {}
+        known = {name: CEYMO[name] for name in _meant_as_ceymos(names)}
+        is_ceymos = len(known) == len(names)
+        known |= {name: BEYOND_CEYMO[name] for name in names if name in BEYOND_CEYMO}
         keys = [known[name].name if name in known else spelling_key(name) for name in names]
         uses = Counter(keys)
         if repeated := [name for name, key in zip(names, keys, strict=True) if uses[key] > 1]:
             raise ValueError(f"the names {' and '.join(map(repr, repeated))} are the same class")
-        if len(known) == len(names) and _follows_ceymo(keys):
+        if is_ceymos and _meant_as_ceymos(keys) == keys:
             names, known = keys, {code: CEYMO[code] for code in keys}
         return _assembled(names, known)
 
@@ -140,18 +143,20 @@ class Taxonomy:
     def inferred(cls, labels: Iterable[str]) -> "Taxonomy":
         """The classes of data that declares none, from every use of a label in it.
 
-        Data that is mostly CeyMo's gets CeyMo's list, so that a typo is caught and starts no new class.
+        Data that is mostly CeyMo's gets CeyMo's list and then its further classes. A stray label is not in that list.
         """
         uses = Counter(tidy(label) for label in labels if label != ANY_CLASS)
         names = distinct_spellings(sorted(uses, key=lambda label: (-uses[label], label)))
-        spelled, others = _ceymo_codes_of(names), [name for name in names if name not in CEYMO]
+        spelled, others = [name for name in names if name in CEYMO], [name for name in names if name not in CEYMO]
         # Anyone may name a class "diamond", but "DM" comes from CeyMo.
         coded_uses = sum(n for label, n in uses.items() if label.upper() in CEYMO.names)
-        if not _could_be_lines(names) and (len(spelled) > len(others) or 2 * coded_uses >= uses.total()):
-            return CEYMO
-        if _follows_ceymo(names):  # many more classes than CeyMo's
-            names = distinct_spellings([*spelled, *others])
-        return cls.declared(names)
+        if len(_ceymo_codes_of(spelled)) > len(others) or 2 * coded_uses >= uses.total():
+            uses_by_key = Counter(map(spelling_key, uses.elements()))
+            further = [name for name in others if not _is_stray(name, uses_by_key[spelling_key(name)])]
+            if not _own_initials([*spelled, *further]):
+                return cls.declared([*CEYMO.names, *further]) if further else CEYMO
+        meant = _meant_as_ceymos(names)
+        return cls.declared(distinct_spellings(CEYMO[name].name if name in meant else name for name in names))
 
     @classmethod
     def own(cls, names: Iterable[str]) -> "Taxonomy":
@@ -199,6 +204,9 @@ CEYMO = Taxonomy(
         _ceymo("CL", "cycle lane", (0, 128, 255), None, DASHED_LINE),
     )
 )
+# Further known classes. One is in a dataset's list only where that names it.
+BEYOND_CEYMO = Taxonomy(())
+_FEWEST_USES = 5  # of a class that is added to CeyMo's without being declared
 _LINE_INITIALS = {"sl", "bl", "cl"}  # as likely to be stop, broken and centre lines
 _NAME_HINTS = {
     DASHED_LINE: "line|lane|dash",
@@ -211,18 +219,35 @@ def _ceymo_codes_of(names: Iterable[str]) -> set[str]:
     return {CEYMO[name].name for name in names if name in CEYMO}
 
 
-def _could_be_lines(names: list[str]) -> bool:
-    """Whether it has initials such as SL, and no class beside them that points to CeyMo. Anyone has crossings."""
-    others = [name for name in names if spelling_key(name) not in _LINE_INITIALS]
-    return len(others) < len(names) and _ceymo_codes_of(others) <= {"PC"}
+def _is_stray(label: str, uses: int) -> bool:
+    """Whether a label among CeyMo's is rare, or like one of them, as `SAA`, `arrow` and `dimond` are."""
+    if label in BEYOND_CEYMO:
+        return False
+    key, spellings = spelling_key(label), [spelling_key(text) for each in CEYMO for text in (each.name, *each.aliases)]
+    is_alike = get_close_matches(key, spellings, cutoff=0.5 if len(key) <= 3 else 0.75)
+    return uses < _FEWEST_USES or bool(is_alike) or any(key in spelling for spelling in spellings)
 
 
-def _follows_ceymo(names: list[str]) -> bool:
-    """Whether those of the names that spell CeyMo's classes mean them."""
-    if all(name in CEYMO for name in names):
-        return not _could_be_lines(names)
-    telling = [name for name in names if name in CEYMO and spelling_key(name) not in _LINE_INITIALS]
-    return len(telling) >= max(2, len(names) / 2) or len(_ceymo_codes_of(names)) == len(CEYMO)
+def _own_initials(names: list[str]) -> list[str]:
+    """The list's SL, BL and CL, unless its other names show that they are CeyMo's. Anyone has arrows and crossings."""
+    initials = [name for name in names if spelling_key(name) in _LINE_INITIALS]
+    codes = _ceymo_codes_of(name for name in names if name not in initials)
+    if not all(name in CEYMO for name in names):
+        are_ceymos = bool(codes & {"DM", "JB"})
+    elif _ceymo_codes_of(initials) == {"SL", "CL"}:  # CeyMo's rarest, but the commonest of lines
+        are_ceymos = bool(codes - {"SA", "LA", "RA", "PC"})
+    else:
+        are_ceymos = bool(codes - {"PC"})
+    return [] if are_ceymos else initials
+
+
+def _meant_as_ceymos(names: list[str]) -> list[str]:
+    """Those of the names that spell CeyMo's classes and mean them."""
+    spelled = [name for name in names if name in CEYMO]
+    telling = [name for name in spelled if spelling_key(name) not in _LINE_INITIALS]
+    own = _own_initials(names)
+    is_whole = len(_ceymo_codes_of(spelled)) == len(CEYMO) or (spelled == names and not own)
+    return [name for name in spelled if name not in own] if is_whole or len(telling) >= max(2, len(names) / 2) else []
 
 
 def _assembled(names: list[str], known: dict[str, MarkingClass]) -> Taxonomy:

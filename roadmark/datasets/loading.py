@@ -93,6 +93,8 @@ def _assign_classes(dataset: Dataset, declared: Taxonomy | Sequence[str] | None,
             dataset.taxonomy = declared if isinstance(declared, Taxonomy) else Taxonomy.declared(declared)
         else:
             dataset.taxonomy = Taxonomy.inferred(filter(None, map(new_labels.get, labels)))
+            if dataset.classes[: len(CEYMO)] == CEYMO.names and (further := dataset.classes[len(CEYMO) :]):
+                log.info("Classes besides CeyMo's: %s. --rename OLD=NEW maps one to another", first_few(further))
     for sample in dataset.samples():
         markings = sample.annotation.markings
         try:

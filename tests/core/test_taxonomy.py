@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roadmark.core.markings import ANY_CLASS
-from roadmark.core.taxonomy import CEYMO, DASHED_LINE, MANHOLE, OTHER_WORD, Taxonomy, spelling_key
+from roadmark.core.taxonomy import CEYMO, DASHED_LINE, MANHOLE, OTHER_WORD, MarkingClass, Taxonomy, spelling_key
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,31 @@ def test_a_code_scheme_that_shares_some_of_ceymos_is_the_users_own():
 @pytest.mark.parametrize("labels", [["SA", "SL"], ["slow"], ["Bus Lane", "cl"], ["PC"], ["DM", "DMM"], []])
 def test_labels_that_point_to_ceymo_give_its_list(labels):
     assert Taxonomy.inferred([*labels, ANY_CLASS]) == CEYMO
+
+
+@pytest.mark.parametrize("names", [["CL", "LA", "RA", "SL"], ["LA", "RA", "SA", "SL", "zebra"]])
+@pytest.mark.parametrize("build", [Taxonomy.declared, lambda names: Taxonomy.inferred(names * 5)])
+def test_arrows_do_not_make_the_initials_of_lines_ceymos(names, build):
+    taxonomy = build(names)
+    assert list(taxonomy.names) == names and not taxonomy["SL"].is_known and taxonomy.mirror_images["LA"] == "RA"
+
+
+@pytest.mark.parametrize("label", ["give way", "GW", "stop line", "U-turn arrow", "STOP", "止まれ"])
+def test_a_label_in_use_that_is_like_none_of_ceymos_is_one_more_class(label):
+    assert Taxonomy.inferred(["SA", "PC", "DM", "SL"] * 9 + [label] * 5) == Taxonomy.declared([*CEYMO.names, label])
+    assert Taxonomy.inferred(["SA", "PC", "DM", "SL"] * 9 + [label] * 4) == CEYMO
+
+
+@pytest.mark.parametrize("label", ["SAA", "AS", "SR", "dimond", "straight arow", "arrow", "crossing", "Left"])
+def test_a_label_like_one_of_ceymos_is_no_class_however_often_it_is_used(label):
+    assert Taxonomy.inferred(["SA", "PC", "SL", label] * 50) == CEYMO
+
+
+def test_a_known_class_beyond_ceymos_is_listed_only_where_it_is_named(monkeypatch):
+    give_way = MarkingClass("GW", (1, 2, 3), "area", ("give way",), "GW")
+    monkeypatch.setattr("roadmark.core.taxonomy.BEYOND_CEYMO", Taxonomy((give_way,)))
+    assert Taxonomy.inferred(["SA"]) == CEYMO and Taxonomy.inferred(["SA", "GW"]).classes == (*CEYMO, give_way)
+    assert Taxonomy.declared(["zebra", "Give_Way"]).names_of_kind("area") == ("Give_Way",)
 
 
 def test_with_one_more_class_each_known_one_is_as_before():
