@@ -58,9 +58,10 @@ class Format:
     recognises: Callable[[AnnotationFile], bool]  # asked only of files with the suffix of `file`
     read: Callable[[AnnotationFile], list[Annotation]]  # one for each image
     encode: Callable[[Sequence[Annotation], Taxonomy], bytes]  # the content of one `file`
+    # Further files of a split, by name, such as a palette.
     side_files: Callable[[Sequence[Annotation], Taxonomy], dict[str, bytes]] = lambda annotations, taxonomy: {}
     folders: tuple[str, ...] = ()  # in lower case; they are no splits, and its files in them are no images
-    cannot_hold: tuple[Detail, ...] = ()
+    cannot_hold: tuple[Detail, ...] = ()  # `convert` says when these are lost
 
     @property
     def suffix(self) -> str:
