@@ -1,21 +1,49 @@
-"""Keeps training, validation and test images apart, so that no copy or neighbouring frame can flatter a score."""
+<<<<<<< Updated upstream
+"""What training knows of the test images that it must not see: their thumbnails, by which copies are found."""
 
-import hashlib
 import logging
-from collections import Counter
+from collections.abc import Sequence
+=======
+"""Leaves out copies of another split's images. Of test images, training knows only the thumbnails that this needs."""
+
+import logging
 from collections.abc import Iterable, Sequence
+>>>>>>> Stashed changes
+from pathlib import Path
 
-from natsort import natsorted
-
-from roadmark.core.errors import first_few
-from roadmark.datasets.copies import Fingerprint, find_copies, group_scenes, scene_of
-from roadmark.tfrecord_tools.reading import Record
+from roadmark.core.errors import RoadmarkError, check_version, first_few
+from roadmark.core.progress import map_collecting
+<<<<<<< Updated upstream
+from roadmark.datasets.copies import THUMBNAIL_BYTES, THUMBNAIL_SOURCE, Fingerprint, fingerprint_of, thumbnail_of
+=======
+from roadmark.datasets.copies import (
+    THUMBNAIL_BYTES,
+    THUMBNAIL_SOURCE,
+    Fingerprint,
+    find_copies,
+    fingerprint_of,
+    thumbnail_of,
+)
+>>>>>>> Stashed changes
+from roadmark.datasets.loading import Dataset, Sample
+from roadmark.datasets.splits import TEST_SPLIT, TRAINING_SPLIT, VALIDATION_SPLIT, split_named
+from roadmark.io.files import json_bytes
+from roadmark.io.images import read_frame
+from roadmark.io.text import read_json
+<<<<<<< Updated upstream
+from roadmark.tfrecord_tools.reading import read_fingerprints, shards_by_split
+=======
+from roadmark.tfrecord_tools.reading import Record, read_fingerprints, shards_by_split
+>>>>>>> Stashed changes
 
 log = logging.getLogger(__name__)
 
-_FEWEST_FRAMES_TO_CUT = 10
+USED_SPLITS = TRAINING_SPLIT, VALIDATION_SPLIT
+_FILE, _FORMAT_VERSION = "test_thumbnails.json", 1
 
 
+<<<<<<< Updated upstream
+=======
 def without_copies(records: list[Record], split: str, others: Sequence[Fingerprint], other_split: str) -> list[Record]:
     """The records that are no copies or near copies of `others`. The rest are named."""
     if copies := find_copies(fingerprints(records), others):
@@ -28,70 +56,69 @@ def without_copies(records: list[Record], split: str, others: Sequence[Fingerpri
     return [record for index, record in enumerate(records) if index not in copies]
 
 
+def without_test_images(training: list[Record], tests: Sequence[Fingerprint]) -> list[Record]:
+    pictures = fingerprints(training)
+    # Plain pictures that are all one, or are all in the test split too, are placeholders and give no road away.
+    if all(each.is_plain for each in pictures):
+        own = {each.thumbnail for each in pictures}
+        if len(own) == 1 or len(find_copies(pictures, tests)) == len(pictures):
+            return training
+    if not (kept := without_copies(training, "training", tests, "test")):
+        raise RoadmarkError(
+            f"{training[0].shard}: every training image is a copy or near copy of a test image, as `roadmark check` "
+            "shows. Test on other drives, or take the test split away"
+        )
+    return kept
+
+
 def fingerprints(records: Iterable[Record]) -> list[Fingerprint]:
     return [record.fingerprint for record in records]
 
 
-def split_off_validation(records: list[Record], share: float) -> tuple[list[Record], list[Record]]:
-    """Training and validation records, the latter with about `share` of the images and of each class.
-
-    Scenes and videos stay whole where that leaves enough to validate on. Otherwise the longest gives some stretches,
-    and the frames around them are used for neither. The choice is the same in every run.
-    """
-    if share <= 0:
-        return records, []
-    scenes = group_scenes(fingerprints(records))
-    held, gap = _choose_scenes(records, scenes, share), set[int]()
-    longest = max(scenes, key=len)
-    if len(held) < share / 2 * len(records) and len(longest) >= _FEWEST_FRAMES_TO_CUT:
-        frames = natsorted(longest, key=lambda index: records[index].fingerprint.name)
-        length = max(3, round(share * len(frames) / 2))
-        stretches = [frames[start : start + length] for start in range(0, len(frames), length)]
-        held = _choose_scenes(records, [scene for scene in scenes if scene is not longest] + stretches, share)
-        reach = max(2, length // 2)
-        gap = {near for at, i in enumerate(frames) if i in held for near in frames[max(0, at - reach) : at + reach + 1]}
-    validation = [records[index] for index in sorted(held)]
-    training = [record for index, record in enumerate(records) if index not in held and index not in gap]
-    # Where the picture hardly ever changes, the gap is all that can be had.
-    if 2 * len(copies := find_copies(fingerprints(training), fingerprints(validation), by_name=False)) < len(training):
-        training = [record for index, record in enumerate(training) if index not in copies]
-    if not training:
-        return records, []
-    if unused := len(records) - len(training) - len(validation):
-        log.info("%d images are too near the validation images to train on", unused)
-    return training, validation
-
-
-def _choose_scenes(records: Sequence[Record], scenes: list[list[int]], share: float) -> set[int]:
-    """Every class that is in two scenes or more ends up on both sides, where the scenes allow it."""
-
-    def order(scene: list[int]) -> tuple[int, bytes]:
-        """Long ones last, and otherwise shuffled by name, so that more images change the choice little."""
-        name = min(scene_of(records[index].fingerprint.name) or f"unnamed {index}" for index in scene)
-        is_long = len(scene) > max(_FEWEST_FRAMES_TO_CUT, 2 * share * len(records))
-        return is_long * len(scene), hashlib.sha256(name.encode()).digest()
-
-    labelled = [
-        (scene, Counter(label for index in scene for label in records[index].labels))
-        for scene in sorted(scenes, key=order)
+>>>>>>> Stashed changes
+def thumbnails_file(dataset: Dataset) -> dict[str, bytes]:
+    """A file to keep beside a run's records, by its name, if the dataset has images that training may not use."""
+    images: list[Sample | Path] = [
+        s for name, split in dataset.splits.items() if name not in USED_SPLITS for s in split
     ]
-    totals = Counter(label for record in records for label in record.labels)
-    held_labels: Counter[str] = Counter()
-    held: set[int] = set()
+    for path in dataset.unlabelled_images:
+        if path.is_relative_to(dataset.root) and TEST_SPLIT in map(split_named, path.relative_to(dataset.root).parts):
+            images.append(path)
+    problems: list[str] = []
+    found = [[each.name, each.thumbnail.hex()] for each in map_collecting(_fingerprint, images, "Reading", problems)]
+    _name_unread(problems)
+    return {_FILE: json_bytes({"format_version": _FORMAT_VERSION, "images": found})} if found else {}
 
-    def hold_out(scene: list[int], labels: Counter[str]) -> None:
-        leaves_every_class = all(held_labels[label] + n < totals[label] for label, n in labels.items())
-        most = len(records) - 1 if len(scene) < _FEWEST_FRAMES_TO_CUT else max(share, 0.5) * len(records)
-        if scene[0] not in held and leaves_every_class and len(held) + len(scene) <= most:
-            held_labels.update(labels)
-            held.update(scene)
 
-    for label in sorted(totals, key=lambda label: (totals[label], label)):  # rare classes have the least choice
-        for scene, labels in labelled:
-            if label in labels and held_labels[label] < share * totals[label]:
-                hold_out(scene, labels)
-    # Scenes without markings get their share too: they show false detections.
-    empty = [(scene, labels) for scene, labels in labelled if not labels]
-    for scene, labels in empty[: round(share * len(empty))]:
-        hold_out(scene, labels)
-    return held
+def fingerprints_beside(shards: Sequence[Path]) -> list[Fingerprint]:
+    """From that file, or from test records, in their folders. A `test.record` that is among them is none."""
+    folders, used = sorted({shard.parent.resolve() for shard in shards}), {shard.resolve() for shard in shards}
+    beside = [shard for up in folders for shard in shards_by_split(up).get(TEST_SPLIT, [])]
+    tests = [[shard] for shard in beside if shard.resolve() not in used]
+    problems: list[str] = []
+    found = [each for part in map_collecting(read_fingerprints, tests, "Reading", problems) for each in part]
+    _name_unread(problems)
+    return found + [each for up in folders if (up / _FILE).exists() for each in _read_file(up / _FILE)]
+
+
+def _fingerprint(image: Sample | Path) -> Fingerprint:
+    if isinstance(image, Path):
+        return Fingerprint(image.name, thumbnail_of(read_frame(image, THUMBNAIL_SOURCE).pixels))
+    return fingerprint_of(image, image.read_image(THUMBNAIL_SOURCE)[1].pixels)
+
+
+def _read_file(path: Path) -> list[Fingerprint]:
+    document = read_json(path, limit=2**32)
+    try:
+        check_version(path, document.get("format_version"), _FORMAT_VERSION)
+        found = [Fingerprint(str(name), bytes.fromhex(text)) for name, text in document["images"]]
+        if any(len(each.thumbnail) != THUMBNAIL_BYTES for each in found):
+            raise ValueError
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise RoadmarkError(f"{path}: is damaged; delete it, and train with --data DATASET") from error
+    return found
+
+
+def _name_unread(problems: list[str]) -> None:
+    if problems:
+        log.warning("Test images that cannot be read are not looked for among the others: %s", first_few(problems))

@@ -20,8 +20,8 @@ from roadmark.ipt.vanishing_point import WORKING_SIZE
 from roadmark.nets.weights import halved, values_of
 from roadmark.pipelines.config.loading import CONFIG_FILE, config_text, load_config, parse_config
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.data.sources import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
-from roadmark.pipelines.data.splits import checked_for_model
+from roadmark.pipelines.data.dataset_or_records import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
+from roadmark.pipelines.data.train_val_records import checked_for_model
 from roadmark.pipelines.export.serving import INPUT_TYPES, serving_function
 from roadmark.pipelines.inference import export_layout as layout
 from roadmark.pipelines.inference.detector import Detector, open_runtime

@@ -10,8 +10,8 @@ from roadmark.datasets.loading import Dataset
 from roadmark.engine.loop import Plan, TensorBoardLog
 from roadmark.io.files import PathLike, local_path
 from roadmark.pipelines.config.loading import load_config, parse_config
-from roadmark.pipelines.data.sources import DataSource, apply_data_options
-from roadmark.pipelines.data.splits import checked_for_model
+from roadmark.pipelines.data.dataset_or_records import DataSource, apply_data_options
+from roadmark.pipelines.data.train_val_records import checked_for_model
 from roadmark.pipelines.models.builder import graphs_of, needs_outlines
 from roadmark.pipelines.training.checkpoints import LAST
 from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
@@ -50,8 +50,9 @@ def evaluate_checkpoints(
                 pipeline.train_input_reader.CopyFrom(trained_with.train_input_reader)
                 if not (paths := pipeline.eval_input_reader.tf_record_input_reader.input_path):
                     paths[:] = trained_with.eval_input_reader.tf_record_input_reader.input_path
+            earlier = stored.recipe.images if stored.recipe else {}
             with DataSource(pipeline, data, renames).for_model(stored.info) as source:
-                if not (images := source.read_validation(needs_outlines(pipeline.model))):
+                if not (images := source.read_validation(needs_outlines(pipeline.model), earlier)):
                     raise RoadmarkError(f"{records or config}: there is no validation data")
                 scores = validate(
                     GraphRuntime.live(graphs_of(model, stored.info)),

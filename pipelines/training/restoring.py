@@ -11,7 +11,7 @@ from roadmark.ipt.camera import read_cameras
 from roadmark.nets.weights import assign, read_arrays
 from roadmark.pipelines.config.loading import CONFIG_FILE, config_text
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline, TrainConfig
-from roadmark.pipelines.data.sources import views_of_records
+from roadmark.pipelines.data.dataset_or_records import views_of_records
 from roadmark.pipelines.inference.export_layout import BUNDLED_MODEL, WEIGHTS
 from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.models.builder import build_model, describe_model, options_of

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
-from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,24 +10,28 @@ from roadmark.core.errors import RoadmarkError, naming
 from roadmark.datasets.loading import Dataset
 from roadmark.engine.distribution import Cluster, Distribution
 from roadmark.engine.loop import Plan, run_training
-from roadmark.engine.resuming import START_AFRESH, Position, Recipe, Start
+from roadmark.engine.resuming import Position, Recipe, Start
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.outputs import exclusive_use
 from roadmark.pipelines.config.loading import load_config
-from roadmark.pipelines.data.sources import RECORDS_FOLDER, DataSource, apply_data_options
-from roadmark.pipelines.data.splits import TrainingData
+from roadmark.pipelines.data.dataset_or_records import RECORDS_FOLDER, DataSource, apply_data_options
+from roadmark.pipelines.data.train_val_records import TrainingData
 from roadmark.pipelines.models.builder import describe_model, needs_outlines
-from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.training.checkpoint_scoring import evaluate_checkpoints
-from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
+from roadmark.pipelines.training.checkpoints import LAST, Checkpoint
+from roadmark.pipelines.training.loop_hooks import TrainingRun
 from roadmark.pipelines.training.optimizers import build_schedule
-from roadmark.pipelines.training.recipes import recipe_of, start_of, stored_recipe
 from roadmark.pipelines.training.restoring import find_checkpoint
-from roadmark.pipelines.training.trainer import TrainingRun
+from roadmark.pipelines.training.resuming import (
+    OTHER_VIEW,
+    recipe_of,
+    report_finished,
+    resumable_checkpoint,
+    start_of,
+    stored_recipe,
+)
 
 log = logging.getLogger(__name__)
-
-_OTHER_VIEW = f"was trained in another view than this run asks for. {START_AFRESH}"
 
 
 @dataclass(frozen=True)
@@ -106,30 +109,23 @@ def _train_to_end(folder: Path, source: DataSource, plan: Plan) -> int:
     config = source.config
     distribution = Distribution.for_batches_of(config.train_config.batch_size)
     with exclusive_use(folder) if distribution.is_chief else nullcontext(), distribution.together():
-        last, start = _resumable_checkpoint(folder, source), start_of(config, folder)
+        last, start = resumable_checkpoint(folder, source), start_of(config, folder)
         position, earlier = (last.position, stored_recipe(last, folder)) if last else (Position(), None)
         if start and earlier:
             start.require_same(earlier.start, folder)
         start = start or (earlier.start if earlier else Start(config.train_config.fine_tune_checkpoint))
         _require_agreement(distribution, folder, position, plan)
         if last and earlier and plan.share_done(position) == 1:
-            _report_finished(folder, source, start, last, earlier)
+            report_finished(folder, source, start, last, earlier)
         else:
-            data = _prepare_data(folder, source, last, distribution)
-            recipe, data = recipe_of(config, start, data, earlier)
+            data = _prepare_data(folder, source, last, earlier, distribution)
+            recipe = recipe_of(config, start, data)
             recipe = recipe.going_on_from(earlier, folder) if earlier else recipe
             info = describe_model(config.model, source.taxonomy, data.views())
             run = TrainingRun(folder, config, info, data, recipe, last, distribution)
             run_training(run.train_step, run, plan, position, folder / "tensorboard")
         distribution.exchange([0])  # the chief has written the last checkpoint
     return position.step
-
-
-def _report_finished(folder: Path, source: DataSource, start: Start, last: Checkpoint, earlier: Recipe) -> None:
-    config = deepcopy(source.config)
-    with source.for_model(last.info) as records:  # the run's own records stay as it was trained on them
-        recipe, _ = recipe_of(config, start, records.read(False), earlier)
-    recipe.report_finished(earlier, folder, last.position, "--num_train_steps")
 
 
 def _require_agreement(distribution: Distribution, folder: Path, position: Position, plan: Plan) -> None:
@@ -143,22 +139,8 @@ def _require_agreement(distribution: Distribution, folder: Path, position: Posit
         raise RoadmarkError(f"{folder}: must be on a disk that all workers share")
 
 
-def _resumable_checkpoint(folder: Path, source: DataSource) -> Checkpoint | None:
-    if (path := next((folder / name for name in (LAST, BEST) if (folder / name).exists()), None)) is None:
-        if prefix := find_api_checkpoint(folder):
-            raise RoadmarkError(
-                f"{prefix}: is a checkpoint of the original API, which cannot be resumed. {START_AFRESH}"
-            )
-        return None
-    last = Checkpoint.read(path)
-    last.require_same_model(source.config, source.classes, path, START_AFRESH)
-    if not source.can_give(last.info.birds_eye):  # before the run's own records are replaced
-        raise RoadmarkError(f"{path}: {_OTHER_VIEW}")
-    return last
-
-
 def _prepare_data(
-    folder: Path, source: DataSource, last: Checkpoint | None, distribution: Distribution
+    folder: Path, source: DataSource, last: Checkpoint | None, earlier: Recipe | None, distribution: Distribution
 ) -> TrainingData:
     if distribution.is_chief:
         source.write_missing_records(folder / RECORDS_FOLDER, last.info.birds_eye if last else ())
@@ -167,7 +149,7 @@ def _prepare_data(
         source.use_records_in(folder / RECORDS_FOLDER)
     if source.replaces_validation:
         log.warning("--data replaces the config's eval_input_reader; it has no val split, so scenes are set aside")
-    data = source.records.read(needs_outlines(source.config.model))
+    data = source.records.read(needs_outlines(source.config.model), earlier.images if earlier else None)
     if last and data.views() != last.info.birds_eye:
-        raise RoadmarkError(f"{folder / LAST}: {_OTHER_VIEW}")
+        raise RoadmarkError(f"{folder / LAST}: {OTHER_VIEW}")
     return data

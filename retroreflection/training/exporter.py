@@ -9,7 +9,7 @@ from roadmark.io.outputs import OutputFolder
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays, Together, assign, encode_arrays, halved
 from roadmark.retroreflection.models.metadata import METADATA, SAVED_MODEL, WEIGHTS, ModelInfo
-from roadmark.retroreflection.models.stages import Stage, stages_of
+from roadmark.retroreflection.models.networks import Stage, stages_of
 from roadmark.runtime.conversion import convert_to_litert, write_saved_model
 from roadmark.runtime.graphs import Graph
 

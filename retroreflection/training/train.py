@@ -24,7 +24,7 @@ from roadmark.nets.tensorflow import keras, tf
 from roadmark.nets.weights import Arrays, assign, name_of, read_arrays
 from roadmark.retroreflection.io.labels import LabelledFrame, load_labels
 from roadmark.retroreflection.models.metadata import GATE, LINE_NET, PRETRAINED, UNET, WEIGHTS, ModelInfo, find_model
-from roadmark.retroreflection.models.stages import Stage, stages_of
+from roadmark.retroreflection.models.networks import Stage, stages_of
 from roadmark.retroreflection.scene import Status
 from roadmark.retroreflection.simulation.textures import load_textures
 from roadmark.retroreflection.training.exporter import export_model, refuse_users_files

@@ -17,7 +17,7 @@ def check(out: str, **dataset: Any) -> None:
     result = check_dataset(options.load(**dataset), out)
     click.echo(result.text())
     options.fail_on(result.problems)
-    if not result.copies and not result.dataset.doubtful_turns:
+    if not (result.copies or result.placeholders or result.dataset.doubtful_turns):
         click.echo("No problems found.")
 
 

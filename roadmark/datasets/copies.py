@@ -36,6 +36,10 @@ class Fingerprint:
     name: str  # a file name, perhaps with folders; empty if it has none
     thumbnail: bytes
 
+    @property
+    def is_plain(self) -> bool:
+        return _is_plain(_grey(self))
+
 
 class Copy(NamedTuple):
     of: int

@@ -35,7 +35,7 @@ class DatasetCheck:
     overhanging: list[Path] = field(default_factory=list)  # an annotation file for each such shape
     empty: list[Path] = field(default_factory=list)
     copies: list[str] = field(default_factory=list)  # a line for each image with a copy or near copy in another split
-    placeholders: list[Path] = field(default_factory=list)  # the same in two splits, yet taken for no copies
+    placeholders: list[str] = field(default_factory=list)  # the same in two splits, yet taken for no copies
     preview: Path | None = None
 
     def text(self) -> str:
@@ -64,10 +64,11 @@ class DatasetCheck:
             "Shapes with no area inside their image, which training drops": self.empty,
             "Images without a usable annotation file": self.dataset.unlabelled_images,
             "Images turned by their EXIF tag, which some labelling tools ignore": self.dataset.doubtful_turns,
-            "Plain images that recur in several splits, and are taken for placeholders": self.placeholders,
         }.items():
             if paths:
                 lines.append(f"{title}: {len(paths)} ({first_few(list(dict.fromkeys(p.name for p in paths)))})")
+        if pairs := self.placeholders:
+            lines.append(f"Copies of a plain picture, taken for placeholders: {len(pairs)} ({first_few(pairs)})")
         if self.copies:
             lines.append(
                 f"Copies and near copies across splits: {len(self.copies)}. Training leaves out the first of each pair"
@@ -90,8 +91,7 @@ def check_dataset(dataset: Dataset, out: PathLike) -> DatasetCheck:
     for split, sample, frame in map_collecting(measure, entries, "Checking", check.problems):
         usable.append(sample)
         check.sizes[size := frame.size] += 1
-        path = sample.source
-        pictures.setdefault(split, []).append((path, fingerprint_of(sample, frame.pixels)))
+        pictures.setdefault(split, []).append((sample.source, fingerprint_of(sample, frame.pixels)))
         for marking in sample.annotation.markings:
             if clip_markings([marking], frame_region(size))[1]:
                 check.empty.append(sample.annotation_file)
@@ -110,19 +110,22 @@ def check_dataset(dataset: Dataset, out: PathLike) -> DatasetCheck:
 
 def _find_copies_across_splits(pictures: dict[str, list[tuple[Path, Fingerprint]]], check: DatasetCheck) -> None:
     """The first of each pair is the one that gives way: a validation image to any other, a training image to a test."""
+
+    def path(split: str, index: int) -> str:
+        return os.path.relpath(pictures[split][index][0], check.dataset.root)
+
+    images = {split: [fingerprint for _, fingerprint in own] for split, own in pictures.items()}
     splits = sorted(pictures, key=lambda split: (split != VALIDATION_SPLIT, split != TRAINING_SPLIT))
     for own, other in combinations(splits, 2):
-        if own in (VALIDATION_SPLIT, TRAINING_SPLIT):
-            (paths, images), (other_paths, others) = (zip(*pictures[split], strict=True) for split in (own, other))
-            copies, seen = find_copies(images, others), {image.thumbnail for image in others}
-            check.placeholders += [
-                paths[i] for i, each in enumerate(images) if each.thumbnail in seen and i not in copies
-            ]
-            for index, copy in copies.items():
-                first, second = (
-                    os.path.relpath(path, check.dataset.root) for path in (paths[index], other_paths[copy.of])
-                )
-                check.copies.append(f"{first} ({own}) is {copy.kind} {second} ({other})")
+        if own not in (VALIDATION_SPLIT, TRAINING_SPLIT):
+            continue
+        copies = find_copies(images[own], images[other])
+        by_thumbnail = {image.thumbnail: index for index, image in enumerate(images[other])}
+        for index, image in enumerate(images[own]):
+            if copy := copies.get(index):
+                check.copies.append(f"{path(own, index)} ({own}) is {copy.kind} {path(other, copy.of)} ({other})")
+            elif image.thumbnail in by_thumbnail:
+                check.placeholders.append(f"{path(own, index)} = {path(other, by_thumbnail[image.thumbnail])}")
 
 
 def _choose_previews(samples: list[Sample], check: DatasetCheck) -> list[Sample]:

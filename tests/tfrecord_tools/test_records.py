@@ -22,7 +22,7 @@ from roadmark.datasets.copies import scene_of
 from roadmark.ipt.camera import Camera
 from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.config.loading import load_config
-from roadmark.pipelines.data.sources import DataSource
+from roadmark.pipelines.data.dataset_or_records import DataSource
 from roadmark.tfrecord_tools import writing
 from roadmark.tfrecord_tools.label_maps import classes_by_id, encode_label_map, read_label_map
 from roadmark.tfrecord_tools.reading import find_shards, read_records, shards_by_split

@@ -13,8 +13,9 @@ from roadmark.core.markings import Annotation
 from roadmark.datasets.copies import Fingerprint, find_copies, scene_of
 from roadmark.ipt.camera import Camera
 from roadmark.pipelines.config.loading import load_config
-from roadmark.pipelines.data.leaks import fingerprints, split_off_validation
-from roadmark.pipelines.data.sources import DataSource
+from roadmark.pipelines.data.dataset_or_records import DataSource
+from roadmark.pipelines.data.leaks import fingerprints
+from roadmark.pipelines.data.validation_split import split_off_validation
 from roadmark.tfrecord_tools.reading import Record
 
 
@@ -114,6 +115,29 @@ def test_check_names_copies_across_splits(cli, tmp_path):
 def test_check_names_placeholders_but_training_keeps_them(cli, tmp_path):
     for name in ("train/a", "train/b", "test/c"):
         write_sample(tmp_path / "data", name, shape("SA"))
-    assert "placeholders: 2 (a.jpg, b.jpg)" in cli("check", tmp_path / "data", "--out", tmp_path / "out")[1]
+    printed = cli("check", tmp_path / "data", "--out", tmp_path / "out")[1]
+    assert "placeholders: 2 (train/a.jpg = test/c.jpg, train/b.jpg = test/c.jpg)" in printed
+    assert "No problems" not in printed
     found = read(tmp_path / "data", tmp_path / "records").read(True)
     assert len(found.training + found.validation) == 2
+
+
+@pytest.mark.parametrize("files", [["train/a", "test/c"], ["train/1", "train/2", "test/1", "test/2"]])
+def test_a_dataset_of_one_plain_picture_is_not_refused(files, tmp_path):
+    for name in files:
+        write_sample(tmp_path / "data", name, shape("SA"))
+    found = read(tmp_path / "data", tmp_path / "records").read(True)
+    assert len(found.training + found.validation) == len(files) / 2
+
+
+def test_a_run_keeps_the_validation_images_that_it_began_with(tmp_path):
+    for number, frame in enumerate(video(0, 40)):
+        write_json(tmp_path / f"data/{number}.json", {"shapes": [shape("LA", 40, 80, 60, 100)]})
+        cv2.imwrite(tmp_path / f"data/{number}.jpg", frame)
+    records = read(tmp_path / "data", tmp_path / "records")
+    first = records.read(True, {})
+    as_released = ["13.jpg", "29.jpg", "39.jpg", "8.jpg", "9.jpg"]
+    assert sorted(names(first.validation)) == as_released != sorted(names(records.read(True).validation))
+    stored = {side: [(record.image_checksum, 0) for record in own] for side, own in vars(first).items()}
+    again = records.read(True, stored)
+    assert (names(again.training), names(again.validation)) == (names(first.training), names(first.validation))

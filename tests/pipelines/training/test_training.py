@@ -18,7 +18,7 @@ from roadmark.engine.loop import Plan
 from roadmark.engine.resuming import Position
 from roadmark.engine.step import TrainStep
 from roadmark.pipelines.config.loading import load_config
-from roadmark.pipelines.data.sources import DataSource
+from roadmark.pipelines.data.dataset_or_records import DataSource
 from roadmark.pipelines.training.checkpoints import Checkpoint
 from roadmark.pipelines.training.restoring import find_checkpoint
 

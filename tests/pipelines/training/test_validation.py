@@ -7,7 +7,7 @@ from PIL import Image
 
 import roadmark
 from roadmark.pipelines.config.loading import load_config
-from roadmark.pipelines.data.sources import DataSource
+from roadmark.pipelines.data.dataset_or_records import DataSource
 from roadmark.pipelines.models.builder import graphs_of
 from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.training.validation import predict_records

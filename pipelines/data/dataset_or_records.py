@@ -1,4 +1,4 @@
-"""Turns what the user gave as data into records that a config names. `splits.py` reads them."""
+"""Turns what the user gave as data into records that a config names."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,8 +16,8 @@ from roadmark.datasets.splits import TEST_SPLIT, TRAINING_SPLIT, VALIDATION_SPLI
 from roadmark.io.files import PathLike, existing_folder
 from roadmark.ipt.camera import Camera, read_cameras
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.data.held_back import USED_SPLITS, thumbnails_file
-from roadmark.pipelines.data.splits import RecordSet, views_of
+from roadmark.pipelines.data.leaks import USED_SPLITS, thumbnails_file
+from roadmark.pipelines.data.train_val_records import RecordSet, views_of
 from roadmark.pipelines.models.builder import options_of
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,16 +10,20 @@ from pathlib import Path
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.datasets.copies import scene_of
 from roadmark.datasets.formats import labelme
+from roadmark.engine.resuming import Checksums
 from roadmark.io.files import json_bytes
 from roadmark.ipt.camera import Camera
 from roadmark.pipelines.config.schema.pipeline_pb2 import InputReader, Pipeline
-from roadmark.pipelines.data.held_back import fingerprints_beside
-from roadmark.pipelines.data.leaks import fingerprints, split_off_validation, without_copies
+from roadmark.pipelines.data.leaks import fingerprints, fingerprints_beside, without_copies, without_test_images
+from roadmark.pipelines.data.validation_split import split_off_by_name, split_off_validation
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.tfrecord_tools.label_maps import read_label_map
 from roadmark.tfrecord_tools.reading import Record, find_shards, read_fingerprints, read_records
 
 log = logging.getLogger(__name__)
+
+# A checkpoint's images by split. They are None for a new run, and empty for one of version 0.1.0.
+EarlierImages = Mapping[str, Checksums] | None
 
 
 @dataclass(frozen=True)
@@ -42,15 +47,12 @@ class RecordSet:
     config: Pipeline
     classes: tuple[str, ...]
 
-    def read(self, needs_outlines: bool) -> TrainingData:
+    def read(self, needs_outlines: bool, earlier: EarlierImages = None) -> TrainingData:
+        """No image that a run has `earlier` trained on passes to its validation."""
         reader = self.config.train_input_reader
         records = self._records_of(reader, needs_outlines)[:: max(1, reader.sample_1_of_n_examples)]
         tests = fingerprints_beside(_shards_of(reader) + _shards_of(self.config.eval_input_reader))
-        if not (training := without_copies(_originals(records), "training", tests, "test")):
-            raise RoadmarkError(
-                f"{records[0].shard}: every training image is a copy or near copy of a test image, as `roadmark check` "
-                "shows. Test on other drives, or take the test split away"
-            )
+        training = without_test_images(_originals(records), tests)
         validation = []
         if self._has_validation_records:
             validation = _originals(self._records_of(self.config.eval_input_reader, needs_outlines))
@@ -58,13 +60,16 @@ class RecordSet:
             if not (validation := without_copies(validation, "validation", tests, "test")):
                 log.warning("No validation image is left, so training scenes are set aside instead")
         if not validation:
-            training, validation = split_off_validation(training, self.config.eval_config.validation_share)
-        return TrainingData(_with_mirrored_copies(training, records), self._for_validation(validation))
+            training, validation = _set_aside(training, self.config.eval_config.validation_share, earlier)
+        trained_on = _only_in("training", earlier)
+        training = _with_mirrored_copies(training, records) + [r for r in validation if r.image_checksum in trained_on]
+        validation = [record for record in validation if record.image_checksum not in trained_on]
+        return TrainingData(training, self._for_validation(validation))
 
-    def read_validation(self, needs_outlines: bool) -> list[Record]:
+    def read_validation(self, needs_outlines: bool, earlier: EarlierImages = None) -> list[Record]:
         """For scoring alone, for which the training records may be gone, or be the very ones to score."""
         if not self._has_validation_records:
-            return self.read(needs_outlines).validation
+            return self.read(needs_outlines, earlier).validation
         records = _originals(self._records_of(self.config.eval_input_reader, needs_outlines))
         with suppress(RoadmarkError):
             trained_on = read_fingerprints(_shards_of(self.config.train_input_reader))
@@ -98,6 +103,28 @@ def _shards_of(reader: InputReader) -> list[Path]:
 
 def _originals(records: list[Record]) -> list[Record]:
     return [record for record in records if not record.is_mirrored_copy]
+
+
+def _set_aside(records: list[Record], share: float, earlier: EarlierImages) -> tuple[list[Record], list[Record]]:
+    """Training and validation records. An image that a run has seen stays on its side."""
+    if earlier == {}:
+        return split_off_by_name(records, share)
+    sides = split_off_validation(records, share)
+    if not earlier or share <= 0:
+        return sides
+    trained_on, validated_on = _only_in("training", earlier), _only_in("validation", earlier)
+
+    def settled(side: list[Record], own: set[int], others: set[int]) -> list[Record]:
+        chosen = {id(record) for record in side if record.image_checksum not in others}
+        return [record for record in records if id(record) in chosen or record.image_checksum in own]
+
+    return settled(sides[0], trained_on, validated_on), settled(sides[1], validated_on, trained_on)
+
+
+def _only_in(split: str, earlier: EarlierImages) -> set[int]:
+    """Checksums of pixels. A placeholder's may be on both sides, and then says nothing."""
+    sides = {name: {pixels for pixels, _ in images} for name, images in (earlier or {}).items()}
+    return sides.pop(split, set()).difference(*sides.values())
 
 
 def _with_mirrored_copies(training: list[Record], records: list[Record]) -> list[Record]:

@@ -1,28 +1,44 @@
-"""A detector's data, config and starting weights, as the recipe that its checkpoints keep."""
+"""Whether a detector's run can go on from its folder, and what has changed in its data, config and start."""
 
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 
 from google.protobuf.message import Message
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.datasets.formats import labelme
-from roadmark.engine.resuming import Recipe, Start
+from roadmark.engine.resuming import START_AFRESH, Recipe, Start
 from roadmark.io.files import json_bytes
 from roadmark.pipelines.config.loading import parse_config
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
-from roadmark.pipelines.data.sources import DataSource
-from roadmark.pipelines.data.splits import TrainingData
+from roadmark.pipelines.data.dataset_or_records import DataSource
+from roadmark.pipelines.data.train_val_records import TrainingData
 from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
-from roadmark.pipelines.training.checkpoints import Checkpoint
+from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.training.restoring import find_checkpoint
 from roadmark.tfrecord_tools.reading import Record
 
+OTHER_VIEW = f"was trained in another view than this run asks for. {START_AFRESH}"
 _FIRST_WITHOUT_EFFECT = 800  # field number; see pipeline.proto
 # The length of a run may change, and the others are compared by what they name.
 _NO_SETTINGS = {"num_steps", "fine_tune_checkpoint", "tf_record_input_reader", "label_map_path", "camera_path", "view"}
+
+
+def resumable_checkpoint(folder: Path, source: DataSource) -> Checkpoint | None:
+    if (path := next((folder / name for name in (LAST, BEST) if (folder / name).exists()), None)) is None:
+        if prefix := find_api_checkpoint(folder):
+            raise RoadmarkError(
+                f"{prefix}: is a checkpoint of the original API, which cannot be resumed. {START_AFRESH}"
+            )
+        return None
+    last = Checkpoint.read(path)
+    last.require_same_model(source.config, source.classes, path, START_AFRESH)
+    if not source.can_give(last.info.birds_eye):  # before the run's own records are replaced
+        raise RoadmarkError(f"{path}: {OTHER_VIEW}")
+    return last
 
 
 def start_of(config: Pipeline, folder: Path) -> Start | None:
@@ -43,27 +59,21 @@ def stored_recipe(last: Checkpoint, folder: Path) -> Recipe:
     config = parse_config(last.config_text, folder)
     start = Start(config.train_config.fine_tune_checkpoint or "none")
     with suppress(RoadmarkError):
-        return recipe_of(config, start, DataSource(config).records.read(False))[0]
+        return recipe_of(config, start, DataSource(config).records.read(False, {}))
     return Recipe(start, dict(_settings(config)))
 
 
-def recipe_of(
-    config: Pipeline, start: Start, data: TrainingData, earlier: Recipe | None = None
-) -> tuple[Recipe, TrainingData]:
-    """With it comes the data, in which no image that the `earlier` run trained on has passed to validation."""
+def recipe_of(config: Pipeline, start: Start, data: TrainingData) -> Recipe:
     originals = [record for record in data.training if not record.is_mirrored_copy]
-    training, validation = (list(map(_checksums, side)) for side in (originals, data.validation))
-    trained, validated = (
-        {pixels for pixels, _ in (earlier.images.get(split, []) if earlier else [])}
-        for split in ("training", "validation")
-    )
-    images = {"training": training, "validation": []}
-    records = {"training": list(data.training), "validation": []}
-    for record, checksums in zip(data.validation, validation, strict=True):
-        split = "training" if checksums[0] in trained and checksums[0] not in validated else "validation"
-        images[split].append(checksums)
-        records[split].append(record)
-    return Recipe(start, dict(_settings(config)), images), TrainingData(**records)
+    images = {"training": list(map(_checksums, originals)), "validation": list(map(_checksums, data.validation))}
+    return Recipe(start, dict(_settings(config)), images)
+
+
+def report_finished(folder: Path, source: DataSource, start: Start, last: Checkpoint, earlier: Recipe) -> None:
+    config = deepcopy(source.config)
+    with source.for_model(last.info) as records:  # the run's own records stay as it was trained on them
+        recipe = recipe_of(config, start, records.read(False, earlier.images))
+    recipe.report_finished(earlier, folder, last.position, "--num_train_steps")
 
 
 def _checksums(record: Record) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""One stretch of training: its model, its batches, its validations and its checkpoints."""
+"""What the training loop calls for a detector: its step, batches, validation and checkpoints."""
 
 import logging
 from dataclasses import asdict, replace
@@ -17,7 +17,7 @@ from roadmark.nets.weights import Arrays, assign, values_of
 from roadmark.pipelines.config.loading import CONFIG_FILE, config_text
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.batches import Batches
-from roadmark.pipelines.data.splits import TrainingData
+from roadmark.pipelines.data.train_val_records import TrainingData
 from roadmark.pipelines.models.builder import build_model, graphs_of
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
