@@ -1,21 +1,11 @@
-<<<<<<< Updated upstream
-"""What training knows of the test images that it must not see: their thumbnails, by which copies are found."""
-
-import logging
-from collections.abc import Sequence
-=======
 """Leaves out copies of another split's images. Of test images, training knows only the thumbnails that this needs."""
 
 import logging
 from collections.abc import Iterable, Sequence
->>>>>>> Stashed changes
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError, check_version, first_few
 from roadmark.core.progress import map_collecting
-<<<<<<< Updated upstream
-from roadmark.datasets.copies import THUMBNAIL_BYTES, THUMBNAIL_SOURCE, Fingerprint, fingerprint_of, thumbnail_of
-=======
 from roadmark.datasets.copies import (
     THUMBNAIL_BYTES,
     THUMBNAIL_SOURCE,
@@ -24,17 +14,12 @@ from roadmark.datasets.copies import (
     fingerprint_of,
     thumbnail_of,
 )
->>>>>>> Stashed changes
 from roadmark.datasets.loading import Dataset, Sample
 from roadmark.datasets.splits import TEST_SPLIT, TRAINING_SPLIT, VALIDATION_SPLIT, split_named
 from roadmark.io.files import json_bytes
 from roadmark.io.images import read_frame
 from roadmark.io.text import read_json
-<<<<<<< Updated upstream
-from roadmark.tfrecord_tools.reading import read_fingerprints, shards_by_split
-=======
 from roadmark.tfrecord_tools.reading import Record, read_fingerprints, shards_by_split
->>>>>>> Stashed changes
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +27,6 @@ USED_SPLITS = TRAINING_SPLIT, VALIDATION_SPLIT
 _FILE, _FORMAT_VERSION = "test_thumbnails.json", 1
 
 
-<<<<<<< Updated upstream
-=======
 def without_copies(records: list[Record], split: str, others: Sequence[Fingerprint], other_split: str) -> list[Record]:
     """The records that are no copies or near copies of `others`. The rest are named."""
     if copies := find_copies(fingerprints(records), others):
@@ -75,7 +58,6 @@ def fingerprints(records: Iterable[Record]) -> list[Fingerprint]:
     return [record.fingerprint for record in records]
 
 
->>>>>>> Stashed changes
 def thumbnails_file(dataset: Dataset) -> dict[str, bytes]:
     """A file to keep beside a run's records, by its name, if the dataset has images that training may not use."""
     images: list[Sample | Path] = [

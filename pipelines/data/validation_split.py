@@ -1,16 +1,3 @@
-<<<<<<< Updated upstream
-"""Keeps training, validation and test images apart, so that no copy or neighbouring frame can flatter a score."""
-
-import hashlib
-import logging
-from collections import Counter
-from collections.abc import Iterable, Sequence
-
-from natsort import natsorted
-
-from roadmark.core.errors import first_few
-from roadmark.datasets.copies import Fingerprint, find_copies, group_scenes, scene_of
-=======
 """Sets whole scenes aside for validation, where the data has no such split."""
 
 import hashlib
@@ -22,7 +9,6 @@ from natsort import natsorted
 
 from roadmark.datasets.copies import find_copies, group_scenes, scene_of
 from roadmark.pipelines.data.leaks import fingerprints
->>>>>>> Stashed changes
 from roadmark.tfrecord_tools.reading import Record
 
 log = logging.getLogger(__name__)
@@ -30,25 +16,6 @@ log = logging.getLogger(__name__)
 _FEWEST_FRAMES_TO_CUT = 10
 
 
-<<<<<<< Updated upstream
-def without_copies(records: list[Record], split: str, others: Sequence[Fingerprint], other_split: str) -> list[Record]:
-    """The records that are no copies or near copies of `others`. The rest are named."""
-    if copies := find_copies(fingerprints(records), others):
-        described = [
-            f"{records[index].fingerprint.name or 'one'} is {copy.kind} {others[copy.of].name or 'another'}"
-            for index, copy in copies.items()
-        ]
-        message = "Left out of %s, as copies or near copies of %s images: %d images (%s)"
-        log.warning(message, split, other_split, len(copies), first_few(described))
-    return [record for index, record in enumerate(records) if index not in copies]
-
-
-def fingerprints(records: Iterable[Record]) -> list[Fingerprint]:
-    return [record.fingerprint for record in records]
-
-
-=======
->>>>>>> Stashed changes
 def split_off_validation(records: list[Record], share: float) -> tuple[list[Record], list[Record]]:
     """Training and validation records, the latter with about `share` of the images and of each class.
 
@@ -79,8 +46,6 @@ def split_off_validation(records: list[Record], share: float) -> tuple[list[Reco
     return training, validation
 
 
-<<<<<<< Updated upstream
-=======
 def split_off_by_name(records: list[Record], share: float) -> tuple[list[Record], list[Record]]:
     """As version 0.1.0 chose, which knew a scene by its name alone and did not store its choice."""
     scenes = defaultdict(list)
@@ -90,7 +55,6 @@ def split_off_by_name(records: list[Record], share: float) -> tuple[list[Record]
     return [r for index, r in enumerate(records) if index not in held], [records[index] for index in sorted(held)]
 
 
->>>>>>> Stashed changes
 def _choose_scenes(records: Sequence[Record], scenes: list[list[int]], share: float) -> set[int]:
     """Every class that is in two scenes or more ends up on both sides, where the scenes allow it."""
 
