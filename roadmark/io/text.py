@@ -9,11 +9,9 @@ from typing import Any
 from roadmark.core.errors import RoadmarkError
 from roadmark.io.files import MAX_FILE_BYTES, TOO_DEEP, read_bytes
 
-# What Windows saves text in. Among all the encodings there are, a rare one often fits a short text as well.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", *(f"cp{n}" for n in (874, 932, 949, 950))]
-_ENCODINGS += [f"cp{n}" for n in range(1250, 1258)]
-# A table of numbers fits many encodings equally well. Its few other characters are degree signs, and AM or PM.
-_TELLTALES = re.compile(r"[\d(\[ ]°[ -~]|오[전후]|[上下]午|午[前後]|\d[年년]|[위경]도|[緯纬]度")
+# What Windows saves text in. A table of numbers fits many equally well, so those that seldom fit by chance come first.
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "euc_kr", "cp1252", "cp932", "cp949", "gb18030", "cp950"]
+_ENCODINGS += ["cp874", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"]
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -31,16 +29,9 @@ def _decoded(content: bytes) -> str | None:
             return content.decode("utf-8-sig")
     from charset_normalizer import from_bytes
 
-    best = min(
-        from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False),
-        key=lambda match: (
-            not _TELLTALES.search(content[:50_000].decode(match.encoding, "ignore")),
-            match.chaos,
-            "cp1252" not in match.could_be_from_charset,
-        ),
-        default=None,
-    )
-    return None if best is None else str(best)
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    ranked = sorted(matches, key=lambda match: (match.chaos, min(map(_ENCODINGS.index, match.could_be_from_charset))))
+    return str(ranked[0]) if ranked else None
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:

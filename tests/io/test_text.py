@@ -22,7 +22,8 @@ def test_every_encoding_gives_the_same_text(tmp_path, encoding, name):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "cell"), [("cp1252", "45.27°S;13.72°W"), ("cp949", "오전;45"), ("cp950", "上午"), ("cp932", "45°;1")]
+    ("encoding", "cell"),
+    [("cp1252", "45.27°S;13.72°W"), ("cp949", "오전;45"), ("cp1251", "износ разметки"), ("cp932", "45°;1")],
 )
 def test_a_long_table_with_few_letters_gives_the_same_text(tmp_path, encoding, cell):
     text = "".join(f"2024-05-17 09:{n // 60:02}:{n % 60:02};{cell}\n" for n in range(300))
