@@ -189,7 +189,7 @@ class OutputFolder:
         if kept:
             log.warning("%s: kept from an earlier run, as their input failed: %s", self.folder, first_few(sorted(kept)))
         if sets_aside:
-            log.warning("This run could not use all its input, so the earlier results were kept, in %s", aside)
+            log.warning("Some input is missing or could not be used, so the earlier results were kept, in %s", aside)
         if stop.is_set():
             raise KeyboardInterrupt
 

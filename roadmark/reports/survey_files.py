@@ -21,7 +21,9 @@ _MAX_EMBEDDED_BYTES = 30_000_000  # of pictures. The report links to the rest, s
 def write_survey(survey: Survey, out: PathLike) -> Path:
     """Writes `segments`, `repaint` and `markings` as CSV, GeoJSON and KML, and the report, whose path it returns."""
     tables = survey_tables(survey)
-    with OutputFolder(local_path(out), "survey").replacing([REPORT, KML], survey.problems) as output:
+    # An input that was forgotten this time must not cost the earlier results, any more than one that failed.
+    lacking = [*survey.problems, *(f"no {kind}" for kind, names in survey.sources.items() if not names)]
+    with OutputFolder(local_path(out), "survey").replacing([REPORT, KML], lacking) as output:
         for name, table in tables.items():
             output.write(
                 f"{name}.csv", csv_bytes([table.columns, *(each.properties.values() for each in table.features)])

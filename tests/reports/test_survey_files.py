@@ -103,3 +103,12 @@ def test_a_users_own_class_keeps_its_name(tmp_path):
     for taxonomy, name in ((CEYMO, "slow"), (Taxonomy.own(["SL", "CL"]), "SL")):
         survey.taxonomy = taxonomy
         assert survey_tables(survey)["markings"].features[0].properties["name"] == name
+
+
+def test_a_survey_without_its_readings_sets_the_earlier_results_aside(tmp_path):
+    track, out = write_track(tmp_path / "t.gpx", [(s, 10 * s) for s in range(31)]), tmp_path / "out"
+    readings = write_readings(tmp_path / "r.csv", [(s + 0.5, 0.5) for s in range(30)])
+    for options in ({"readings": readings}, {"readings": readings, "min_ratio": 1}, {}, {"interval": 50}):
+        write_survey(survey_drive(track, out, **options), out)
+    (aside,) = out.glob(".earlier-results-*")
+    assert [row["length_m"] for row in read_csv(aside / "repaint.csv")] == ["300.0"]
