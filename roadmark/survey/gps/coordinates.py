@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,13 @@ class _Axis(NamedTuple):
     signs: dict[str, int]  # O is left out: it is east in German, and west in French
 
 
-_LATITUDE = _Axis("latitude", 90, {"n": 1, "north": 1, "nord": 1, "s": -1, "south": -1, "sud": -1, "süd": -1})
-_LONGITUDE = _Axis("longitude", 180, {"e": 1, "east": 1, "ost": 1, "w": -1, "west": -1})
+def _signs_of(positive: str, negative: str) -> dict[str, int]:
+    return dict.fromkeys(positive.split(), 1) | dict.fromkeys(negative.split(), -1)
+
+
+_LATITUDE = _Axis("latitude", 90, _signs_of("n north nord norte", "s south sud süd sur sul"))
+_LONGITUDE = _Axis("longitude", 180, _signs_of("e east ost est este", "w west ouest oeste ovest"))
+_AXES = _LATITUDE, _LONGITUDE
 _BEFORE = "((gps|gnss|location|position|pos|wgs_?84|decimal|dd|record)_?)?"
 _AFTER = r"(_?(deg(ree)?s?|dec(imal)?|dd|dms|wgs_?84|gps|e7|[nsew]|north|south|east|west|[^\x00-\x7f])){0,5}"
 _HEMISPHERE = "_?(dir|direction|ref|hem|hemi|hemisphere|ind|indicator|sign|cardinal|n_?s|e_?w)"
@@ -45,39 +51,59 @@ _ANGLE = re.compile(
 
 def read_coordinates(table: Table) -> tuple[Values, Values]:
     """In degrees north and east."""
-    axes = _LATITUDE, _LONGITUDE
-    columns = [table.column(axis.name) or 0 for axis in axes]
+    columns = {axis.name: table.column(axis.name) or 0 for axis in _AXES}
     # Hemispheres under other titles, or none, give themselves away by standing next to both coordinates.
-    has_neighbours = all(
-        _holds_hemispheres(table, column + 1, axis) for column, axis in zip(columns, axes, strict=True)
-    )
-    angles, are_lettered = [], True
-    for axis, column in zip(axes, columns, strict=True):
-        with table.naming_cells(column):
-            values, signs = _angles(table.cells(column), axis)
-        others = [index for rank in table.candidates(f"{axis.name}'s hemisphere") for index in rank if index != column]
-        if (beside := column + 1 if has_neighbours else next(iter(others), None)) is not None:
-            with table.naming_cells(beside):
-                signs = np.where(signs, signs, _signs(table.cells(beside), axis))
-        words = title_words(table.titles[column]).split("_")
-        values = values * (180 / 2**31 if "semicircles" in words else 1e-7 if "e7" in words else 1)
-        in_title = {axis.signs[word] for word in re.findall("[a-zü]+", " ".join(words)) if word in axis.signs}
-        if in_title == {-1} and (values > 0).any() and not signs.any():
-            values = -values
-        if (signs < 0).any() and (bare := np.flatnonzero((signs == 0) & (values > 0))).size:
-            with table.naming_cells(column):
-                raise CellError(bare[0], "with no hemisphere, while other rows have one")
-        angles.append(np.where(signs < 0, -abs(values), values))
-        are_lettered &= bool(signs.any())
-    # Loggers that copy NMEA's fields write 4530.1,N for 45°30.1'.
-    is_ddmm = are_lettered and not any((abs(values) % 100 >= 60).any() for values in angles)
-    if is_ddmm and any(np.mean(abs(values) > axis.most) > 0.5 for values, axis in zip(angles, axes, strict=True)):
+    has_neighbours = all(_holds_hemispheres(table, columns[axis.name] + 1, axis) for axis in _AXES)
+    read = [_signed_angles(table, columns[axis.name], axis, has_neighbours) for axis in _AXES]
+    angles = [values for values, _ in read]
+    if all(is_lettered for _, is_lettered in read) and _are_ddmm(angles):
         angles = list(map(degrees_from_ddmm, angles))
-    for axis, column, values in zip(axes, columns, angles, strict=True):
-        if (wrong := np.flatnonzero(abs(values) > axis.most)).size:
-            with table.naming_cells(column):
+    for axis, values in zip(_AXES, angles, strict=True):
+        with table.naming_cells(columns[axis.name]):
+            if (wrong := np.flatnonzero(abs(values) > axis.most)).size:
                 raise CellError(wrong[0], f"which is not a {axis.name} in degrees (WGS 84)")
     return angles[0], angles[1]
+
+
+def _signed_angles(table: Table, column: int, axis: _Axis, has_neighbour: bool) -> tuple[Values, bool]:
+    """Also whether the rows name their hemisphere. That goes before one in the title."""
+    with table.naming_cells(column):
+        values, signs = _angles(table.cells(column), axis)
+    if (beside := column + 1 if has_neighbour else _titled_hemispheres(table, column, axis)) is not None:
+        with table.naming_cells(beside):
+            signs = np.where(signs, signs, _signs(table.cells(beside), axis))
+    title = title_words(table.titles[column])
+    values = values * _degrees_per_unit(title, values)
+    if not signs.any():
+        in_title = {axis.signs[word] for word in re.findall("[a-zü]+", title) if word in axis.signs}
+        return -values if in_title == {-1} and (values > 0).any() else values, False
+    with table.naming_cells(column):
+        if (signs < 0).any() and (bare := np.flatnonzero((signs == 0) & (values > 0))).size:
+            raise CellError(bare[0], "with no hemisphere, while other rows have one")
+    return np.where(signs < 0, -abs(values), values), True
+
+
+def _titled_hemispheres(table: Table, column: int, axis: _Axis) -> int | None:
+    for other in chain(*table.candidates(f"{axis.name}'s hemisphere")):
+        # RTKLIB's ns is the number of satellites.
+        is_count = any(cells[other].isdecimal() and float(cells[other]) > 3 for cells in table.sample)
+        if other != column and not is_count:
+            return other
+    return None
+
+
+def _degrees_per_unit(title: str, values: Values) -> float:
+    is_from_fit_file = title in ("position_lat", "position_long") and (abs(values) > 18_000).any()
+    if is_from_fit_file or "semicircles" in title:
+        return 180 / 2**31
+    return 1e-7 if "e7" in title.split("_") else 1
+
+
+def _are_ddmm(angles: Sequence[Values]) -> bool:
+    """Loggers that copy NMEA's fields write 4530.1,N for 45°30.1'."""
+    have_minutes = not any((abs(values) % 100 >= 60).any() for values in angles)
+    too_large = (np.mean(abs(values) > axis.most) > 0.5 for values, axis in zip(angles, _AXES, strict=True))
+    return have_minutes and any(too_large)
 
 
 def degrees_from_ddmm(values: Values) -> Values:
@@ -105,19 +131,19 @@ def _angles(cells: Sequence[str], axis: _Axis) -> tuple[Values, Values]:
             return parse_numbers(cells, ".,"), np.zeros(len(cells), int)
     values, words = [], []
     for index, cell in enumerate(cells):
-        if not (match := _ANGLE.fullmatch(cell.lower().replace("\N{MINUS SIGN}", "-").lstrip("'"))):
-            if cell.lower() not in MISSING:
-                raise CellError(index, f"which is not a {axis.name} in degrees")
-            values.append(np.nan)
-            words.append("")
-            continue
-        before, sign, degrees, minutes, seconds, after = match.groups()
-        value = float(degrees.replace(",", "."))
-        if minutes:
-            parts = [float(part.replace(",", ".")) for part in (minutes, seconds or "0")]
-            if max(parts) > 60 or value % 1 or (seconds and parts[0] % 1):
-                raise CellError(index, "which is not degrees, minutes and seconds")
-            value += parts[0] / 60 + parts[1] / 3600
-        values.append(-value if sign == "-" else value)
-        words.append(before + after)
+        value, word = (np.nan, "") if cell.lower() in MISSING else _angle(cell, index, axis)
+        values.append(value)
+        words.append(word)
     return np.array(values), _signs(words, axis)
+
+
+def _angle(cell: str, index: int, axis: _Axis) -> tuple[float, str]:
+    """Signed degrees, and the word for the hemisphere."""
+    if not (match := _ANGLE.fullmatch(cell.lower().replace("\N{MINUS SIGN}", "-").lstrip("'"))):
+        raise CellError(index, f"which is not a {axis.name} in degrees")
+    before, sign, *parts, after = match.groups("0")
+    degrees, minutes, seconds = (float(part.replace(",", ".")) for part in parts)
+    if max(minutes, seconds) > 60 or (minutes and degrees % 1) or (seconds and (degrees % 1 or minutes % 1)):
+        raise CellError(index, "which is not degrees, minutes and seconds")
+    degrees += minutes / 60 + seconds / 3600
+    return -degrees if sign == "-" else degrees, before + after

@@ -33,16 +33,25 @@ class Route:
 
     @classmethod
     def from_fixes(
-        cls, times: Values, longitudes: Values, latitudes: Values, max_gap: float = USUAL_MAX_GAP
+        cls,
+        times: Values,
+        longitudes: Values,
+        latitudes: Values,
+        max_gap: float = USUAL_MAX_GAP,
+        dropped_times: Numbers = (),
     ) -> "Route":
         times, first = np.unique(times, return_index=True)
         places = np.column_stack([np.unwrap(longitudes[first], period=360), latitudes[first]])
+        logged = np.union1d(times, dropped_times)
         times, places = sound_fixes(times, places)
         if len(times) < 2:
             raise ValueError("its times do not advance, or its points lie too far apart for them")
         pauses = np.diff(times)
         moved = (np.abs(steps(places)) > _STEP) | (pauses > _LONGEST_STOP)
-        gaps = ((pauses > max_gap) & moved) | leaps(times, places)
+        # One dropped fix doubles a slow logger's pause. That is no gap where the vehicle kept its course and speed.
+        lacks_one = (np.diff(np.searchsorted(logged, times)) == 2) & (pauses <= 2 * max_gap)
+        is_bridged = (pauses <= max_gap) | (lacks_one & _is_steady(pauses, places))
+        gaps = (moved & ~is_bridged) | leaps(times, places)
         places = smoothed(times, places, gaps)
         places[:, 0] = np.unwrap(places[:, 0], period=360)
         plane = on_plane(places)
@@ -135,6 +144,12 @@ class Route:
 
     def _fix_before(self, times: Numbers) -> Values:
         return np.clip(np.searchsorted(self.times, np.asarray(times), "right") - 1, 0, None)
+
+
+def _is_steady(pauses: Values, places: Values) -> Values:
+    """For each step, whether the velocities before and after it say that its middle lies where it is interpolated."""
+    changes = np.pad(np.abs(np.diff(steps(places) / pauses)), 1, constant_values=np.nan)
+    return np.asarray(np.fmax(changes[:-1], changes[1:]) * pauses / 4 < WANDER)
 
 
 def _cut_at_antimeridian(line: Values) -> list[Values]:

@@ -28,8 +28,9 @@ class TimedTrack:
         self._zone_is_known = fixes.names_zone or clock.track_zone is not None
         with naming(track):
             times = from_local(fixes.times, None if fixes.names_zone else clock.track_zone or clock.zone)
-            self.route = Route.from_fixes(times, fixes.longitudes, fixes.latitudes, max_gap)
-        self._ahead = float(fixes.times[0] - times[0])  # of UTC, in seconds
+            self._ahead = float(fixes.times[0] - times[0])  # of UTC, in seconds
+            dropped = fixes.dropped_times - self._ahead
+            self.route = Route.from_fixes(times, fixes.longitudes, fixes.latitudes, max_gap, dropped)
 
     @property
     def date_hints(self) -> DateHints:

@@ -1,6 +1,7 @@
 """Reads a GPS track, whatever its format."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -51,4 +52,18 @@ def _usable(points: Log, path: Path) -> Log:
     for count, cause in ((poor, "that say they are poor"), (sound.sum() - timed.sum(), "without a time")):
         if count:
             log.warning("%s: left out %d of %d points %s", path, count, placed.sum(), cause)
-    return points.only(timed)
+    usable = points.only(timed)
+    _refuse_rounded(usable)
+    return replace(usable, dropped_times=points.times[placed & points.poor])
+
+
+def _refuse_rounded(points: Log) -> None:
+    """A spreadsheet saves the decimals that it shows. With three, the vehicle seems to stand and leap by turns."""
+    thousandths = 1000 * np.column_stack([points.latitudes, points.longitudes])
+    if abs(thousandths - thousandths.round()).max() < 1e-6:
+        moves = np.flatnonzero(np.diff(thousandths, axis=0).any(axis=1))
+        if len(moves) > 2 and np.median(np.diff(moves)) > 1:
+            raise ValueError(
+                "its coordinates are rounded to three decimals or fewer, which is 100 m or more. "
+                "Use the logger's own file, or have the spreadsheet show six decimals before it saves"
+            )

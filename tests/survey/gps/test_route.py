@@ -112,3 +112,10 @@ def test_a_line_is_cut_at_the_antimeridian(way):
     assert (west[-1, 0], east[0, 0], west[-1, 1]) == (way * 180, way * -180, east[0, 1])
     assert west[-1, 1] == pytest.approx(place(107, 107, (179.999, -16))[1], abs=1e-5)
     assert max(np.ptp(west[:, 0]), np.ptp(east[:, 0])) < 0.002
+
+
+@pytest.mark.parametrize(("east_after", "is_gap"), [(0, False), (150, True)])
+def test_one_dropped_fix_of_a_slow_logger_is_a_gap_only_where_the_road_turns(east_after, is_gap):
+    places = np.transpose([place(0), place(200), place(600), place(800, east_after)])
+    route = Route.from_fixes(np.array([0.0, 10, 30, 40]), *places, dropped_times=[20])
+    assert route.distance_at(20) == pytest.approx(np.nan if is_gap else 400, abs=0.1, nan_ok=True)

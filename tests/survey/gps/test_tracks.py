@@ -157,6 +157,11 @@ SAME_TRACKS = {
     "korean.csv": twice("주행 기록,,\nTime,Latitude,Longitude", "2024-05-17 오전 9:30:0{s},-33.5,-70.25").encode(
         "cp949"
     ),
+    "zeros after a power cut.gpx": gpx(point(0), point(1), point(2))[:-40] + "\0" * 500,
+    "from fit.csv": twice("timestamp,position_lat,position_long", TIME + ",-399670568,-838115146"),
+    "satellites.csv": twice("time,lat,lon,ns", TIME + ",-33.5,-70.25,8"),
+    "am.csv": twice("date,UTC time,AM/PM,lat,lon", "5/17/2024,9:30:0{s},AM,-33.5,-70.25"),
+    "spanish.csv": twice("Fecha y hora;Latitud;Longitud", "17/05/2024 9:30:0{s};33,5 Sur;70,25 Oeste"),
     "cut off.csv": twice("time,lat,lon,speed", TIME + ",-33.5,-70.25,1") + "2024-05-17T09:30:02Z,-33.5,-7",
 }
 
@@ -177,6 +182,11 @@ def test_milliseconds_in_a_column_of_their_own_count(tmp_path):
     assert (track.times.tolist(), track.names_zone) == ([T0, T0 + 0.1], True)
 
 
+def test_metres_that_an_app_writes_as_hdop_drop_no_sound_fix(tmp_path):
+    points = (point(n, f"<hdop>{metres}</hdop>") for n, metres in enumerate([3, 3, 3, 14, 15, 800]))
+    assert (read(tmp_path, "a.gpx", gpx(*points)).times - T0).tolist() == [0, 1, 2, 3, 4]
+
+
 def test_a_log_that_is_mediocre_throughout_is_kept(tmp_path):
     assert len(read(tmp_path, "a.csv", twice("time,lat,lon,accuracy,hdop,fix", TIME + ",1,2,30,9,0")).times) == 2
 
@@ -193,6 +203,8 @@ def test_a_log_that_is_mediocre_throughout_is_kept(tmp_path):
         ("a.gpx", gpx(point(0), point(1)).replace("-33.5", "91"), "not a latitude"),
         ("a.gpx", gpx(*(point(n, "<src>network</src>") for n in range(3))), "3 of its 3 points say that they are poor"),
         ("a.gpx", '<!DOCTYPE gpx [<!ENTITY e SYSTEM "a.txt">]><gpx>&e;</gpx>', "DTD"),
+        ("a.gpx", gpx(point(0), point(1), point(2), point(3, "<name>A & B</name>"), point(4)), "not valid GPX"),
+        ("a.csv", "time,lat,lon\n" + "".join(f"{T0 + n},{45 + n / 5000:.3f},13\n" for n in range(40)), "are rounded"),
         ("a.nmea", gga("093000"), "date"),
         ("a.nmea", "", "no track points"),
         ("a.fit", ".FIT", "must be GPX, TCX, NMEA or CSV"),

@@ -50,9 +50,10 @@ def read(path: Path) -> Log:
     points, root = _Points(), None
     with path.open("rb") as file:
         piece = re.sub(rb"^(\xef\xbb\xbf)?\s+(?=<)", b"", file.read(_BYTES_AT_ONCE))
+        is_utf16 = b"\0" in piece[:4]
         try:
             while piece:
-                parser.feed(piece)
+                parser.feed(piece if is_utf16 else piece.replace(b"\0", b""))  # a power cut leaves zeros on a card
                 root = next((element for _, element in parser.read_events()), root)
                 if root is not None:
                     if root.getroottree().docinfo.doctype:
@@ -62,13 +63,13 @@ def read(path: Path) -> Log:
         except etree.XMLSyntaxError as error:
             raise ValueError(f"not valid GPX ({error})") from error
         file.seek(max(0, file.tell() - 100))
-        is_closed = b"</gpx>" in file.read()
+        is_closed = re.search(rb"</(gpx|TrainingCenterDatabase)>", file.read())
     try:
         points.take_from(parser.close(), is_whole=True)
     except etree.XMLSyntaxError as error:
         if root is not None and error.code == etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE and is_closed:
             points.take_from(root, is_whole=True)  # some apps do not declare their extensions
-        elif points.is_route:
+        elif points.is_route and not is_closed:
             log.warning("%s: cut off after %d points, as when a logger loses power", path, len(points.is_route))
         else:
             raise ValueError(f"cut off, or not valid GPX ({error})") from error

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Log:
     longitudes: Values
     poor: Values  # whether the fix says so
     names_zone: bool = True
+    dropped_times: Values = field(default_factory=lambda: np.empty(0))  # of poor fixes that were left out
 
     def only(self, points: Values) -> "Log":
         return Log(
@@ -42,9 +43,14 @@ def is_inaccurate(metres: Values) -> Values:
 
 
 def is_diluted(hdops: Values) -> Values:
-    return _stands_out(hdops, _HDOP)
+    """OsmAnd and Torque write metres as HDOP. A true one is seldom as much as 3 throughout."""
+    return hdops > _HDOP[1] if _usual(hdops) >= 3 else _stands_out(hdops, _HDOP)
 
 
 def _stands_out(errors: Values, bounds: tuple[int, int]) -> Values:
+    return np.asarray(errors > np.clip(_WORSE * _usual(errors), *bounds))
+
+
+def _usual(errors: Values) -> float:
     stated = errors[errors > 0]
-    return np.asarray(errors > np.clip(_WORSE * np.percentile(stated, 25) if stated.size else 0, *bounds))
+    return float(np.percentile(stated, 25)) if stated.size else 0
