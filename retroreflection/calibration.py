@@ -130,10 +130,12 @@ def _read_pairs(path: Path) -> dict[tuple[str, str], list[tuple[str, float, floa
     ratios, rls = table.numbers("ratio", PLAUSIBLE_RATIOS), table.numbers("rl", PLAUSIBLE_RLS)
     if (wrong := np.flatnonzero((ratios <= 0) | (rls < 0) | (rls > _MAX_RL))).size:
         raise table.error(wrong[0], f"the ratio must be above 0, and RL from 0 to {_MAX_RL} mcd/m²/lx")
-    labels = (map(_key, table.text(name, merged=True)) for name in ("colour", "plate", "site"))
-    for colour, plate, site, ratio, rl in zip(*labels, ratios.tolist(), rls.tolist(), strict=True):
-        if np.isfinite([ratio, rl]).any():
-            groups[colour, plate].append((site or repr((ratio, rl)), ratio, rl))
+    colours, plates, sites = (list(map(_key, table.labels(name))) for name in ("colour", "plate", "site"))
+    for row in np.flatnonzero(np.isfinite(ratios) | np.isfinite(rls)):
+        if not sites[row] and any(sites):
+            raise table.error(row, "the site is empty, and could be the one above or another. Fill it in")
+        pair = float(ratios[row]), float(rls[row])
+        groups[colours[row], plates[row]].append((sites[row] or repr(pair), *pair))
     return groups
 
 

@@ -4,26 +4,28 @@ import csv
 import io
 import logging
 import re
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-
-import numpy as np
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.io.text import read_text
 
 log = logging.getLogger(__name__)
 
-Titles = Mapping[
-    str, Sequence[str]
-]  # for each column, patterns for the `title_words` of its title, the likeliest first
+# For each column, patterns for the `title_words` of its title, the likeliest first.
+Titles = Mapping[str, Sequence[str]]
+_Row = tuple[int, list[str]]  # its line's number, and its cells
 
 # In lower case. Spreadsheets translate #N/A.
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "#nv", "#n/d", "#n/b", "null", "none", "nat", "-", "--", "–", "—"})  # noqa: RUF001
 
-_MAX_TITLE_ROWS, _MAX_BYTES, _SAMPLE_ROWS, _ROWS_AT_ONCE = 100, 500_000_000, 50, 2000
+_MAX_BYTES, _MAX_HEADER_LENGTH, _MAX_TITLE_ROWS = 500_000_000, 100_000, 100
+_SAMPLE_ROWS, _ROWS_AT_ONCE = 50, 2000
+_AFTER_NAME = re.compile(r"[(\[].*?([)\]]|$)|(?<=\w)(,| in | / ).*")  # as in `RL (mcd)` or `Speed in km/h`
+_PROSE = re.compile(r"[,;:]|\.$|^#")
 _UNIT = re.compile(r"[(\[].*[)\]]|(deg|°|mcd|unix|utc|hh:|yy|dd).*|m?s|\d+: [a-z]+", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|min|max|count)\W*", re.I
@@ -85,11 +87,9 @@ class Cells:
         ranks, seen = [], set[int]()
         for pattern in self._patterns.get(name, [name]):
             for keys in self._keys:
-                if rank := [
-                    index for index, key in enumerate(keys) if index not in seen and re.fullmatch(pattern, key)
-                ]:
-                    ranks.append(rank)
-                    seen.update(rank)
+                if rank := {index for index, key in enumerate(keys) if re.fullmatch(pattern, key)} - seen:
+                    ranks.append(sorted(rank))
+                    seen |= rank
         return ranks
 
     def which_of(self, name: str, columns: Sequence[int]) -> RoadmarkError:
@@ -104,94 +104,102 @@ class Cells:
 
     def _find_header(self, text: str) -> None:
         missing = self._required
-        for number, line in enumerate(islice(_lines_of(text), _MAX_TITLE_ROWS), 1):
-            for delimiter in [*sorted(",;\t|", key=line.count, reverse=True), " "] if len(line) < 100_000 else []:
-                # A quoted title may go on in the next line.
-                lines = islice(_lines_of(text), number - 1, number + 9) if line.count('"') % 2 else [line]
-                reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-                with self._naming_syntax():
-                    self.titles = [" ".join(title.split()) for title in next(reader, [])]
-                bare = [re.sub(r"[(\[].*?([)\]]|$)|(?<=\w)(,| in | / ).*", " ", title) for title in self.titles]
-                self._keys = [list(map(title_words, titles)) for titles in (self.titles, bare)]
-                lacking = [name for name in self._required if not self.candidates(name)]
-                if not lacking and (delimiter != " " or not re.search(r"[,;:]|\.$|^#", line)):
-                    self.delimiter, self._header, self._header_lines = (
-                        delimiter,
-                        self.titles,
-                        number - 1 + reader.line_num,
-                    )
-                    return
-                missing = min(missing, lacking or missing, key=len)
-        cause = f"; none is titled {' or '.join(missing)}" * (len(missing) < len(self._required))
+        for header in self._possible_headers(text):
+            self.delimiter, self.titles, self._header_lines = header
+            bare = [_AFTER_NAME.sub(" ", title) for title in self.titles]
+            self._keys = [list(map(title_words, titles)) for titles in (self.titles, bare)]
+            if not (lacking := [name for name in self._required if not self.candidates(name)]):
+                self._header = self.titles
+                return
+            missing = min(missing, lacking, key=len)
+        cause = f"; none is titled {' or '.join(missing)}" if len(missing) < len(self._required) else ""
         raise RoadmarkError(f"{self.path}: has no header row with the columns {', '.join(self._required)}{cause}")
 
-    def _rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
-        """With their line numbers. Rows of units below the header join its titles."""
-        header, width = self._header, len(self._header)
-        named = max(index for index, title in enumerate(header, 1) if title)
+    def _possible_headers(self, text: str) -> Iterator[tuple[str, list[str], int]]:
+        """Each of the first lines under each delimiter: that, the titles, and the number of the line they end on."""
+        for start, line in enumerate(islice(_lines_of(text), _MAX_TITLE_ROWS)):
+            if len(line) > _MAX_HEADER_LENGTH:
+                continue
+            delimiters = sorted(",;\t|", key=line.count, reverse=True)
+            for delimiter in delimiters if _PROSE.search(line) else [*delimiters, " "]:
+                # A quoted title may go on in the next line.
+                lines = islice(_lines_of(text), start, start + 10) if line.count('"') % 2 else [line]
+                reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+                with self._naming_syntax():
+                    titles = [" ".join(title.split()) for title in next(reader, [])]
+                yield delimiter, titles, start + reader.line_num
+
+    def _rows(self, text: str) -> Iterator[_Row]:
+        """Rows of units below the header join its titles."""
+        rows = self._filled_rows(text)
+        required = [self.candidates(name)[0][0] for name in self._required]
+        for line, cells in rows:
+            stated = [cell for column in required if (cell := cells[column].strip())]
+            if not stated or not all(map(_UNIT.fullmatch, stated)):
+                return chain([(line, cells)], rows)
+            units = zip(self.titles, cells, strict=False)
+            self.titles = [title if unit in title else f"{title} ({unit})" for title, unit in units]
+        return rows
+
+    def _filled_rows(self, text: str) -> Iterator[_Row]:
+        """All but empty lines, comments and repeated headers, each at least as wide as the header."""
+        header = self._header
+        titled = max(number for number, title in enumerate(header, 1) if title)
         # Android's GNSS Logger mixes kinds of row, and gives the header of each in a comment.
         kind = header[0].lstrip("# ")
         is_mixed = header[0].startswith("#") and f"\n{kind}{self.delimiter}" in text
         lines = islice(_lines_of(text), self._header_lines, None)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        required, has_begun = [self.candidates(name)[0][0] for name in self._required], False
         with self._naming_syntax():
             for cells in reader:
                 line = self._header_lines + reader.line_num
                 if not "".join(cells).strip() or (is_mixed and cells[0] != kind):
                     continue
                 first = cells[0].strip().lstrip("\N{BYTE ORDER MARK}")
-                if first[:1] == "#" and (len(cells) < named or not any(cells[1:])) and first != "#N/A":
+                if first[:1] == "#" and (len(cells) < titled or not any(cells[1:])) and first != "#N/A":
                     continue
                 if first == header[0] and [cell.strip() for cell in cells[1:]] == header[1:]:  # logs that were joined
                     continue
-                if (
-                    len(cells) > named
-                    and not is_mixed
-                    and re.search(r"\d" if len(cells) <= width else r"\S", "".join(cells[named:]))
-                ):
-                    cause = "it has more cells than the header; is a comma both separator and decimal mark?"
-                    raise RoadmarkError(f"{self.path}, line {line}: {cause}")
-                cells += [""] * (width - len(cells))
-                stated = [] if has_begun else [cell for index in required if (cell := cells[index].strip())]
-                if stated and all(map(_UNIT.fullmatch, stated)):
-                    units = zip(self.titles, cells, strict=False)
-                    self.titles = [f"{title} ({unit})" if unit not in title else title for title, unit in units]
-                    continue
-                has_begun = True
-                yield line, cells
+                if len(cells) > titled and not is_mixed:
+                    stray = r"\d" if len(cells) <= len(header) else r"\S"  # a remark may stand under an empty title
+                    if re.search(stray, "".join(cells[titled:])):
+                        cause = "it has more cells than the header; is a comma both separator and decimal mark?"
+                        raise RoadmarkError(f"{self.path}, line {line}: {cause}")
+                yield line, cells + [""] * (len(header) - len(cells))
 
     def _load(self, text: str, columns: set[int]) -> None:
         """A column is kept as one string, since a string for each cell would take five times the memory."""
-        pieces, lines, rows = {column: list[str]() for column in columns}, [], self._rows(text)
-        batch = list(islice(rows, _ROWS_AT_ONCE))
-        while batch:
-            if len(following := list(islice(rows, _ROWS_AT_ONCE))) < _ROWS_AT_ONCE:
-                batch, following = self._without_footer(text, batch + following), []
-            lines.append(np.array([line for line, _ in batch], int))
+        pieces: dict[int, list[str]] = {column: [] for column in columns}
+        lines = array("q")
+        for batch in self._batches(text):
+            lines.extend(line for line, _ in batch)
             for column, own in pieces.items():
                 own.append("\0".join([cells[column] for _, cells in batch] + [""]))
-            batch = following
         self._packed = {column: "".join(pieces.pop(column)) for column in columns}
-        self._lines = np.concatenate([np.empty(0, int), *lines])
+        self._lines = lines
 
-    def _without_footer(self, text: str, rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    def _batches(self, text: str) -> Iterator[list[_Row]]:
+        """The last one is the largest, so that it holds all of a footer."""
+        rows = self._rows(text)
+        batch = list(islice(rows, _ROWS_AT_ONCE))
+        while len(following := list(islice(rows, _ROWS_AT_ONCE))) == _ROWS_AT_ONCE:
+            yield batch
+            batch = following
+        yield self._without_footer(text, batch + following)
+
+    def _without_footer(self, text: str, rows: list[_Row]) -> list[_Row]:
         """Leaves out totals and remarks at the end, and a last line that a logger did not finish."""
-        left_out, last_line = [], text[text.rfind("\n") + 1 :]
-        if last_line and len(rows) > 2:
-            ends = [line.count(self.delimiter) for line in text[-20_000:].split("\n")[-4:]]
-            if ends[-1] < min(ends[:-1]) and ends[-1] < len(self._header) - 1:
-                left_out.append(rows.pop())
-        while len(rows) > 1:
-            filled = [cell.strip() for cell in rows[-1][1] if cell.strip()]
-            if not (_SUMMARY.fullmatch(filled[0]) or (len(filled) == 1 and re.match(r"\D{3}.* ", filled[0]))):
-                break
-            left_out.append(rows.pop())
-        for line, cells in reversed(left_out):
-            log.warning(
-                "%s: left out line %d, which is not a whole row: %.60s", self.path, line, " ".join(cells).strip()
-            )
-        return rows
+        end = len(rows)
+        if end > 2 and not text.endswith("\n"):
+            *above, last = (line.count(self.delimiter) for line in text[-20_000:].split("\n")[-4:])
+            if last < min([*above, len(self._header) - 1]):
+                end -= 1
+        while end > 1 and _is_total_or_remark(rows[end - 1][1]):
+            end -= 1
+        for line, cells in rows[end:]:
+            content = " ".join(cells).strip()
+            log.warning("%s: left out line %d, which is not a whole row: %.60s", self.path, line, content)
+        return rows[:end]
 
     @contextmanager
     def _naming_syntax(self) -> Iterator[None]:
@@ -199,6 +207,11 @@ class Cells:
             yield
         except csv.Error as error:
             raise RoadmarkError(f"{self.path}: not a valid CSV table ({error})") from error
+
+
+def _is_total_or_remark(cells: list[str]) -> bool:
+    first, *others = (cell.strip() for cell in cells if cell.strip())
+    return bool(_SUMMARY.fullmatch(first) or (not others and re.match(r"\D{3}.* ", first)))
 
 
 def _lines_of(text: str) -> Iterator[str]:

@@ -41,13 +41,8 @@ def parse_numbers(
     Whether 1,141 is about one or about a thousand is settled by the column's other cells; failing that, by the marks
     that its table is known to use, and by the size that is `plausible`.
     """
-    if not (joined := "".join(cells)):
-        return np.full(len(cells), np.nan)
-    used = {mark for mark in ".," if mark in joined}
-    if len(used) < 2 and used <= marks_shown(islice(filter(None, cells), 20)):  # the usual column, at speed
-        with suppress(ValueError):
-            if not np.isinf(values := np.array([float(cell.replace(",", ".") or "nan") for cell in cells])).any():
-                return values
+    if (values := _usual_column(cells)) is not None:
+        return values
     plain = _without_units(cells)
     as_point, as_comma = (_read_with(mark, plain) for mark in ".,")
     present = np.array([bool(cell) for cell in plain], bool)
@@ -56,24 +51,38 @@ def parse_numbers(
     smaller, larger = np.fmin(abs(as_point), abs(as_comma)), np.fmax(abs(as_point), abs(as_comma))
     if not (in_doubt := smaller < larger).any():
         return np.where(np.isnan(as_point), as_comma, as_point)
+
     fitting = [values for values in (as_point, as_comma) if np.isfinite(values[present]).all()]
     first = int(in_doubt.argmax())
     if len(fitting) == 1:
         return fitting[0]
-    if fitting:
-        decimal, grouped = sorted(fitting, key=lambda values: abs(values[first]))
-        mark, whole = plain[first][-4], smaller[present & ~in_doubt & (smaller > 0)]
-        looks_grouped = whole.size and np.median(larger[in_doubt]) < 15 * np.median(whole)  # as it does beside 987
-        may_be_small = not looks_grouped and np.median(smaller[in_doubt]) >= plausible[0]
-        if np.median(larger[in_doubt]) > plausible[1] or (mark in decimal_marks and may_be_small):
-            return decimal
-        if mark not in decimal_marks and (looks_grouped or mark == thousands_mark):
-            return grouped
+    if len(fitting) == 2:
+        as_decimals, as_thousands = sorted(fitting, key=lambda values: abs(values[first]))
+        small, large = np.median(smaller[in_doubt]), np.median(larger[in_doubt])
+        mark = plain[first][-4]
+        whole_numbers = smaller[present & ~in_doubt & (smaller > 0)]
+        looks_large = whole_numbers.size and large < 15 * np.median(whole_numbers)  # as 1,141 does beside 987
+        if large > plausible[1] or (mark in decimal_marks and not looks_large and small >= plausible[0]):
+            return as_decimals
+        if mark not in decimal_marks and (looks_large or mark == thousands_mark):
+            return as_thousands
     raise CellError(
         first,
         f"which could be {smaller[first]:g} or {larger[first]:g}. Save the column without thousands separators, "
         "and with other than three decimals",
     )
+
+
+def _usual_column(cells: Sequence[str]) -> NDArray[np.float64] | None:
+    """At speed, if the cells are bare numbers and the first few show their decimal mark."""
+    if not (joined := "".join(cells)):
+        return np.full(len(cells), np.nan)
+    used = {mark for mark in ".," if mark in joined}
+    if len(used) < 2 and used <= marks_shown(islice(filter(None, cells), 20)):
+        with suppress(ValueError):
+            values = np.array([float(cell.replace(",", ".") or "nan") for cell in cells])
+            return None if np.isinf(values).any() else values
+    return None
 
 
 def _without_units(cells: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Times as tables and file names hold them. A whole column has one order of day and month."""
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
@@ -23,6 +24,7 @@ _DATE_AND_TIME = re.compile(
 _UNIX_TIME = re.compile(r"(\d{10}(?:\d{3}){0,3}(?:[.,]\d+)?)|(\d)[.,](\d{9,})[eE]\+?(?:0?9|12|15|18)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 _AM, _PM = r"a\.? ?m\.?|vorm\.|오전|上午|午前", r"p\.? ?m\.?|nachm\.|오후|下午|午後"
+# dateutil reads these too, but takes 20 s for a long track, and misreads GMT+2 and Korean AM and PM.
 _CLOCK = re.compile(
     rf"(?:(?P<early>{_AM}|{_PM})\s*)?(?<![\d:])(?P<hour>\d\d?):(?P<minute>\d\d)"
     rf"(?::(?P<second>\d\d?)(?:[.,:](?P<fraction>\d+))?)?(?![\d:]|[.,]\d)(?:\s*(?P<late>{_AM}|{_PM})(?![a-z]))?"
@@ -30,14 +32,20 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _CLOCK_WITHOUT_COLONS = re.compile(
-    r"(?<=[T _])(\d\d?)([.h-]?)(\d\d)(?:\2|m)(\d\d)s?(?=(?:[.,]\d+)?(?:Z|[+-][\d:]+| [A-Z+-].*)?$)"
+    r"(?<=[T _])(\d\d?)([.h時-]?)(\d\d)(?:\2|[m分])(\d\d)[s秒]?(?=(?:[.,]\d+)?(?:Z|[+-][\d:]+| [A-Z+-].*)?$)"
 )
-# IST, CST and BST are left out, as each names several zones.
+_NUMERIC_DATE = re.compile(
+    r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* +)?(?:(\d{4}|\d\d)(\d\d)(\d\d)|(\d+)[-/.: ]+(\d+)[-/.: ]+(\d+)\.?)"
+)
 _ZONE_HOURS = {"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11}
 _ZONE_HOURS |= {"NZST": 12, "NZDT": 13, "UTC": 0, "GMT": 0, "Z": 0}
+_ZONE_IN_TITLE = re.compile(
+    rf"(?i:utc|gmt)(?: ?[+-]\d[\d:]*)?|[A-Z][a-z]+/[A-Z][\w/]+|\b(?:{'|'.join(_ZONE_HOURS)})\b|[+-]\d\d:\d\d"
+)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _ADVICE = "in a spreadsheet, format it as yyyy-mm-dd hh:mm:ss"
+_NO_SECONDS = f"which gives no seconds; {_ADVICE}"
 _NOT_A_TIME = f"which is not a date and time such as 2024-05-17T14:30:05.250+02:00; {_ADVICE}"
 
 
@@ -65,30 +73,20 @@ def parse_times(cells: Sequence[str], hints: DateHints | None = None) -> list[da
     times = list(map(_unix_time, cells))
     # A logger without a time writes 0.
     present = [n for n, cell in enumerate(cells) if not times[n] and cell.lower() not in MISSING and cell.strip("0.,")]
-    if present and re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", cells[present[0]]):
-        if (longest := max(len(cells[index]) for index in present)) < len("45429.39583"):
-            raise CellError(present[0], f"which gives no seconds; {_ADVICE}")
-        for index in present:
-            if not re.fullmatch(r"\d{5}([.,]\d+)?", cells[index]):
-                raise CellError(index, _NOT_A_TIME)
-            seconds = round(86400 * float(cells[index].replace(",", ".")), 0 if longest < 12 else 3)
-            times[index] = _SPREADSHEET_EPOCH + timedelta(seconds=seconds)
-    elif present:
-        for index, time in zip(present, _written_times(cells, present, hints or DateHints()), strict=True):
+    if present:
+        is_day_number = re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", cells[present[0]])
+        others = _day_numbers(cells, present) if is_day_number else _written_times(cells, present, hints or DateHints())
+        for index, time in zip(present, others, strict=True):
             times[index] = time
     return times
 
 
 def zone_named_in(text: str) -> tzinfo | None:
     """As in the title `Time (UTC+2)`."""
-    named = re.search(
-        r"(?i:utc|gmt) ?[+-]\d[\d:]*|(?i:utc|gmt)|[A-Z][a-z]+/[A-Z][\w/]+|"
-        rf"\b(?:{'|'.join(_ZONE_HOURS)})\b|[+-]\d\d:\d\d",
-        text,
-    )
-    with suppress(ValueError):  # as for Date/Time
-        return parse_zone(named[0]) if named else None
-    return zone_named_in(text[named.end() :]) if named else None
+    for name in _ZONE_IN_TITLE.findall(text):
+        with suppress(ValueError):  # as for Date/Time
+            return parse_zone(name)
+    return None
 
 
 @lru_cache(256)
@@ -107,14 +105,11 @@ def parse_zone(text: str) -> tzinfo:
 def time_in_name(stem: str) -> datetime | None:
     """Year first, with any separators and perhaps a fraction, as in `cam_20240517_143005_250`; or Unix time."""
     if match := _DATE_AND_TIME.search(stem):
-        fraction = (match[7] or match[8] or "").ljust(6, "0")
-        try:
-            return datetime.fromisoformat("{}-{}-{}T{}:{}:{}.".format(*match.groups()) + fraction + (match[9] or ""))
-        except ValueError:
-            pass
-    return next(
-        filter(None, map(_unix_time, re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d{10})_(?=\d{3}$)", ".", stem)))), None
-    )
+        year, month, day, hour, minute, second, decimals, digits, zone = match.groups("")
+        with suppress(ValueError):
+            return datetime.fromisoformat(f"{year}{month}{day}T{hour}{minute}{second}.{decimals or digits or 0}{zone}")
+    numbers = re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d{10})_(?=\d{3}$)", ".", stem))
+    return next(filter(None, map(_unix_time, numbers)), None)
 
 
 def format_time(time: datetime | None) -> str | None:
@@ -129,81 +124,66 @@ def _unix_time(text: str) -> datetime | None:
     return datetime.fromtimestamp(seconds, UTC) if _EPOCH_RANGE[0] < seconds < _EPOCH_RANGE[1] else None
 
 
+def _day_numbers(cells: Sequence[str], present: list[int]) -> list[datetime]:
+    """A spreadsheet's days since 1900, which it saves where a column has lost its format."""
+    decimals = max(len(cells[index]) for index in present) - len("45429.")
+    if decimals < 5:
+        raise CellError(present[0], _NO_SECONDS)
+    if wrong := [index for index in present if not re.fullmatch(r"\d{5}([.,]\d+)?", cells[index])]:
+        raise CellError(wrong[0], _NOT_A_TIME)
+    seconds = (86400 * float(cells[index].replace(",", ".")) for index in present)
+    return [_SPREADSHEET_EPOCH + timedelta(seconds=round(each, 0 if decimals == 5 else 3)) for each in seconds]
+
+
 def _written_times(cells: Sequence[str], present: list[int], hints: DateHints) -> list[datetime]:
-    """Each cell is cut into its time of day and the rest. The few different rests are the dates."""
-    times, dates, first_with, has_seconds = [], [], dict[str, tuple[str, int]](), False
+    """Each cell is cut into its time of day and its date, so that the few different dates are each parsed once."""
+    times, dates, has_seconds = [], [], False
+    first_with: dict[str, int] = {}
     for index in present:
         if (cell := cells[index]).count(":") < 2:
             cell = _CLOCK_WITHOUT_COLONS.sub(r"\1:\3:\4", cell, count=1)
-        clock = _CLOCK.search(cell)
+        if not (clock := _CLOCK.search(cell)):
+            raise CellError(index, _NOT_A_TIME)
         try:
-            if not clock:
-                raise ValueError
-            times.append(_time_of_day(*clock.groups()))
+            times.append(_time_of_day(clock))
         except ValueError as error:
             raise CellError(index, _NOT_A_TIME) from error
         has_seconds |= clock["second"] is not None
-        day = f"{cell[: clock.start()]} {cell[clock.end() :]}"
-        dates.append(first_with.setdefault(day, (day, index))[0])
-    readings = _date_readings(dict(first_with.values()))
+        dates.append(sys.intern(f"{cell[: clock.start()]} {cell[clock.end() :]}"))
+        first_with.setdefault(dates[-1], index)
+    readings = _date_readings(first_with)
     if not has_seconds:  # a kilometre of frames would share one time
-        raise CellError(present[0], f"which gives no seconds; {_ADVICE}")
-    days = _likeliest(readings, dict(first_with.values()), hints)
+        raise CellError(present[0], _NO_SECONDS)
+    days = _likeliest(readings, first_with, hints)
     return [datetime.combine(days[day], time) for day, time in zip(dates, times, strict=True)]
 
 
-def _likeliest(readings: dict[str, dict[str, date]], first_with: dict[str, int], hints: DateHints) -> dict[str, date]:
-    """The one reading of the dates that is left when each clue has had its say."""
-    example, (first, last) = next(iter(first_with)), hints.days or (date.max, date.min)
-    days = {order: sorted(set(meanings.values())) for order, meanings in readings.items()}
-    clues: list[Callable[[str], bool]] = [
-        lambda order: order == hints.order,
-        lambda order: any(first <= day <= last for day in days[order]),
-        lambda order: order == "dmy" and "." in example,  # only with points is a date surely day first
-        lambda order: {(later - earlier).days for earlier, later in pairwise(days[order])} == {1},  # past midnight
-        lambda order: order != "ymd" and bool(re.search(r"\d[/-]\d", example)),  # a short year seldom comes first
-    ]
-    orders = list(readings)
-    for clue in clues:
-        orders = list(filter(clue, orders)) or orders
-    for text, index in first_with.items():
-        if len(meanings := sorted({readings[order][text] for order in orders})) > 1:
-            options = " or ".join(f"{meaning.day} {meaning:%B %Y}" for meaning in meanings)
-            raise CellError(index, f"which could be {options}. For a survey, give --date_order; or {_ADVICE}")
-    return readings[orders[0]]
-
-
-def _time_of_day(
-    early: str | None,
-    hour: str,
-    minute: str,
-    second: str | None,
-    fraction: str | None,
-    late: str | None,
-    zone: str | None,
-) -> time_of_day:
+def _time_of_day(clock: re.Match[str]) -> time_of_day:
+    early, hour, minute, second, fraction, late, zone = clock.groups("")
     hours = int(hour)
     if half := early or late:
         is_pm = bool(re.fullmatch(_PM, half, re.IGNORECASE))
         if hours > 12 and not is_pm:
             raise ValueError
         hours = hours % 12 + 12 * is_pm
-    microseconds = int((fraction or "")[:6].ljust(6, "0"))
-    return time_of_day(hours, int(minute), int(second or 0), microseconds, _zone_of_cell(zone) if zone else None)
+    microseconds = int(fraction[:6].ljust(6, "0"))
+    return time_of_day(hours, int(minute), int(second or 0), microseconds, _zone_of_cell(zone))
 
 
 @lru_cache(256)
 def _zone_of_cell(name: str) -> tzinfo | None:
-    if name in ("IST", "CST", "BST"):
-        return None
-    return timezone(timedelta(hours=_ZONE_HOURS[name])) if name in _ZONE_HOURS else parse_zone(name)
+    if name in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[name]))
+    # An abbreviation that is not known, or names several zones as IST does, is left to --timezone.
+    return None if re.fullmatch("|[A-Z]{2,3}T", name) else parse_zone(name)
 
 
 def _date_readings(first_with: dict[str, int]) -> dict[str, dict[str, date]]:
     """What each date means, for each order of day, month and year that all of them can have."""
     readings: dict[str, dict[str, date]] = {order: {} for order in DATE_ORDERS}
     for text, index in first_with.items():
-        if not (meanings := _meanings(text)):
+        meanings = {order: day for order in DATE_ORDERS if (day := _date(text, order))}
+        if not meanings:
             raise CellError(index, _NOT_A_TIME)
         readings = {order: days for order, days in readings.items() if order in meanings}
         if not readings:
@@ -213,23 +193,42 @@ def _date_readings(first_with: dict[str, int]) -> dict[str, dict[str, date]]:
     return readings
 
 
-def _meanings(text: str) -> dict[str, date]:
+def _date(text: str, order: str) -> date | None:
     text = re.sub(r"[年月日년월일]|(?<=\d)[Tt_](?= )|\bat\b", " ", text).strip(" ,;")
-    meanings = {}
-    if re.search("[a-zA-Z]{3}", text):
-        from dateutil.parser import parse  # type: ignore[import-untyped]
+    with suppress(ValueError, OverflowError):
+        if match := _NUMERIC_DATE.fullmatch(text):  # not by dateutil, which swaps day and month to make one fit
+            numbers = list(filter(None, match.groups()))
+            own_order = "ymd" if len(numbers[0]) == 4 else order  # which fits beside dates of any order
+            year, month, day = (numbers[own_order.index(part)] for part in "ymd")
+            if len(year) in (2, 4):
+                return date(int(year if len(year) == 4 else f"20{year}"), int(month), int(day))
+        elif re.search("[a-zA-Z]{3}", text) and len(re.findall(r"\d+", text)) == 2:  # a day, a month's name and a year
+            from dateutil.parser import parse  # type: ignore[import-untyped]
 
-        with suppress(ValueError, OverflowError):
-            # What the text leaves out would come from the default.
-            first, second = (parse(text, default=datetime(n, n - 1999, n - 1999), ignoretz=True) for n in (2000, 2002))
-            meanings = dict.fromkeys(DATE_ORDERS, first.date()) if first == second else {}
-    elif match := re.fullmatch(r"(\d{4}|\d\d)(\d\d)(\d\d)|(\d+)[-/.: ]+(\d+)[-/.: ]+(\d+)\.?", text):
-        numbers = [number for number in match.groups() if number]
-        for order in DATE_ORDERS:
-            year, month, day = (numbers[order.index(part)] for part in "ymd")
-            with suppress(ValueError, OverflowError):
-                if len(year) in (2, 4):
-                    meanings[order] = date(int(year) + 2000 * (len(year) == 2), int(month), int(day))
-        if len(numbers[0]) == 4 and meanings:  # it fits beside dates of any order
-            meanings = dict.fromkeys(DATE_ORDERS, meanings["ymd"])
-    return meanings
+            # Under two defaults, as they would stand in for what the text leaves out.
+            defaults = datetime(2000, 1, 1), datetime(2002, 3, 3)
+            first, second = (parse(text, default=each, yearfirst=order == "ymd", ignoretz=True) for each in defaults)
+            return first.date() if first == second else None
+    return None
+
+
+def _likeliest(readings: dict[str, dict[str, date]], first_with: dict[str, int], hints: DateHints) -> dict[str, date]:
+    """The one reading of the dates that is left when each clue has had its say."""
+    example = next(iter(first_with))
+    first, last = hints.days or (date.max, date.min)
+    days = {order: sorted(set(meanings.values())) for order, meanings in readings.items()}
+    clues: list[Callable[[str], bool]] = [
+        lambda order: order == hints.order,
+        lambda order: any(first <= day <= last for day in days[order]),
+        lambda order: order == "dmy" and "." in example,  # only with points is a date surely day first
+        lambda order: {(later - earlier).days for earlier, later in pairwise(days[order])} == {1},  # past midnight
+        lambda order: order != "ymd" and bool(re.search(r"\d[/-]\d|[a-zA-Z]{3}", example)),  # a short year is last
+    ]
+    orders = list(readings)
+    for clue in clues:
+        orders = list(filter(clue, orders)) or orders
+    for text, index in first_with.items():
+        if len(meanings := sorted({readings[order][text] for order in orders})) > 1:
+            options = " or ".join(f"{meaning.day} {meaning:%B %Y}" for meaning in meanings)
+            raise CellError(index, f"which could be {options}. For a survey, give --date_order; or {_ADVICE}")
+    return readings[orders[0]]

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from roadmark import RoadmarkError
-from roadmark.io.tables import Table, csv_bytes
+from roadmark.io.tables import TIME_TITLES, Table, csv_bytes
 
 
 def table(folder, content, required=("name", "value")):
@@ -120,6 +120,30 @@ def test_a_bad_table_is_refused_with_the_cause(tmp_path, content, cause):
 def test_times_with_and_without_a_zone_do_not_mix(tmp_path):
     with pytest.raises(RoadmarkError, match=r"line 3.*names no time zone"):
         table(tmp_path, "time\n2024-05-17T09:30:00Z\n2024-05-17 11:30:01", ["time"]).times()
+
+
+def test_pm_in_a_column_of_its_own_counts(tmp_path):
+    (path := tmp_path / "t.csv").write_text("time,AM/PM\n5/17/2024 12:59:59,PM\n5/17/2024 1:00:00,PM")
+    assert [time.hour for time in Table(path, ["time"], TIME_TITLES).times()] == [12, 13]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("2024-05-17,23:59:59\n,00:00:00", "line 3.*midnight"),
+        ("2024-05-17,09:30:00\n" * 9 + "2024-05-17,09:31:00\n" * 9, "line 2.*lost their seconds"),
+    ],
+)
+def test_times_that_would_misplace_their_rows_are_refused(tmp_path, rows, cause):
+    (path := tmp_path / "t.csv").write_text(f"date,time\n{rows}")
+    with pytest.raises(RoadmarkError, match=cause):
+        Table(path, ["time"], TIME_TITLES).times()
+
+
+@pytest.mark.parametrize(("cells", "labels"), [("a..b.", "aaabb"), ("aa.bb.",) * 2, ("abab.b",) * 2, (".a..",) * 2])
+def test_empty_cells_are_filled_in_only_where_the_column_looks_merged(tmp_path, cells, labels):
+    read = table(tmp_path, "name,value\n" + "".join(f"{cell.strip('.')},1\n" for cell in cells))
+    assert read.labels("name") == [label.strip(".") for label in labels]
 
 
 def test_a_long_table_keeps_its_rows_and_their_line_numbers(tmp_path):

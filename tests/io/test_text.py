@@ -23,12 +23,18 @@ def test_every_encoding_gives_the_same_text(tmp_path, encoding, name):
 
 @pytest.mark.parametrize(
     ("encoding", "cell"),
-    [("cp1252", "45.27°S;13.72°W"), ("cp949", "오전;45"), ("cp1251", "износ разметки"), ("cp932", "45°;1")],
+    [("cp1252", "45.27°S;13.72°W"), ("cp949", "오전;45"), ("cp932", "45°;1")],
 )
 def test_a_long_table_with_few_letters_gives_the_same_text(tmp_path, encoding, cell):
     text = "".join(f"2024-05-17 09:{n // 60:02}:{n % 60:02};{cell}\n" for n in range(300))
     (path := tmp_path / "a.csv").write_text(text, encoding=encoding)
     assert read_text(path) == text
+
+
+@pytest.mark.parametrize(("encoding", "title"), [("cp1251", "Время;Широта;Долгота"), ("cp932", "日時,緯度,経度")])
+def test_titles_in_a_code_page_are_read(tmp_path, encoding, title):
+    (path := tmp_path / "a.csv").write_text(title + "\n2024-05-17 09:30:00;45;13" * 300, encoding=encoding)
+    assert read_text(path).startswith(title)
 
 
 def test_a_lone_carriage_return_ends_a_line(tmp_path):

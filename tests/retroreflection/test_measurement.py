@@ -146,6 +146,12 @@ def test_rows_of_one_site_count_once_however_it_is_written(tmp_path, title, is_m
         calibrate_rl(pairs(tmp_path, rows, f"{title},ratio,rl"), tmp_path / "c.json")
 
 
+def test_one_empty_site_is_not_guessed(tmp_path):
+    rows = [f"s{n},{n},{50 * n}" for n in range(1, 9)] + [",9,450"]
+    with pytest.raises(RoadmarkError, match="line 10: the site is empty"):
+        calibrate_rl(pairs(tmp_path, rows, "site,ratio,rl"), tmp_path / "c.json")
+
+
 def test_a_merged_colour_and_ratio_hold_for_the_rows_below(tmp_path):
     rows = [row for n in range(1, 9) for row in (f"{'white' * (n == 1)},s{n},{n},{50 * n - 9}", f",,,{50 * n + 9}")]
     (fit,) = calibrate_rl(pairs(tmp_path, rows, "colour,site,ratio,rl"), tmp_path / "c.json").fits

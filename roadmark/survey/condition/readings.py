@@ -89,7 +89,9 @@ def _measurements(table: Table, rows: Values, criteria: Criteria, notes: list[st
 
 
 def _sides(table: Table, side: str) -> list[str]:
-    cells = [cell.lower() or side for cell in table.text("side", merged=not side)]
+    # `side` is for the empty cells, unless the table names both sides itself.
+    are_exceptions = side and len(set(table.text("side")) - {""}) < 2
+    cells = [cell.lower() or side for cell in (table.text("side") if are_exceptions else table.labels("side"))]
     sides = {"": "", **{spelling: name for name in SIDES for spelling in (name, name[0])}}
     if wrong := [row for row, cell in enumerate(cells) if cell not in sides]:
         raise table.error(wrong[0], f"the side is {cells[wrong[0]]!r}, and must be left or right")

@@ -42,3 +42,8 @@ def test_of_two_columns_of_rl_the_user_picks_one_if_it_matters(tmp_path):
 def test_a_side_in_merged_cells_holds_for_the_rows_below(tmp_path):
     readings = read(tmp_path, "ratio,side", "1,Left", "1,", "1,R", "1,")
     assert [reading.side for reading in readings] == ["left", "left", "right", "right"]
+
+
+def test_a_side_that_was_left_out_once_joins_no_line(tmp_path):
+    readings = read(tmp_path, "ratio,side", "1,left", "2,right", "1,", "2,right")
+    assert [reading.side for reading in readings] == ["left", "right", "", "right"]
