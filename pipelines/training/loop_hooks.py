@@ -132,7 +132,8 @@ def _describe_data(data: TrainingData, info: ModelInfo) -> None:
     lost = sum(info.view.warp_markings(markings, size)[1] for markings, size in marked)
     log.info("%d training images with %d markings; %d validation images", len(records), total, len(data.validation))
     if lost == total:
-        raise RoadmarkError(f"{records[0].shard}: no marking lies in the model's view, so there is nothing to learn")
+        cause = "no marking lies in the model's view" if total else "it has no marking, or only ignored regions"
+        raise RoadmarkError(f"{records[0].shard}: {cause}, so there is nothing to learn")
     if lost:
         log.warning("%d markings have no area in the model's view and cannot be learned; is the band too narrow?", lost)
     if not data.validation:

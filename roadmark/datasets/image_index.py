@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
 
 from roadmark.core.errors import first_few
 from roadmark.core.taxonomy import tidy
@@ -34,7 +35,11 @@ class ImageIndex:
             path = Path(os.path.normpath(annotation_file.parent / stated.as_posix()))
             if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it takes a name that is too long
                 return path
-        return self._nearest(stated.name, annotation_file, stated.parent.parts, stated.name)
+        # Label Studio states the address that it showed the image from.
+        for name in (stated.name, unquote(stated.name.partition("?")[0])):
+            if image := self._nearest(name, annotation_file, stated.parent.parts, name):
+                return image
+        return None
 
     def _nearest(self, name: str, annotation_file: Path, folders: tuple[str, ...], stated: str) -> Path | None:
         def nearness(image: Path) -> tuple[int, ...]:

@@ -18,13 +18,21 @@ _WORDS = {
 }
 _ENDING = "s|sets?|data|images|imgs|split|集"
 _PATTERNS = {split: re.compile(f"({words})({_ENDING})?") for split, words in _WORDS.items()}
+_GLUED = re.compile("(testing|test|holdout|validation|valid(?!at)|e?val(?=v$|batch|part)|trainval|training|train)(.+)")
 _FILLER = re.compile(f"[a-z]|{_ENDING}|dataset|list|batch|part|version|ver|new|old|final|copy")
 
 
 def _words_of(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFD", name)).casefold()
     joined = re.sub(r"(?<=train)[\W_]+(?=val\b|val_)|(?<=h[eo]ld)[\W_]+(?=out)", "", spaced)
-    return re.findall(r"[^\W\d_]+", re.sub("[\u0300-\u036f]", "", joined))
+    words = re.findall(r"[^\W\d_]+", re.sub("[\u0300-\u036f]", "", joined))
+    return [part for word in words for part in _unglued(word)]
+
+
+def _unglued(word: str) -> tuple[str, ...]:
+    """`testv2` and `testdrive` say what `test_v2` and `test_drive` do."""
+    match = not _split_of_word(word) and _GLUED.fullmatch(word)
+    return match.groups() if match else (word,)
 
 
 def _telling_words(name: str) -> list[str]:

@@ -212,3 +212,12 @@ def test_a_result_is_used_once_the_user_has_corrected_it(cli, tmp_path):
     write_json(path, read_json(path) | {"shapes": [shape("DM")]})
     assert labels_of(load_dataset(tmp_path)) == {"h": ["SA"], "edited": ["DM"]}
     assert labels_of(load_dataset(tmp_path / "new")) == {"edited": ["DM"], "untouched": []}
+
+
+@pytest.mark.parametrize("stated", ["/data/upload/1/my%20road.jpg", "https://host.invalid/a/my%20road.jpg?key=1"])
+def test_an_image_that_is_stated_by_its_address(tmp_path, stated):
+    image = write_image(tmp_path / "images/my road.jpg")
+    write_json(
+        tmp_path / "result.json", {"images": [{"id": 0, "file_name": stated}], "annotations": [], "categories": []}
+    )
+    assert [sample.image_file for sample in load_dataset(tmp_path).samples()] == [image]

@@ -24,9 +24,10 @@ def write_coco(path, *names):
     ("split", "names"),
     [
         ("test", ["test_v2", "TestSet", "testA", "test-dev2017", "night_test", "held out", "Holdout (2)", "测试集"]),
-        ("test", ["prueba", "val_test", "testing_images", "train_test_split"]),
-        ("val", ["dev", "Eval", "valid2", "validación", "val_from_train", "minival2014"]),
+        ("test", ["prueba", "val_test", "testing_images", "train_test_split", "testv2", "TESTDRIVE"]),
+        ("val", ["dev", "Eval", "valid2", "validación", "val_from_train", "minival2014", "valv2"]),
         ("train", ["train_batch2", "Training Data", "trainval", "train_val", "extra_train", "Entraînement"]),
+        ("train", ["trainv2", "trainaug", "trainvalv2"]),
         (None, ["contest", "latest", "constraint", "valley", "VOCdevkit", "device", "images"]),
     ],
 )

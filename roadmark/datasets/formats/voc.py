@@ -75,9 +75,9 @@ def _parse_object(element: etree._Element, number: int) -> Marking:
     if not (label := _text(element, "{*}name")):
         raise ValueError(f"object {number} has no <name>")
     attributes = _parse_attributes(element)
-    attributes |= {
-        flag: True for flag in ("truncated", "occluded", "difficult") if is_set(_text(element, "{*}" + flag))
-    }
+    for flag in ("truncated", "occluded", "difficult", "Difficult"):
+        if is_set(_text(element, "{*}" + flag)):
+            attributes[flag] = True
     if (pose := _text(element, "{*}pose")) not in ("", _NO_POSE):
         attributes["pose"] = pose
     degrees = attributes.pop("rotation", 0)

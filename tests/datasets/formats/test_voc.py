@@ -46,8 +46,9 @@ BOX = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox>
 @pytest.mark.parametrize(
     ("flag", "ignored"), [("1", True), (" True ", True), ("0", False), ("Unspecified", False), ("", False)]
 )
-def test_difficult_objects_are_ignored(tmp_path, flag, ignored):
-    tags = f"<name>a</name><difficult>{flag}</difficult><truncated>1</truncated><pose>Left</pose>"
+@pytest.mark.parametrize("tag", ["difficult", "Difficult"])
+def test_difficult_objects_are_ignored(tmp_path, tag, flag, ignored):
+    tags = f"<name>a</name><{tag}>{flag}</{tag}><truncated>1</truncated><pose>Left</pose>"
     (tmp_path / "a.xml").write_text(f"<annotation><object>{tags}{BOX}</object></annotation>")
     (found,) = voc.read(tmp_path / "a.xml").markings
     assert (found.ignored, found.attributes) == (ignored, {"truncated": True, "pose": "Left"})
