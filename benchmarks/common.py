@@ -27,6 +27,15 @@ def finish():
     sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)
 
 
+def remembered(path, compute, *arguments):
+    """The result of a long job, which is kept in a JSON file so that the job runs only once."""
+    if not path.exists():
+        unfinished = path.with_suffix(".partial")
+        unfinished.write_text(json.dumps(compute(*arguments), indent=1))
+        unfinished.replace(path)
+    return json.loads(path.read_text())
+
+
 def run(*command):
     """Runs a command. Returns its output, its seconds, and its peak memory in MB."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:

@@ -1,13 +1,11 @@
 """Fine-tunes on 100 labelled frames of simulated rigs that pretraining never saw, and scores on 900 others of each.
 
-python benchmarks/retro_accuracy.py default [--minutes 5] own:101 second:101 ...
-python benchmarks/retro_accuracy.py backbones [--minutes 6] own:101
+python benchmarks/retro_accuracy.py [--minutes 5] own:101 second:101 ...
 
 `own` rigs are `retro simulate`'s. `second` rigs come from second_simulator.py, which shares no code with it.
 """
 
 import argparse
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -19,7 +17,6 @@ from common import finish, report, run
 import roadmark
 from roadmark.retroreflection.inference.scoring import EstimatorScores
 from roadmark.retroreflection.io.labels import load_labels
-from roadmark.retroreflection.models.metadata import PAPER_BACKBONES
 from roadmark.retroreflection.scene import UNUSABLE_KINDS, Status
 
 TRAINING, SCORED = 100, 900
@@ -67,7 +64,7 @@ def summary(name, scores):
     )
 
 
-def default_model(rigs, minutes):
+def main(rigs, minutes):
     frames, moved = [], []
     for rig in rigs:
         with tempfile.TemporaryDirectory() as scratch:
@@ -89,25 +86,10 @@ def default_model(rigs, minutes):
         report("  95th percentile of the change", 100 * np.nanpercentile(values, 95), "%", at_most=1)
 
 
-def backbones(rigs, minutes):
-    with tempfile.TemporaryDirectory() as scratch:
-        data, unet = simulate(rigs[0], Path(scratch) / "data"), None
-        for backbone in PAPER_BACKBONES:
-            folder = Path(scratch) / backbone
-            if unet:  # it is the same for every gate, and so is trained once
-                (folder / "checkpoints").mkdir(parents=True)
-                shutil.copy(unet, folder / "checkpoints")
-            roadmark.train_estimator(data, folder, backbone=backbone, minutes=minutes)
-            unet, estimator = folder / "checkpoints/unet.safetensors", roadmark.Estimator.load(folder)
-            print(estimator.info.training)
-            summary(backbone, roadmark.evaluate_estimator(data, estimator))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("what", choices=["default", "backbones"])
     parser.add_argument("rigs", nargs="+")
     parser.add_argument("--minutes", type=float, default=5)
     options = parser.parse_args()
-    {"default": default_model, "backbones": backbones}[options.what](options.rigs, options.minutes)
+    main(options.rigs, options.minutes)
     finish()
