@@ -131,7 +131,7 @@ def _read_pairs(path: Path) -> dict[tuple[str, str], list[tuple[str, float, floa
     if (wrong := np.flatnonzero((ratios <= 0) | (rls < 0) | (rls > _MAX_RL))).size:
         raise table.error(wrong[0], f"the ratio must be above 0, and RL from 0 to {_MAX_RL} mcd/m²/lx")
     colours, plates, sites = (list(map(_key, table.labels(name))) for name in ("colour", "plate", "site"))
-    for row in np.flatnonzero(np.isfinite(ratios) | np.isfinite(rls)):
+    for row in np.flatnonzero(np.isfinite(ratios) | np.isfinite(rls)).tolist():
         if not sites[row] and any(sites):
             raise table.error(row, "the site is empty, and could be the one above or another. Fill it in")
         pair = float(ratios[row]), float(rls[row])

@@ -13,7 +13,7 @@ from roadmark.io.cells import MISSING, CellError
 Bounds = tuple[float, float]
 ANY_SIZE: Bounds = (0, np.inf)
 
-_TO_ASCII = {ord("\N{MINUS SIGN}"): "-"} | {0xFEE0 + ord(wide): wide for wide in "+-.,0123456789"}
+TO_ASCII = {ord("\N{MINUS SIGN}"): "-"} | {0xFEE0 + ord(wide): wide for wide in "+-.,0123456789"}
 _WITH_UNIT = re.compile(r"(.*\d) *((?:[a-zA-Z]{1,3}|mcd.*)?)")
 _SPACING = re.compile(r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(?!\d))")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # as 1,141 is
@@ -89,7 +89,7 @@ def _without_units(cells: Sequence[str]) -> list[str]:
     """Also without spaces between thousands. A unit may follow a number, if it is the same throughout."""
     plain, units = [], set()
     for index, cell in enumerate(cells):
-        if match := _WITH_UNIT.fullmatch(cell := cell.translate(_TO_ASCII)):
+        if match := _WITH_UNIT.fullmatch(cell := cell.translate(TO_ASCII)):
             cell = match[1]
             units.add(match[2])
             if len(units - {""}) > 1:

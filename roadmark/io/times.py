@@ -24,7 +24,7 @@ _DATE_AND_TIME = re.compile(
 _UNIX_TIME = re.compile(r"(\d{10}(?:\d{3}){0,3}(?:[.,]\d+)?)|(\d)[.,](\d{9,})[eE]\+?(?:0?9|12|15|18)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 _AM, _PM = r"a\.? ?m\.?|vorm\.|오전|上午|午前", r"p\.? ?m\.?|nachm\.|오후|下午|午後"
-# dateutil reads these too, but takes 20 s for a long track, and misreads GMT+2 and Korean AM and PM.
+# dateutil reads these too, but takes 7 s for a long track, and misreads GMT+2 and Korean AM and PM.
 _CLOCK = re.compile(
     rf"(?:(?P<early>{_AM}|{_PM})\s*)?(?<![\d:])(?P<hour>\d\d?):(?P<minute>\d\d)"
     rf"(?::(?P<second>\d\d?)(?:[.,:](?P<fraction>\d+))?)?(?![\d:]|[.,]\d)(?:\s*(?P<late>{_AM}|{_PM})(?![a-z]))?"

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 SIDES = ("left", "right")
 _LUMINANCES = ("marking_luminance", "plate_luminance")
+_LOST_POINT = "A spreadsheet may have dropped its decimal point; use the original file"
 _TITLES: Titles = {**TIME_TITLES, **RL_TITLES, **{name: [name] for name in ("status", "side", *_LUMINANCES)}}
 
 
@@ -83,7 +84,12 @@ def _measurements(table: Table, rows: Values, criteria: Criteria, notes: list[st
         raise table.error(
             row,
             f"the ratio is {table.text('ratio')[row]!r}, which contradicts its luminances, {marking[row]:g} over "
-            f"{plate[row]:g}. A spreadsheet may have dropped its decimal point; use the original file",
+            f"{plate[row]:g}. {_LOST_POINT}",
+        )
+    if minimum and (wrong := np.flatnonzero(ratios > 100 * max(minimum, 1))).size:
+        raise table.error(
+            wrong[0],
+            f"the ratio is {table.text('ratio')[wrong[0]]!r}, over a hundred times the minimum. {_LOST_POINT}",
         )
     return ratios, np.where(np.isnan(ratios), np.nan, rls)
 

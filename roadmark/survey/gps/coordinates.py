@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roadmark.io.cells import MISSING, CellError, Titles, title_words
-from roadmark.io.numbers import parse_numbers
+from roadmark.io.numbers import TO_ASCII, parse_numbers
 from roadmark.io.tables import Table
 from roadmark.survey.gps.fixes import Values
 
@@ -139,7 +139,7 @@ def _angles(cells: Sequence[str], axis: _Axis) -> tuple[Values, Values]:
 
 def _angle(cell: str, index: int, axis: _Axis) -> tuple[float, str]:
     """Signed degrees, and the word for the hemisphere."""
-    if not (match := _ANGLE.fullmatch(cell.lower().replace("\N{MINUS SIGN}", "-").lstrip("'"))):
+    if not (match := _ANGLE.fullmatch(cell.lower().translate(TO_ASCII).lstrip("'"))):
         raise CellError(index, f"which is not a {axis.name} in degrees")
     before, sign, *parts, after = match.groups("0")
     degrees, minutes, seconds = (float(part.replace(",", ".")) for part in parts)

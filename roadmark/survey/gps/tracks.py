@@ -49,9 +49,10 @@ def _usable(points: Log, path: Path) -> Log:
             f"{timed.sum()} of its {sound.sum()} points have a time, and without times a recording cannot be placed "
             "on it. Export the logged track, not a planned route"
         )
-    for count, cause in ((poor, "that say they are poor"), (sound.sum() - timed.sum(), "without a time")):
-        if count:
-            log.warning("%s: left out %d of %d points %s", path, count, placed.sum(), cause)
+    left_out = {"without a place": ~placed, "that say they are poor": placed & ~sound, "without a time": sound & ~timed}
+    for cause, which in left_out.items():
+        if which.any():
+            log.warning("%s: left out %d of %d points %s", path, which.sum(), len(which), cause)
     usable = points.only(timed)
     _refuse_rounded(usable)
     return replace(usable, dropped_times=points.times[placed & points.poor])

@@ -31,6 +31,11 @@ def test_a_ratio_that_contradicts_its_luminances_is_refused(tmp_path):
         read(tmp_path, header, sound, "3209.67;1523.4;210.691")
 
 
+def test_a_ratio_that_lost_its_point_is_refused_without_luminances_too(tmp_path):
+    with pytest.raises(RoadmarkError, match=r"line 3: the ratio is '210.691', over a hundred times the minimum"):
+        read(tmp_path, "ratio;side", "0.991556;L", "210.691;L", min_ratio=1.5)
+
+
 def test_of_two_columns_of_rl_the_user_picks_one_if_it_matters(tmp_path):
     with pytest.raises(RoadmarkError, match=r"'RL \(dry\)' and 'RL \(wet\)'. Which is meant"):
         read(tmp_path, "ratio,RL (dry),RL (wet)", "2,300,50", min_rl=100)

@@ -187,6 +187,11 @@ def test_metres_that_an_app_writes_as_hdop_drop_no_sound_fix(tmp_path):
     assert (read(tmp_path, "a.gpx", gpx(*points)).times - T0).tolist() == [0, 1, 2, 3, 4]
 
 
+def test_a_row_without_a_place_is_counted(tmp_path, caplog):
+    assert len(read(tmp_path, "a.csv", twice("time,lat,lon", TIME + ",1,2", "2024-05-17T09:30:00.5Z,,")).times) == 2
+    assert "left out 1 of 3 points without a place" in caplog.text
+
+
 def test_a_log_that_is_mediocre_throughout_is_kept(tmp_path):
     assert len(read(tmp_path, "a.csv", twice("time,lat,lon,accuracy,hdop,fix", TIME + ",1,2,30,9,0")).times) == 2
 
