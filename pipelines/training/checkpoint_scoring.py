@@ -11,9 +11,9 @@ from roadmark.engine.loop import Plan, TensorBoardLog
 from roadmark.io.files import PathLike, local_path
 from roadmark.pipelines.config.loading import load_config, parse_config
 from roadmark.pipelines.data.dataset_or_records import DataSource, apply_data_options
-from roadmark.pipelines.data.train_val_records import checked_for_model
+from roadmark.pipelines.data.train_val_records import EarlierImages, checked_for_model
 from roadmark.pipelines.models.builder import graphs_of, needs_outlines
-from roadmark.pipelines.training.checkpoints import LAST
+from roadmark.pipelines.training.checkpoints import LAST, Checkpoint
 from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.training.validation import Validation, validate
 from roadmark.runtime.graphs import GraphRuntime
@@ -50,9 +50,8 @@ def evaluate_checkpoints(
                 pipeline.train_input_reader.CopyFrom(trained_with.train_input_reader)
                 if not (paths := pipeline.eval_input_reader.tf_record_input_reader.input_path):
                     paths[:] = trained_with.eval_input_reader.tf_record_input_reader.input_path
-            earlier = stored.recipe.images if stored.recipe else {}
             with DataSource(pipeline, data, renames).for_model(stored.info) as source:
-                if not (images := source.read_validation(needs_outlines(pipeline.model), earlier)):
+                if not (images := source.read_validation(needs_outlines(pipeline.model), _images_of(stored))):
                     raise RoadmarkError(f"{records or config}: there is no validation data")
                 scores = validate(
                     GraphRuntime.live(graphs_of(model, stored.info)),
@@ -72,6 +71,12 @@ def evaluate_checkpoints(
                 raise RoadmarkError(f"{folder}: holds no checkpoint")
             return result
         time.sleep(1)
+
+
+def _images_of(checkpoint: Checkpoint) -> EarlierImages:
+    if checkpoint.recipe:
+        return checkpoint.recipe.images
+    return {} if checkpoint.optimizer_state else None  # a run of 0.1.0, or else an export
 
 
 def _latest(folder: Path) -> tuple[Path, int] | None:
