@@ -1,6 +1,7 @@
 """Writes a survey's tables, maps and report."""
 
 import base64
+import csv
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.outputs import OutputFolder
 from roadmark.io.tables import csv_bytes
+from roadmark.io.text import read_text
 from roadmark.reports.gis_formats import RESULT_COLOURS, geojson, kml
 from roadmark.reports.pages import render_page
 from roadmark.reports.survey_tables import Table, survey_tables
@@ -21,9 +23,8 @@ _MAX_EMBEDDED_BYTES = 30_000_000  # of pictures. The report links to the rest, s
 def write_survey(survey: Survey, out: PathLike) -> Path:
     """Writes `segments`, `repaint` and `markings` as CSV, GeoJSON and KML, and the report, whose path it returns."""
     tables = survey_tables(survey)
-    # An input that was forgotten this time must not cost the earlier results, any more than one that failed.
-    lacking = [*survey.problems, *(f"no {kind}" for kind, names in survey.sources.items() if not names)]
-    with OutputFolder(local_path(out), "survey").replacing([REPORT, KML], lacking) as output:
+    output = OutputFolder(local_path(out), "survey")
+    with output.replacing([REPORT, KML], [*survey.problems, *_forgotten_inputs(survey, output)]):
         for name, table in tables.items():
             output.write(
                 f"{name}.csv", csv_bytes([table.columns, *(each.properties.values() for each in table.features)])
@@ -34,6 +35,18 @@ def write_survey(survey: Survey, out: PathLike) -> Path:
         output.write(KML, kml(tables))
         output.write(REPORT, _report(survey, tables))
     return output.folder / REPORT
+
+
+def _forgotten_inputs(survey: Survey, output: OutputFolder) -> list[str]:
+    """Those that the earlier results came from. Leaving one out must not cost them, any more than its failure does."""
+    earlier, forgotten = output.earlier_results(), []
+    if not survey.sources["video"] and any(name.startswith("pictures/") for name in earlier):
+        forgotten.append("video")
+    if not survey.sources["readings"] and "segments.csv" in earlier:
+        segments = csv.DictReader(read_text(output.folder / "segments.csv").splitlines())
+        if any(segment["n"] != "0" for segment in segments):
+            forgotten.append("readings")
+    return forgotten
 
 
 def survey_summary(survey: Survey) -> str:

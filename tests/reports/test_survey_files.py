@@ -112,3 +112,9 @@ def test_a_survey_without_its_readings_sets_the_earlier_results_aside(tmp_path):
         write_survey(survey_drive(track, out, **options), out)
     (aside,) = out.glob(".earlier-results-*")
     assert [row["length_m"] for row in read_csv(aside / "repaint.csv")] == ["300.0"]
+
+
+def test_a_survey_without_its_video_sets_the_earlier_inventory_aside(written, tmp_path):
+    out = shutil.copytree(written, tmp_path / "out")
+    write_survey(survey_drive(written.parent / "<b>.gpx", out, readings=written.parent / "r.csv"), out)
+    assert [len(read_csv(folder / "markings.csv")) for folder in (out, out / ".earlier-results-1")] == [0, 2]

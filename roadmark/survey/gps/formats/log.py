@@ -43,7 +43,7 @@ def is_inaccurate(metres: Values) -> Values:
 
 
 def is_diluted(hdops: Values) -> Values:
-    """OsmAnd and Torque write metres as HDOP. A true one is seldom as much as 3 throughout."""
+    """OsmAnd and Locus write metres as HDOP. A true one is seldom as much as 3 throughout."""
     return hdops > _HDOP[1] if _usual(hdops) >= 3 else _stands_out(hdops, _HDOP)
 
 
