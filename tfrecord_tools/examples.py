@@ -130,6 +130,8 @@ class Example:
         if (text := self._text("roadmark/origin")) is None:
             return None
         document = json.loads(text)
+        if not (isinstance(document, dict) and {"view", "frame"} <= document.keys()):
+            raise ValueError("its roadmark/origin lacks a view or a frame")
         thumbnail = next(iter(self._values("roadmark/origin_thumbnail")), b"")
         return Origin(Camera.from_json(document["view"]), labelme.parse(document["frame"]), thumbnail)
 
