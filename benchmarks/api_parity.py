@@ -14,7 +14,7 @@ import roadmark
 from roadmark.core.polygons import area as area_of
 from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.config.loading import config_text, load_config
-from roadmark.pipelines.training.restoring import restore_model
+from roadmark.pipelines.training.weight_loading import restore_model
 from roadmark.simulation.dataset import render_dataset
 from roadmark.simulation.road_scene import render_scene
 

@@ -30,8 +30,8 @@ from roadmark.pipelines.models.builder import graphs_of
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.training.checkpoints import Checkpoint
-from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.training.validation import network_input, predict_records
+from roadmark.pipelines.training.weight_loading import find_checkpoint, restore_model
 from roadmark.runtime.conversion import convert_to_litert, write_saved_model
 from roadmark.runtime.interface import Outputs, Runtime
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, encode_label_map

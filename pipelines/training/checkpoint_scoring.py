@@ -14,8 +14,8 @@ from roadmark.pipelines.data.dataset_or_records import DataSource, apply_data_op
 from roadmark.pipelines.data.train_val_records import EarlierImages, checked_for_model
 from roadmark.pipelines.models.builder import graphs_of, needs_outlines
 from roadmark.pipelines.training.checkpoints import LAST, Checkpoint
-from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.training.validation import Validation, validate
+from roadmark.pipelines.training.weight_loading import find_checkpoint, restore_model
 from roadmark.runtime.graphs import GraphRuntime
 
 log = logging.getLogger(__name__)

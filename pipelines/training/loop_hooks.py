@@ -22,8 +22,8 @@ from roadmark.pipelines.models.builder import build_model, graphs_of
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.training.optimizers import build_update_rule
-from roadmark.pipelines.training.restoring import load_starting_weights
 from roadmark.pipelines.training.validation import Validation, validate
+from roadmark.pipelines.training.weight_loading import load_starting_weights
 from roadmark.runtime.graphs import GraphRuntime
 
 log = logging.getLogger(__name__)

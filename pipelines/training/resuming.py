@@ -18,7 +18,7 @@ from roadmark.pipelines.data.dataset_or_records import DataSource
 from roadmark.pipelines.data.train_val_records import TrainingData
 from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
-from roadmark.pipelines.training.restoring import find_checkpoint
+from roadmark.pipelines.training.weight_loading import find_checkpoint
 from roadmark.tfrecord_tools.reading import Record
 
 OTHER_VIEW = f"was trained in another view than this run asks for. {START_AFRESH}"

@@ -21,7 +21,6 @@ from roadmark.pipelines.training.checkpoint_scoring import evaluate_checkpoints
 from roadmark.pipelines.training.checkpoints import LAST, Checkpoint
 from roadmark.pipelines.training.loop_hooks import TrainingRun
 from roadmark.pipelines.training.optimizers import build_schedule
-from roadmark.pipelines.training.restoring import find_checkpoint
 from roadmark.pipelines.training.resuming import (
     OTHER_VIEW,
     recipe_of,
@@ -30,6 +29,7 @@ from roadmark.pipelines.training.resuming import (
     start_of,
     stored_recipe,
 )
+from roadmark.pipelines.training.weight_loading import find_checkpoint
 
 log = logging.getLogger(__name__)
 

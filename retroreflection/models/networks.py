@@ -12,7 +12,7 @@ from roadmark.retroreflection.models.metadata import GATE, LINE_NET, UNET, Model
 
 
 @dataclass(frozen=True)
-class Stage:
+class NetworkSpec:
     name: str
     build: Callable[[], keras.Model]
     targets: Callable[[Example], Arrays]
@@ -20,13 +20,17 @@ class Stage:
     outputs: Callable[[Tensors], Tensors]  # as exported
 
 
-def stages_of(info: ModelInfo) -> list[Stage]:
+def networks_of(info: ModelInfo) -> list[NetworkSpec]:
     """In the order of its signatures."""
     if info.backbone == LINE_NET:
         build = partial(line_net.build_line_net, info.frame_size)
-        return [Stage(LINE_NET, build, line_net.line_net_targets, line_net.line_net_losses, line_net.line_net_outputs)]
+        return [
+            NetworkSpec(LINE_NET, build, line_net.line_net_targets, line_net.line_net_losses, line_net.line_net_outputs)
+        ]
     gate, unet = partial(paper.build_gate, info.backbone, info.gate_size), partial(paper.build_unet, info.crop_size)
     return [
-        Stage(GATE, gate, partial(paper.gate_targets, size=info.gate_size), paper.gate_losses, paper.gate_outputs),
-        Stage(UNET, unet, paper.unet_targets, paper.unet_losses, paper.unet_outputs),
+        NetworkSpec(
+            GATE, gate, partial(paper.gate_targets, size=info.gate_size), paper.gate_losses, paper.gate_outputs
+        ),
+        NetworkSpec(UNET, unet, paper.unet_targets, paper.unet_losses, paper.unet_outputs),
     ]

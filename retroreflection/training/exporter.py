@@ -9,7 +9,7 @@ from roadmark.io.outputs import OutputFolder
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays, Together, assign, encode_arrays, halved
 from roadmark.retroreflection.models.metadata import METADATA, SAVED_MODEL, WEIGHTS, ModelInfo
-from roadmark.retroreflection.models.networks import Stage, stages_of
+from roadmark.retroreflection.models.networks import NetworkSpec, networks_of
 from roadmark.runtime.conversion import convert_to_litert, write_saved_model
 from roadmark.runtime.graphs import Graph
 
@@ -27,18 +27,18 @@ def export_model(folder: Path, info: ModelInfo, weights: Arrays) -> None:
     weights = halved(weights)
     with OutputFolder(folder, _COMMAND).replacing(_files(info)) as output:
         networks, graphs = [], []
-        for stage, signature in zip(stages_of(info), info.signatures, strict=True):
-            networks.append(network := stage.build())
+        for spec, signature in zip(networks_of(info), info.signatures, strict=True):
+            networks.append(network := spec.build())
             assign(network.weights, weights)
-            graphs.append(graph := Graph(signature, partial(_predict, stage, network)))
+            graphs.append(graph := Graph(signature, partial(_predict, spec, network)))
             output.write(signature.litert_name, convert_to_litert(network, graph, halve_weights=True))
         write_saved_model(Together(networks), graphs, output.staged_path(SAVED_MODEL))
         output.write(WEIGHTS, encode_arrays(weights, info.to_json()))
         output.write(METADATA, json_bytes(info.to_json(), indent=1))
 
 
-def _predict(stage: Stage, network: keras.Model, contrast: tf.Tensor) -> Tensors:
-    return stage.outputs(network(contrast, training=False))
+def _predict(spec: NetworkSpec, network: keras.Model, contrast: tf.Tensor) -> Tensors:
+    return spec.outputs(network(contrast, training=False))
 
 
 def _files(info: ModelInfo) -> list[str]:

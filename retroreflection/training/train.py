@@ -24,11 +24,11 @@ from roadmark.nets.tensorflow import keras, tf
 from roadmark.nets.weights import Arrays, assign, name_of, read_arrays
 from roadmark.retroreflection.io.labels import LabelledFrame, load_labels
 from roadmark.retroreflection.models.metadata import GATE, LINE_NET, PRETRAINED, UNET, WEIGHTS, ModelInfo, find_model
-from roadmark.retroreflection.models.networks import Stage, stages_of
+from roadmark.retroreflection.models.networks import NetworkSpec, networks_of
 from roadmark.retroreflection.scene import Status
 from roadmark.retroreflection.simulation.textures import load_textures
+from roadmark.retroreflection.training.batches_and_schedules import TrainingSetup, pretraining_setups, setups_for
 from roadmark.retroreflection.training.exporter import export_model, refuse_users_files
-from roadmark.retroreflection.training.lessons import Lessons, lessons_from, pretraining_lessons
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def train_estimator(
     recipe = Recipe(_start_named(start), images={"training": checksums})
     if minutes is None and steps is None and preset != "paper":
         minutes = _DEFAULT_MINUTES
-    return _train(local_path(model_dir), info, lessons_from(frames, info), recipe, minutes, steps)
+    return _train(local_path(model_dir), info, setups_for(frames, info), recipe, minutes, steps)
 
 
 def pretrain_estimator(
@@ -84,9 +84,9 @@ def pretrain_estimator(
 ) -> Path:
     """Trains the default model on simulated frames alone, each from a new rig. The shipped weights come from this."""
     info = replace(ModelInfo.new(LINE_NET, "quick"), training={"frames": 0, "labels": None})
-    lessons = pretraining_lessons(info, load_textures(textures))
+    setups = pretraining_setups(info, load_textures(textures))
     recipe = Recipe(_start_named(fine_tune_checkpoint), {"--textures": str(textures)} if textures else {})
-    return _train(local_path(model_dir), info, lessons, recipe, minutes, None)
+    return _train(local_path(model_dir), info, setups, recipe, minutes, None)
 
 
 def _start_named(name: PathLike) -> Start:
@@ -112,41 +112,41 @@ def _checked_checksums(frames: list[LabelledFrame]) -> Checksums:
 def _train(
     folder: Path,
     info: ModelInfo,
-    lessons: Mapping[str, Lessons],
+    setups: Mapping[str, TrainingSetup],
     recipe: Recipe,
     minutes: float | None,
     steps: int | None,
 ) -> Path:
     refuse_users_files(folder, info)
-    if others := [path for path in folder.glob(f"{_CHECKPOINTS}/*.safetensors") if path.stem not in lessons]:
+    if others := [path for path in folder.glob(f"{_CHECKPOINTS}/*.safetensors") if path.stem not in setups]:
         raise RoadmarkError(f"{others[0]}: is of another model. Choose another --model_dir")
-    stages, weights, positions = stages_of(info), Arrays(), {}
+    specs, weights, positions = networks_of(info), Arrays(), {}
     with exclusive_use(folder):
-        for stage in stages:
-            lesson, path = lessons[stage.name], folder / _CHECKPOINTS / f"{stage.name}.safetensors"
-            length = steps or lesson.steps
-            plan = Plan(length, lesson.schedule(length), minutes and minutes / len(stages), validations=1)
-            last = _resumable_checkpoint(path, stage, info, recipe)
+        for spec in specs:
+            setup, path = setups[spec.name], folder / _CHECKPOINTS / f"{spec.name}.safetensors"
+            length = steps or setup.steps
+            plan = Plan(length, setup.schedule(length), minutes and minutes / len(specs), validations=1)
+            last = _resumable_checkpoint(path, spec, info, recipe)
             earlier = (last and last.recipe) or recipe
             if last and plan.share_done(last.position) == 1:
                 recipe.report_finished(earlier, path, last.position, "--steps")
             else:
-                run = _StageRun(path, info, stage, lesson, recipe.going_on_from(earlier, folder), last)
-                log.info("Training %s from step %d", stage.name, run.position.step)
-                run_training(run.train_step, run, plan, run.position, folder / "tensorboard" / stage.name)
+                run = _NetworkRun(path, info, spec, setup, recipe.going_on_from(earlier, folder), last)
+                log.info("Training %s from step %d", spec.name, run.position.step)
+                run_training(run.train_step, run, plan, run.position, folder / "tensorboard" / spec.name)
                 last = Checkpoint.read(path)
             weights |= last.weights
-            positions[stage.name] = last.progress
+            positions[spec.name] = last.progress
     export_model(folder, replace(info, training=info.training | positions), weights)
     return folder
 
 
-def _resumable_checkpoint(path: Path, stage: Stage, info: ModelInfo, recipe: Recipe) -> Checkpoint | None:
+def _resumable_checkpoint(path: Path, spec: NetworkSpec, info: ModelInfo, recipe: Recipe) -> Checkpoint | None:
     if not path.exists():
         return None
     last = Checkpoint.read(path)
     # The U-Net is the same beside every gate, so its checkpoint may be copied to another gate's folder.
-    if last.info.preset != info.preset or (stage.name == GATE and last.info.backbone != info.backbone):
+    if last.info.preset != info.preset or (spec.name == GATE and last.info.backbone != info.backbone):
         raise RoadmarkError(
             f"{path}: is of another model ({last.info.backbone}, {last.info.preset} preset). Choose another --model_dir"
         )
@@ -154,30 +154,30 @@ def _resumable_checkpoint(path: Path, stage: Stage, info: ModelInfo, recipe: Rec
         changes = "; ".join(recipe.changes_since(last.recipe) if last.recipe else [])
         counts = f"{last.info.training.get('frames')} frames then, {info.training['frames']} now"
         raise RoadmarkError(f"{path}: was trained on other frames or labels ({changes or counts}). {START_AFRESH}")
-    if last.recipe and stage.name != UNET and Path(recipe.start.name).resolve() != path.parents[1].resolve():
+    if last.recipe and spec.name != UNET and Path(recipe.start.name).resolve() != path.parents[1].resolve():
         recipe.start.require_same(last.recipe.start, path.parents[1])
     return last
 
 
 @dataclass
-class _StageRun:
+class _NetworkRun:
     """One network's side of the training loop."""
 
     checkpoint: Path
     info: ModelInfo
-    stage: Stage
-    lessons: Lessons
+    spec: NetworkSpec
+    setup: TrainingSetup
     recipe: Recipe
     last: Checkpoint | None
 
     def __post_init__(self) -> None:
         keras.utils.set_random_seed(0)
         with precision(bfloat16_is_faster()):
-            network = self.stage.build()
+            network = self.spec.build()
         self.train_step = TrainStep(
             network,
-            lambda batch: self.stage.losses(network(batch["contrast"], training=True), batch),
-            UpdateRule(keras.optimizers.legacy.Adam(), self.lessons.clip_norm, self.lessons.weight_decay),
+            lambda batch: self.spec.losses(network(batch["contrast"], training=True), batch),
+            UpdateRule(keras.optimizers.legacy.Adam(), self.setup.clip_norm, self.setup.weight_decay),
             {name: tf.TensorSpec(array.shape) for name, array in self.batch(0).items()},
         )
         self.position = self.last.position if self.last else Position()
@@ -188,8 +188,8 @@ class _StageRun:
             self._load_starting_weights(network)
 
     def batch(self, step: int) -> Arrays:
-        examples = self.lessons.draw(step, np.random.default_rng(step))
-        targets = [self.stage.targets(example) for example in examples]
+        examples = self.setup.draw(step, np.random.default_rng(step))
+        targets = [self.spec.targets(example) for example in examples]
         return {name: np.stack([target[name] for target in targets], dtype=np.float32) for name in targets[0]}
 
     def validate(self, position: Position) -> dict[str, float]:
@@ -205,9 +205,9 @@ class _StageRun:
         if start != "imagenet" and not local_path(start).is_file():
             with naming(path := find_model(start)[0] / WEIGHTS):
                 assign(network.weights, read_arrays(path)[0])
-        elif self.stage.name == LINE_NET:
+        elif self.spec.name == LINE_NET:
             raise RoadmarkError(f"{start}: line_net starts from a model folder, `pretrained` or `none`")
-        elif self.stage.name == GATE:
+        elif self.spec.name == GATE:
             if start == "imagenet" and not (repository := CLASSIFIERS[self.info.backbone]):
                 log.warning("timm has no ImageNet weights for %s, so it starts from random ones", self.info.backbone)
                 return

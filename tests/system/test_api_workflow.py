@@ -17,7 +17,7 @@ from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import values_of
 from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.models.builder import build_model, describe_model
-from roadmark.pipelines.training.restoring import load_starting_weights
+from roadmark.pipelines.training.weight_loading import load_starting_weights
 from roadmark.simulation.dataset import render_dataset
 
 SQUARE = ((0.25, 0.63), (0.75, 0.63), (1.5, 0.95), (-0.5, 0.95))

@@ -21,8 +21,8 @@ from roadmark.retroreflection.measurement import measure
 from roadmark.retroreflection.models.metadata import PAPER_BACKBONES, ModelInfo, log_contrast
 from roadmark.retroreflection.models.paper import build_gate
 from roadmark.retroreflection.scene import UNUSABLE_KINDS, Status
-from roadmark.retroreflection.training.examples import LabelledExamples
-from roadmark.retroreflection.training.lessons import lessons_from
+from roadmark.retroreflection.training.augmentation import LabelledExamples
+from roadmark.retroreflection.training.batches_and_schedules import setups_for
 
 
 @pytest.fixture(scope="module")
@@ -188,10 +188,10 @@ def test_scores_have_known_answers():
 
 
 def test_the_papers_preset_has_its_schedule_and_no_augmentation(usable):
-    lessons = lessons_from(usable, ModelInfo.new("resnet18", "paper"))["gate"]
-    assert lessons.steps == 50 * 3
-    assert [lessons.schedule(50)(epoch) for epoch in (0, 9, 11, 49)] == pytest.approx([1e-3, 1e-3, 8e-4, 4.096e-4])
-    example = lessons.draw(0, np.random.default_rng(0))[0]
+    setup = setups_for(usable, ModelInfo.new("resnet18", "paper"))["gate"]
+    assert setup.steps == 50 * 3
+    assert [setup.schedule(50)(epoch) for epoch in (0, 9, 11, 49)] == pytest.approx([1e-3, 1e-3, 8e-4, 4.096e-4])
+    example = setup.draw(0, np.random.default_rng(0))[0]
     assert any(np.array_equal(example.view.luminance, read_luminance(frame.path)) for frame in usable)
 
 

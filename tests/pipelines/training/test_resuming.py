@@ -9,7 +9,7 @@ from helpers import read_json, visible_files, write_json
 import roadmark
 from roadmark import RoadmarkError
 from roadmark.pipelines.training.checkpoints import Checkpoint
-from roadmark.pipelines.training.restoring import find_checkpoint
+from roadmark.pipelines.training.weight_loading import find_checkpoint
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ from roadmark.engine.step import TrainStep
 from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.data.dataset_or_records import DataSource
 from roadmark.pipelines.training.checkpoints import Checkpoint
-from roadmark.pipelines.training.restoring import find_checkpoint
+from roadmark.pipelines.training.weight_loading import find_checkpoint
 
 AVERAGED = "train_config { optimizer { moving_average_decay: 0.5 } } eval_config { use_moving_averages: true }"
 

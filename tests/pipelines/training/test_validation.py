@@ -9,8 +9,8 @@ import roadmark
 from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.data.dataset_or_records import DataSource
 from roadmark.pipelines.models.builder import graphs_of
-from roadmark.pipelines.training.restoring import find_checkpoint, restore_model
 from roadmark.pipelines.training.validation import predict_records
+from roadmark.pipelines.training.weight_loading import find_checkpoint, restore_model
 from roadmark.runtime.graphs import GraphRuntime
 from roadmark.simulation.road_scene import render_scene
 

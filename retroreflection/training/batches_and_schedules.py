@@ -12,14 +12,14 @@ from roadmark.retroreflection.io.labels import LabelledFrame
 from roadmark.retroreflection.models.example import Example
 from roadmark.retroreflection.models.metadata import GATE, LINE_NET, UNET, ModelInfo
 from roadmark.retroreflection.simulation.textures import Textures, generated_textures
-from roadmark.retroreflection.training.examples import LabelledExamples, SimulatedExamples
+from roadmark.retroreflection.training.augmentation import LabelledExamples, SimulatedExamples
 
 _PAPER_EPOCHS, _PAPER_BATCH = 50, 8  # the paper does not state its batch size
 _UNTIMED_STEPS = 1_000_000  # more than any time limit allows, so that the time sets the schedule
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSetup:
     draw: Callable[[int, Generator], list[Example]]  # the batch for a step
     schedule: Callable[[int], Schedule]  # for a run of so many steps
     steps: int = _UNTIMED_STEPS
@@ -27,15 +27,17 @@ class Lessons:
     clip_norm: float = 5.0
 
 
-def pretraining_lessons(info: ModelInfo, textures: Textures) -> dict[str, Lessons]:
+def pretraining_setups(info: ModelInfo, textures: Textures) -> dict[str, TrainingSetup]:
     simulated = SimulatedExamples(info.frame_size, textures)
-    return {LINE_NET: Lessons(lambda step, rng: [simulated.draw(5 * step, rng) for _ in range(16)], _cosine(0.003))}
+    return {
+        LINE_NET: TrainingSetup(lambda step, rng: [simulated.draw(5 * step, rng) for _ in range(16)], _cosine(0.003))
+    }
 
 
-def lessons_from(frames: Sequence[LabelledFrame], info: ModelInfo) -> dict[str, Lessons]:
+def setups_for(frames: Sequence[LabelledFrame], info: ModelInfo) -> dict[str, TrainingSetup]:
     labelled = LabelledExamples(frames, info.frame_size)
     if info.preset == "paper":
-        return {GATE: _paper_lessons(labelled, frames), UNET: _paper_lessons(labelled, labelled.usable)}
+        return {GATE: _paper_setup(labelled, frames), UNET: _paper_setup(labelled, labelled.usable)}
 
     def mixture(usable: int, unusable: int, spoiled: int, rng: Generator) -> list[Example]:
         sources = [labelled.varied_usable] * usable + [labelled.varied_unusable] * unusable
@@ -43,8 +45,10 @@ def lessons_from(frames: Sequence[LabelledFrame], info: ModelInfo) -> dict[str, 
 
     if info.backbone != LINE_NET:
         return {
-            GATE: Lessons(lambda _, rng: mixture(4, 2, 2, rng), _cosine(1e-4 if info.backbone == "vgg16" else 7e-4)),
-            UNET: Lessons(lambda _, rng: mixture(2, 0, 0, rng), _cosine(0.003)),
+            GATE: TrainingSetup(
+                lambda _, rng: mixture(4, 2, 2, rng), _cosine(1e-4 if info.backbone == "vgg16" else 7e-4)
+            ),
+            UNET: TrainingSetup(lambda _, rng: mixture(2, 0, 0, rng), _cosine(0.003)),
         }
     simulated = SimulatedExamples(info.frame_size, generated_textures())
 
@@ -52,10 +56,10 @@ def lessons_from(frames: Sequence[LabelledFrame], info: ModelInfo) -> dict[str, 
         """Simulated frames keep alive what the few labelled ones do not show."""
         return mixture(5, 2, 3, rng) + [simulated.draw(step, rng) for _ in range(2)]
 
-    return {LINE_NET: Lessons(rehearsing, _cosine(0.001))}
+    return {LINE_NET: TrainingSetup(rehearsing, _cosine(0.001))}
 
 
-def _paper_lessons(labelled: LabelledExamples, frames: Sequence[LabelledFrame]) -> Lessons:
+def _paper_setup(labelled: LabelledExamples, frames: Sequence[LabelledFrame]) -> TrainingSetup:
     """Adam at 0.001, times 0.8 every ten epochs, with no augmentation."""
     steps_per_epoch = math.ceil(len(frames) / _PAPER_BATCH)
 
@@ -68,7 +72,7 @@ def _paper_lessons(labelled: LabelledExamples, frames: Sequence[LabelledFrame]) 
     def schedule(steps: int) -> Schedule:
         return exponential_decay(0.001, 0.8, 10 * steps / _PAPER_EPOCHS)
 
-    return Lessons(draw, schedule, _PAPER_EPOCHS * steps_per_epoch, 0, 0)
+    return TrainingSetup(draw, schedule, _PAPER_EPOCHS * steps_per_epoch, 0, 0)
 
 
 def _cosine(peak: float) -> Callable[[int], Schedule]:
