@@ -11,6 +11,10 @@ from roadmark.nets.weights import Arrays
 log = logging.getLogger(__name__)
 
 _FILE = "model.safetensors"
+NONE_PUBLISHED = (
+    "no ImageNet weights can be downloaded for this feature extractor. Pass a TF-Slim or Object Detection "
+    "API checkpoint as --fine_tune_checkpoint, or none to train from scratch"
+)
 NORM_PARTS = {
     "weight": "gamma",
     "bias": "beta",

@@ -89,11 +89,18 @@ class Layers:
         return self.styled(replace(self.style, activation=None, norm=self.style.norm if normed else None))
 
     def conv(
-        self, x: tf.Tensor, name: str, channels: int, kernel: int = 1, stride: int = 1, rate: int = 1, **options: Any
+        self,
+        x: tf.Tensor,
+        name: str,
+        channels: int,
+        kernel: int = 1,
+        stride: int = 1,
+        rate: int = 1,
+        padding: str = "SAME",
+        bias: float = 0.0,
     ) -> tf.Tensor:
-        """`options` are `padding`, and the `bias` to start from."""
+        """`bias` is the value that the biases start from."""
         weights = self._kernel(f"{name}/weights", [kernel, kernel, x.shape[-1], channels])
-        padding = options.get("padding", "SAME")
         # Over one pixel a stride changes nothing, but oneDNN's bfloat16 gradient reads beyond the input with it.
         strides = [1 if length == 1 else stride for length in x.shape[1:3]]
 
@@ -102,7 +109,7 @@ class Layers:
                 return tf.nn.atrous_conv2d(x, weights, rate, padding)
             return tf.nn.conv2d(x, weights, strides, padding, dilations=rate)
 
-        return self._finish(name, convolve, weights, x.dtype, options.get("bias", 0.0))
+        return self._finish(name, convolve, weights, x.dtype, bias)
 
     def separable_conv(
         self, x: tf.Tensor, name: str, channels: int, kernel: int, stride: int, multiplier: int

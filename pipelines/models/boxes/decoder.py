@@ -56,9 +56,8 @@ class BoxDecoder(Decoder):
             corners = detections["detection_boxes"][index].reshape(2, 2)[:, ::-1].astype(np.float64) * size
             polygon = box_around(corners)
             if masks is not None and (pieces := self.masks.pieces_of(masks[index])):
-                polygon = corners[0] + (max(pieces, key=area) if outlines else _hull(pieces)) * (
-                    corners[1] - corners[0]
-                )
+                within_box = max(pieces, key=area) if outlines else _hull(pieces)
+                polygon = corners[0] + within_box * (corners[1] - corners[0])
             class_id = int(detections["detection_classes"][index])
             label = classes[class_id - 1] if 0 < class_id <= len(classes) else str(class_id)
             markings.append(Marking(label, polygon, float(scores[index])))

@@ -29,10 +29,7 @@ class Backbone(ABC):
 
     def imagenet_weights(self, arrays: Arrays | None) -> Arrays:
         """Under TF-Slim's names, from a timm weights file, which is downloaded if none is given."""
-        raise ValueError(
-            "no ImageNet weights can be downloaded for this feature extractor. Pass a TF-Slim or Object Detection "
-            "API checkpoint as --fine_tune_checkpoint, or none to train from scratch"
-        )
+        raise ValueError(imagenet.NONE_PUBLISHED)
 
     def _width(self, channels: int) -> int:
         return max(int(channels * self.depth_multiplier), 16)

@@ -57,9 +57,8 @@ def _choose(image: Pixels, logits: Pixels, owners: Pixels, rng: Generator) -> li
     hardest = _judged(pieces[:_CROPS_PER_IMAGE], cv2.dilate(owners.astype(np.uint16), _AROUND), areas, ignored)
     false += [example for example in hardest if not example[1]]
     chosen = _draw(true, min(2 * len(true), _MOST_TRUE), rng)
-    return (chosen + _CROPS_PER_IMAGE * (false or true or [(_CORNER, IGNORED if ignored.any() else 0)]))[
-        :_CROPS_PER_IMAGE
-    ]
+    fillers = false or true or [(_CORNER, IGNORED if ignored.any() else 0)]
+    return (chosen + _CROPS_PER_IMAGE * fillers)[:_CROPS_PER_IMAGE]
 
 
 def _judged(pieces: list[Piece], owners: Pixels, areas: Pixels, ignored: Pixels) -> Iterator[_Example]:

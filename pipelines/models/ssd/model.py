@@ -1,5 +1,6 @@
 """SSD as the trainer and the exporter see it."""
 
+from roadmark.nets import imagenet
 from roadmark.nets.model_garden import box_ops
 from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.nets.weights import Arrays
@@ -51,10 +52,7 @@ class Ssd(BoxModel):
         return suppress(boxes[:, None], class_scores(outputs["class_logits"][0], settings), settings, min_score)
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
-        raise ValueError(
-            f"no ImageNet weights can be downloaded for {self._extractor.backbone}. Pass a TF-Slim or Object "
-            "Detection API checkpoint as --fine_tune_checkpoint, or none to train from scratch"
-        )
+        raise ValueError(imagenet.NONE_PUBLISHED)
 
     def _depends_on_classes(self, weight_name: str) -> bool:
         return "/ClassPredictor/" in weight_name
