@@ -15,8 +15,8 @@ CONFIG_FILE = "pipeline.config"
 METRIC_SETS = ("coco_detection_metrics", "coco_mask_metrics")
 _WITHOUT_EFFECT, _ONLY_AT_DEFAULT = 800, 900  # field numbers; see pipeline.proto
 _FREE_TO_CHANGE = re.compile(
-    "num_classes|post_processing|area_gap|_nms_|max_proposals|loss|matcher|batch_size|fraction|dropout|"
-    "regularizer|initializer|decay|^train$|^op$|trainable|freeze|bias_init|negative_class_weight"
+    "num_classes|post_processing|area_gap|_nms_|max_proposals|jittered|loss|matcher|batch_size|fraction|"
+    "dropout|regularizer|initializer|decay|^train$|^op$|trainable|freeze|bias_init|negative_class_weight"
 )
 _SHIPPED = Path(__file__).parents[1] / "configs"
 

@@ -46,7 +46,7 @@ def describe_model(config: Model, classes: Taxonomy | Sequence[str], birds_eye: 
     if not _SIDES[0] <= min(size) <= max(size) <= _SIDES[1]:
         raise ValueError(f"{resizer} needs sides from {_SIDES[0]} to {_SIDES[1]}")
     # A bird's-eye image is all road, so a band applies to raw frames only.
-    band = options.band if hasattr(options, "band") and not birds_eye else Band()
+    band = Band() if birds_eye else options.band
     if not 0 <= band.top < band.bottom <= 1:
         raise ValueError("band needs 0 <= top < bottom <= 1")
     view, decoder = View.band(band.top, band.bottom, size), decoder_for(architecture, settings)

@@ -29,7 +29,7 @@ class Decoder(ABC):
     without that setting means, so it never changes: the architecture's builder gives new models other values.
     """
 
-    fits_band_to_frame: ClassVar[bool] = False  # whether to move its band where no camera is described
+    fits_band_to_frame: ClassVar[bool] = False  # even if its band is the whole frame
 
     @abstractmethod
     def signatures(self, class_count: int, size: Size | None) -> list[Signature]:

@@ -23,7 +23,7 @@ class ModelInfo(Metadata):
     taxonomy: Taxonomy
     view: View  # from a raw frame, or from a bird's-eye image, to the network's input
     decoder: Decoder
-    size_range: Size | None = None  # the input keeps the image's proportions within this short and long side
+    size_range: Size | None = None  # the input keeps the band's proportions within this short and long side
     birds_eye: tuple[Camera, ...] = ()  # the views that it was trained in; empty for raw frames
     raw_camera: Camera | None = None  # the camera of its raw training frames, as far as it could be estimated
     threshold: float = 0.5
@@ -42,14 +42,27 @@ class ModelInfo(Metadata):
     def signatures(self) -> list[Signature]:
         return self.decoder.signatures(len(self.taxonomy), None if self.size_range else self.view.size)
 
+    @property
+    def band(self) -> tuple[float, float]:
+        """The top and the bottom of what it sees of an image, as shares of the height."""
+        top, bottom = self.view.footprint[[0, 2], 1].round(6).tolist()
+        return top, bottom
+
+    @property
+    def fits_band_to_frame(self) -> bool:
+        """Whether to move its band where no camera is described."""
+        return self.decoder.fits_band_to_frame or self.band != (0, 1)
+
     def input_view(self, image_size: Size) -> View:
         """From an image like those in the model's records to the network's input."""
         if self.resizes_itself:
             return replace(self.view, size=image_size)
         if self.size_range is None:
             return self.view
-        scale = min(self.size_range[0] / min(image_size), self.size_range[1] / max(image_size))
-        return replace(self.view, size=(round(image_size[0] * scale), round(image_size[1] * scale)))
+        top, bottom = self.band
+        width, height = seen = image_size[0], image_size[1] * (bottom - top)
+        scale = min(self.size_range[0] / min(seen), self.size_range[1] / max(seen))
+        return replace(self.view, size=(round(width * scale), round(height * scale)))
 
     def frame_view(self, frame_size: Size, camera: Camera | None) -> View:
         """From a frame of `camera` to the network's input. Only a model of raw frames can do without one."""

@@ -224,7 +224,7 @@ class PostProcessing(_message.Message):
     def __init__(self, batch_non_max_suppression: _Optional[_Union[PostProcessing.NonMaxSuppression, _Mapping]] = ..., score_converter: _Optional[_Union[PostProcessing.ScoreConverter, str]] = ..., logit_scale: _Optional[float] = ...) -> None: ...
 
 class Ssd(_message.Message):
-    __slots__ = ("num_classes", "image_resizer", "feature_extractor", "box_coder", "matcher", "similarity_calculator", "box_predictor", "anchor_generator", "post_processing", "loss", "normalize_loss_by_num_matches", "normalize_loc_loss_by_codesize", "encode_background_as_zeros", "negative_class_weight", "freeze_batchnorm", "inplace_batchnorm_update", "add_background_class", "explicit_background_class", "use_confidences_as_targets", "implicit_example_weight", "return_raw_detections_during_predict")
+    __slots__ = ("num_classes", "image_resizer", "feature_extractor", "box_coder", "matcher", "similarity_calculator", "box_predictor", "anchor_generator", "post_processing", "loss", "normalize_loss_by_num_matches", "normalize_loc_loss_by_codesize", "encode_background_as_zeros", "negative_class_weight", "freeze_batchnorm", "band", "inplace_batchnorm_update", "add_background_class", "explicit_background_class", "use_confidences_as_targets", "implicit_example_weight", "return_raw_detections_during_predict")
     class BoxCoder(_message.Message):
         __slots__ = ("faster_rcnn_box_coder",)
         class FasterRcnn(_message.Message):
@@ -294,6 +294,7 @@ class Ssd(_message.Message):
     ENCODE_BACKGROUND_AS_ZEROS_FIELD_NUMBER: _ClassVar[int]
     NEGATIVE_CLASS_WEIGHT_FIELD_NUMBER: _ClassVar[int]
     FREEZE_BATCHNORM_FIELD_NUMBER: _ClassVar[int]
+    BAND_FIELD_NUMBER: _ClassVar[int]
     INPLACE_BATCHNORM_UPDATE_FIELD_NUMBER: _ClassVar[int]
     ADD_BACKGROUND_CLASS_FIELD_NUMBER: _ClassVar[int]
     EXPLICIT_BACKGROUND_CLASS_FIELD_NUMBER: _ClassVar[int]
@@ -315,13 +316,14 @@ class Ssd(_message.Message):
     encode_background_as_zeros: bool
     negative_class_weight: float
     freeze_batchnorm: bool
+    band: Band
     inplace_batchnorm_update: bool
     add_background_class: bool
     explicit_background_class: bool
     use_confidences_as_targets: bool
     implicit_example_weight: float
     return_raw_detections_during_predict: bool
-    def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[SsdFeatureExtractor, _Mapping]] = ..., box_coder: _Optional[_Union[Ssd.BoxCoder, _Mapping]] = ..., matcher: _Optional[_Union[Ssd.Matcher, _Mapping]] = ..., similarity_calculator: _Optional[_Union[Ssd.Similarity, _Mapping]] = ..., box_predictor: _Optional[_Union[Ssd.BoxPredictor, _Mapping]] = ..., anchor_generator: _Optional[_Union[Ssd.AnchorGenerator, _Mapping]] = ..., post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., loss: _Optional[_Union[Loss, _Mapping]] = ..., normalize_loss_by_num_matches: bool = ..., normalize_loc_loss_by_codesize: bool = ..., encode_background_as_zeros: bool = ..., negative_class_weight: _Optional[float] = ..., freeze_batchnorm: bool = ..., inplace_batchnorm_update: bool = ..., add_background_class: bool = ..., explicit_background_class: bool = ..., use_confidences_as_targets: bool = ..., implicit_example_weight: _Optional[float] = ..., return_raw_detections_during_predict: bool = ...) -> None: ...
+    def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[SsdFeatureExtractor, _Mapping]] = ..., box_coder: _Optional[_Union[Ssd.BoxCoder, _Mapping]] = ..., matcher: _Optional[_Union[Ssd.Matcher, _Mapping]] = ..., similarity_calculator: _Optional[_Union[Ssd.Similarity, _Mapping]] = ..., box_predictor: _Optional[_Union[Ssd.BoxPredictor, _Mapping]] = ..., anchor_generator: _Optional[_Union[Ssd.AnchorGenerator, _Mapping]] = ..., post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., loss: _Optional[_Union[Loss, _Mapping]] = ..., normalize_loss_by_num_matches: bool = ..., normalize_loc_loss_by_codesize: bool = ..., encode_background_as_zeros: bool = ..., negative_class_weight: _Optional[float] = ..., freeze_batchnorm: bool = ..., band: _Optional[_Union[Band, _Mapping]] = ..., inplace_batchnorm_update: bool = ..., add_background_class: bool = ..., explicit_background_class: bool = ..., use_confidences_as_targets: bool = ..., implicit_example_weight: _Optional[float] = ..., return_raw_detections_during_predict: bool = ...) -> None: ...
 
 class SsdFeatureExtractor(_message.Message):
     __slots__ = ("type", "depth_multiplier", "min_depth", "conv_hyperparams", "override_base_feature_extractor_hyperparams", "num_layers", "pad_to_multiple", "use_explicit_padding", "use_depthwise", "batch_norm_trainable")
@@ -474,7 +476,7 @@ class ClassificationLoss(_message.Message):
     def __init__(self, weighted_sigmoid: _Optional[_Union[ClassificationLoss.Sigmoid, _Mapping]] = ..., weighted_softmax: _Optional[_Union[ClassificationLoss.Softmax, _Mapping]] = ..., weighted_sigmoid_focal: _Optional[_Union[ClassificationLoss.Focal, _Mapping]] = ...) -> None: ...
 
 class FasterRcnn(_message.Message):
-    __slots__ = ("num_classes", "number_of_stages", "image_resizer", "feature_extractor", "first_stage_anchor_generator", "first_stage_atrous_rate", "first_stage_box_predictor_conv_hyperparams", "first_stage_box_predictor_kernel_size", "first_stage_box_predictor_depth", "first_stage_minibatch_size", "first_stage_positive_balance_fraction", "first_stage_nms_score_threshold", "first_stage_nms_iou_threshold", "first_stage_max_proposals", "first_stage_localization_loss_weight", "first_stage_objectness_loss_weight", "initial_crop_size", "maxpool_kernel_size", "maxpool_stride", "second_stage_box_predictor", "second_stage_batch_size", "second_stage_balance_fraction", "second_stage_post_processing", "second_stage_localization_loss_weight", "second_stage_classification_loss_weight", "second_stage_mask_prediction_loss_weight", "clip_anchors_to_image", "inplace_batchnorm_update", "use_matmul_gather_in_matcher", "use_matmul_crop_and_resize", "use_static_balanced_label_sampler", "resize_masks", "use_partitioned_nms_in_first_stage", "use_static_shapes", "use_static_shapes_for_eval", "use_combined_nms_in_first_stage", "return_raw_detections_during_predict", "output_final_box_features")
+    __slots__ = ("num_classes", "number_of_stages", "image_resizer", "feature_extractor", "first_stage_anchor_generator", "first_stage_atrous_rate", "first_stage_box_predictor_conv_hyperparams", "first_stage_box_predictor_kernel_size", "first_stage_box_predictor_depth", "first_stage_minibatch_size", "first_stage_positive_balance_fraction", "first_stage_nms_score_threshold", "first_stage_nms_iou_threshold", "first_stage_max_proposals", "first_stage_localization_loss_weight", "first_stage_objectness_loss_weight", "initial_crop_size", "maxpool_kernel_size", "maxpool_stride", "second_stage_box_predictor", "second_stage_batch_size", "second_stage_balance_fraction", "second_stage_post_processing", "second_stage_localization_loss_weight", "second_stage_classification_loss_weight", "second_stage_mask_prediction_loss_weight", "clip_anchors_to_image", "band", "second_stage_jittered_boxes", "inplace_batchnorm_update", "use_matmul_gather_in_matcher", "use_matmul_crop_and_resize", "use_static_balanced_label_sampler", "resize_masks", "use_partitioned_nms_in_first_stage", "use_static_shapes", "use_static_shapes_for_eval", "use_combined_nms_in_first_stage", "return_raw_detections_during_predict", "output_final_box_features")
     class AnchorGenerator(_message.Message):
         __slots__ = ("grid_anchor_generator",)
         GRID_ANCHOR_GENERATOR_FIELD_NUMBER: _ClassVar[int]
@@ -512,6 +514,8 @@ class FasterRcnn(_message.Message):
     SECOND_STAGE_CLASSIFICATION_LOSS_WEIGHT_FIELD_NUMBER: _ClassVar[int]
     SECOND_STAGE_MASK_PREDICTION_LOSS_WEIGHT_FIELD_NUMBER: _ClassVar[int]
     CLIP_ANCHORS_TO_IMAGE_FIELD_NUMBER: _ClassVar[int]
+    BAND_FIELD_NUMBER: _ClassVar[int]
+    SECOND_STAGE_JITTERED_BOXES_FIELD_NUMBER: _ClassVar[int]
     INPLACE_BATCHNORM_UPDATE_FIELD_NUMBER: _ClassVar[int]
     USE_MATMUL_GATHER_IN_MATCHER_FIELD_NUMBER: _ClassVar[int]
     USE_MATMUL_CROP_AND_RESIZE_FIELD_NUMBER: _ClassVar[int]
@@ -550,6 +554,8 @@ class FasterRcnn(_message.Message):
     second_stage_classification_loss_weight: float
     second_stage_mask_prediction_loss_weight: float
     clip_anchors_to_image: bool
+    band: Band
+    second_stage_jittered_boxes: int
     inplace_batchnorm_update: bool
     use_matmul_gather_in_matcher: bool
     use_matmul_crop_and_resize: bool
@@ -561,7 +567,7 @@ class FasterRcnn(_message.Message):
     use_combined_nms_in_first_stage: bool
     return_raw_detections_during_predict: bool
     output_final_box_features: bool
-    def __init__(self, num_classes: _Optional[int] = ..., number_of_stages: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[FasterRcnnFeatureExtractor, _Mapping]] = ..., first_stage_anchor_generator: _Optional[_Union[FasterRcnn.AnchorGenerator, _Mapping]] = ..., first_stage_atrous_rate: _Optional[int] = ..., first_stage_box_predictor_conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., first_stage_box_predictor_kernel_size: _Optional[int] = ..., first_stage_box_predictor_depth: _Optional[int] = ..., first_stage_minibatch_size: _Optional[int] = ..., first_stage_positive_balance_fraction: _Optional[float] = ..., first_stage_nms_score_threshold: _Optional[float] = ..., first_stage_nms_iou_threshold: _Optional[float] = ..., first_stage_max_proposals: _Optional[int] = ..., first_stage_localization_loss_weight: _Optional[float] = ..., first_stage_objectness_loss_weight: _Optional[float] = ..., initial_crop_size: _Optional[int] = ..., maxpool_kernel_size: _Optional[int] = ..., maxpool_stride: _Optional[int] = ..., second_stage_box_predictor: _Optional[_Union[FasterRcnn.BoxPredictor, _Mapping]] = ..., second_stage_batch_size: _Optional[int] = ..., second_stage_balance_fraction: _Optional[float] = ..., second_stage_post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., second_stage_localization_loss_weight: _Optional[float] = ..., second_stage_classification_loss_weight: _Optional[float] = ..., second_stage_mask_prediction_loss_weight: _Optional[float] = ..., clip_anchors_to_image: bool = ..., inplace_batchnorm_update: bool = ..., use_matmul_gather_in_matcher: bool = ..., use_matmul_crop_and_resize: bool = ..., use_static_balanced_label_sampler: bool = ..., resize_masks: bool = ..., use_partitioned_nms_in_first_stage: bool = ..., use_static_shapes: bool = ..., use_static_shapes_for_eval: bool = ..., use_combined_nms_in_first_stage: bool = ..., return_raw_detections_during_predict: bool = ..., output_final_box_features: bool = ...) -> None: ...
+    def __init__(self, num_classes: _Optional[int] = ..., number_of_stages: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[FasterRcnnFeatureExtractor, _Mapping]] = ..., first_stage_anchor_generator: _Optional[_Union[FasterRcnn.AnchorGenerator, _Mapping]] = ..., first_stage_atrous_rate: _Optional[int] = ..., first_stage_box_predictor_conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., first_stage_box_predictor_kernel_size: _Optional[int] = ..., first_stage_box_predictor_depth: _Optional[int] = ..., first_stage_minibatch_size: _Optional[int] = ..., first_stage_positive_balance_fraction: _Optional[float] = ..., first_stage_nms_score_threshold: _Optional[float] = ..., first_stage_nms_iou_threshold: _Optional[float] = ..., first_stage_max_proposals: _Optional[int] = ..., first_stage_localization_loss_weight: _Optional[float] = ..., first_stage_objectness_loss_weight: _Optional[float] = ..., initial_crop_size: _Optional[int] = ..., maxpool_kernel_size: _Optional[int] = ..., maxpool_stride: _Optional[int] = ..., second_stage_box_predictor: _Optional[_Union[FasterRcnn.BoxPredictor, _Mapping]] = ..., second_stage_batch_size: _Optional[int] = ..., second_stage_balance_fraction: _Optional[float] = ..., second_stage_post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., second_stage_localization_loss_weight: _Optional[float] = ..., second_stage_classification_loss_weight: _Optional[float] = ..., second_stage_mask_prediction_loss_weight: _Optional[float] = ..., clip_anchors_to_image: bool = ..., band: _Optional[_Union[Band, _Mapping]] = ..., second_stage_jittered_boxes: _Optional[int] = ..., inplace_batchnorm_update: bool = ..., use_matmul_gather_in_matcher: bool = ..., use_matmul_crop_and_resize: bool = ..., use_static_balanced_label_sampler: bool = ..., resize_masks: bool = ..., use_partitioned_nms_in_first_stage: bool = ..., use_static_shapes: bool = ..., use_static_shapes_for_eval: bool = ..., use_combined_nms_in_first_stage: bool = ..., return_raw_detections_during_predict: bool = ..., output_final_box_features: bool = ...) -> None: ...
 
 class FasterRcnnFeatureExtractor(_message.Message):
     __slots__ = ("type", "first_stage_features_stride", "batch_norm_trainable", "batch_norm_decay", "depth_multiplier")

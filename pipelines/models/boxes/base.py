@@ -57,9 +57,17 @@ class BoxModel(ABC):
         return targets
 
     def serve(self, image: tf.Tensor) -> Tensors:
+        """Takes the band out of a whole image, and gives boxes in the whole image, as the API's users expect."""
+        height = tf.cast(tf.shape(image)[0], tf.float32)
+        top, bottom = self._info.band
+        first, last = tf.floor(top * height), tf.math.ceil(bottom * height)
+        band = image[tf.cast(first, tf.int32) : tf.cast(last, tf.int32)]
         # TensorFlow 1's rule, without half-pixel centres: the API's checkpoints were trained with it.
-        pixels = tf.compat.v1.image.resize_bilinear(image[None], self._input_shape(image))
-        return padded(self.detect(pixels, tf.constant(-np.inf)), self._max_detections)
+        pixels = tf.compat.v1.image.resize_bilinear(band[None], self._input_shape(band))
+        detections = self.detect(pixels, tf.constant(-np.inf))
+        scale, shift = tf.stack([(last - first) / height, 1.0] * 2), tf.stack([first / height, 0.0] * 2)
+        boxes = tf.minimum(detections["detection_boxes"] * scale + shift, 1.0)
+        return padded(detections | {"detection_boxes": boxes}, self._max_detections)
 
     def freeze(self) -> None:
         self.network.as_constants = True

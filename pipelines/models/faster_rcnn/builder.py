@@ -73,6 +73,7 @@ def build(config: schema.FasterRcnn, info: ModelInfo, bfloat16: bool) -> FasterR
         config.second_stage_localization_loss_weight,
         config.second_stage_classification_loss_weight,
         config.second_stage_mask_prediction_loss_weight,
+        config.second_stage_jittered_boxes,
     )
     return FasterRcnn(info, stages, proposal_loss, region_loss, bfloat16)
 

@@ -40,10 +40,8 @@ class BoxHead:
     def __call__(self, variables: Variables, regions: tf.Tensor, seed: tf.Tensor | None) -> tuple[tf.Tensor, tf.Tensor]:
         """Box encodings (n, 1 or classes, 4) and logits (n, background and classes). A `seed` means training."""
         layers = Layers(variables, self.style, seed is not None, SCOPE).linear()
-        pooled, boxes = (
-            tf.reduce_mean(tf.cast(regions, tf.float32), axis=[1, 2]),
-            1 if self.shares_box else self.class_count,
-        )
+        pooled = tf.reduce_mean(tf.cast(regions, tf.float32), axis=[1, 2])
+        boxes = 1 if self.shares_box else self.class_count
         if self.dropout and seed is not None:
             pooled = tf.nn.experimental.stateless_dropout(pooled, self.dropout, seed)
         encodings = tf.reshape(layers.dense(pooled, "BoxEncodingPredictor", 4 * boxes), [-1, boxes, 4])
@@ -78,3 +76,10 @@ class MaskHead:
 def of_own_class(per_class: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
     """From (n, 1 or classes, ...), each region's entry for its class, which counts from 1."""
     return tf.gather(per_class, tf.clip_by_value(classes - 1, 0, per_class.shape[1] - 1), batch_dims=1)
+
+
+def at_least_one(values: tf.Tensor) -> tf.Tensor:
+    """Adds a row of zeros to an empty tensor, because pooling and convolution kernels fail on empty batches."""
+    missing = tf.maximum(0, 1 - tf.shape(values)[0])
+    padded = tf.pad(values, [[0, missing]] + [[0, 0]] * (len(values.shape) - 1))
+    return tf.ensure_shape(padded, [None, *values.shape[1:]])

@@ -9,7 +9,7 @@ from roadmark.pipelines.models.boxes.base import BoxModel
 from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
 from roadmark.pipelines.models.boxes.suppression import Suppression
 from roadmark.pipelines.models.faster_rcnn.backbones import Backbone
-from roadmark.pipelines.models.faster_rcnn.heads import SCOPE, BoxHead, MaskHead, RegionPooling
+from roadmark.pipelines.models.faster_rcnn.heads import SCOPE, BoxHead, MaskHead, RegionPooling, at_least_one
 from roadmark.pipelines.models.faster_rcnn.proposals import ProposalLoss, ProposalNetwork, ProposalSelection
 from roadmark.pipelines.models.faster_rcnn.region_loss import ASSIGNER, RegionLoss, Regions
 from roadmark.pipelines.models.metadata import ModelInfo
@@ -69,7 +69,7 @@ class FasterRcnn(BoxModel):
         for image in images:
             proposal_losses.append(self._proposal_loss(candidates, image, batch, extent))
             proposals = stages.select(candidates, image, extent) / extent
-            samples.append(self._region_loss.sample(_at_least_one(proposals), image, batch, batch["seeds"][image] + 1))
+            samples.append(self._region_loss.sample(at_least_one(proposals), image, batch, batch["seeds"][image] + 1))
         regions = Regions(*(tf.concat(parts, axis=0) for parts in zip(*samples, strict=True)))
         pooled = stages.backbone.tail(self.network, stages.pool(features, regions.boxes, regions.images), training=True)
         terms = self._region_loss.box_losses(*stages.box_head(self.network, pooled, batch["seeds"][0]), regions)
@@ -78,7 +78,7 @@ class FasterRcnn(BoxModel):
         )
         if stages.mask_head:
             # Only regions on an object have a mask to learn, so the head is spared the others.
-            chosen = _at_least_one(tf.where(regions.classes > 0)[:, 0])
+            chosen = at_least_one(tf.where(regions.classes > 0)[:, 0])
             positives = Regions(*(tf.gather(values, chosen) for values in regions))
             logits = stages.mask_head(self.network, tf.gather(pooled, chosen), positives.classes, training=True)
             terms["mask"] = self._region_loss.mask_loss(logits, positives, batch)
@@ -100,16 +100,9 @@ class FasterRcnn(BoxModel):
         return weight_name.startswith(tuple(f"{SCOPE}{layer}/" for layer in outputs))
 
     def _region_features(self, features: tf.Tensor, boxes: tf.Tensor) -> tf.Tensor:
-        pooled = self._stages.pool.from_one_image(features, _at_least_one(boxes))
+        pooled = self._stages.pool.from_one_image(features, at_least_one(boxes))
         return self._stages.backbone.tail(self.network, pooled, training=False)
 
 
 def _extent_of(pixels: tf.Tensor) -> tf.Tensor:
     return tf.cast(tf.tile(tf.shape(pixels)[1:3], [2]), tf.float32)
-
-
-def _at_least_one(values: tf.Tensor) -> tf.Tensor:
-    """Adds a row of zeros to an empty tensor, because pooling and convolution kernels fail on empty batches."""
-    missing = tf.maximum(0, 1 - tf.shape(values)[0])
-    padded = tf.pad(values, [[0, missing]] + [[0, 0]] * (len(values.shape) - 1))
-    return tf.ensure_shape(padded, [None, *values.shape[1:]])

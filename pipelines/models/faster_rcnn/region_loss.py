@@ -6,9 +6,17 @@ from typing import NamedTuple
 from roadmark.engine.distribution import batch_sum
 from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.pipelines.models.boxes.assignment import Assigner, sample_balanced, smooth_l1
-from roadmark.pipelines.models.faster_rcnn.heads import of_own_class
+from roadmark.pipelines.models.faster_rcnn.heads import at_least_one, of_own_class
 
 ASSIGNER = Assigner(matched=0.5, unmatched=0.5, force_match=False)
+_JITTER = 0.14  # of a box's side, for each edge: the most at which every copy still matches its box
+
+
+def jittered(boxes: tf.Tensor, copies: int, seed: tf.Tensor) -> tf.Tensor:
+    """Copies of boxes that run from 0 to 1, each with its edges moved at random."""
+    boxes = tf.repeat(boxes, copies, axis=0)
+    shifts = tf.random.stateless_uniform(tf.shape(boxes), seed, -_JITTER, _JITTER)
+    return tf.clip_by_value(boxes + shifts * tf.tile(boxes[:, 2:] - boxes[:, :2], [1, 2]), 0.0, 1.0)
 
 
 class Regions(NamedTuple):
@@ -29,17 +37,18 @@ class RegionLoss:
     box_weight: float
     class_weight: float
     mask_weight: float
+    jittered_copies: int = 0  # of each true box, which join the proposals
 
     def sample(self, proposals: tf.Tensor, image: int, batch: Tensors, seed: tf.Tensor) -> Regions:
         """`proposals` run from 0 to 1. Encodings are ratios, so they are the same as in pixels."""
-        truth = ASSIGNER(
-            proposals, *(batch[name][image] for name in ("objects/boxes", "count", "objects/ignored_boxes"))
-        )
+        true_boxes, count = batch["objects/boxes"][image], batch["count"][image]
+        if self.jittered_copies:
+            proposals = tf.concat([proposals, jittered(true_boxes[:count], self.jittered_copies, seed + 1)], axis=0)
+        truth = ASSIGNER(proposals, true_boxes, count, batch["objects/ignored_boxes"][image])
         chosen = sample_balanced(truth, self.sample_size, self.positive_share, seed)
         weights = tf.where(truth.positive, truth.weights_of_positives(batch["objects/weights"][image]), 1.0)
         weights = tf.gather(weights, chosen) / tf.cast(tf.size(chosen) * tf.size(batch["count"]), tf.float32)
-        # Every proposal may be ignored, but the later stages fail on no region at all.
-        chosen, weights = (tf.pad(values, [[0, tf.maximum(0, 1 - tf.size(values))]]) for values in (chosen, weights))
+        chosen, weights = at_least_one(chosen), at_least_one(weights)  # every proposal may be ignored
         classes = tf.where(truth.positive, tf.gather(batch["objects/classes"][image], truth.objects), 0)
         boxes, objects, classes, encodings = (
             tf.gather(values, chosen) for values in (proposals, truth.objects, classes, truth.encodings)

@@ -21,6 +21,7 @@ from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppres
 from roadmark.pipelines.models.boxes.suppression import Suppression
 from roadmark.pipelines.models.builder import build_model, describe_model
 from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, Candidates, ProposalLoss
+from roadmark.pipelines.models.faster_rcnn.region_loss import RegionLoss, jittered
 from roadmark.pipelines.models.ssd.decoder import SsdDecoder
 from roadmark.pipelines.models.ssd.loss import HardExampleMiner, SsdLoss, sigmoid_loss
 
@@ -110,6 +111,22 @@ def test_the_first_stage_loss(weight):
     batch = {"objects/boxes": [STRIP[:1]], "objects/ignored_boxes": [NONE], "objects/weights": [tf.constant([weight])]}
     box_loss, object_loss = ProposalLoss(256, 0.5, 2, 1)(candidates, 0, batch | {"count": [1], "seeds": [[0, 0]]}, 1.0)
     assert (float(box_loss), float(object_loss)) == pytest.approx((weight * 2 * 4 * 1.5 / 6, math.log(2)))
+
+
+def test_jittered_copies_differ_and_still_match_their_box():
+    box = [0.2, 0.5, 0.4, 1]
+    copies = jittered(tf.constant([box]), 500, [1, 2]).numpy()
+    overlaps = [iou(rectangle(*copy), rectangle(*box)) for copy in copies]
+    assert 0.5 < min(overlaps) < 0.7 and max(overlaps) < 1 and copies.max() == 1
+
+
+@pytest.mark.parametrize(("copies", "count", "classes"), [(0, 2, [0]), (2, 2, [0, 1, 1, 3, 3]), (2, 0, [0])])
+def test_jittered_copies_teach_the_objects_that_no_proposal_found(copies, count, classes):
+    boxes = tf.constant([[[0, 0, 0.2, 0.2], [0.5, 0.5, 0.9, 0.6], [0, 0, 0, 0]]])
+    batch = {"objects/boxes": boxes, "objects/classes": tf.constant([[3, 1, 0]]), "count": tf.constant([count])}
+    batch |= {"objects/ignored_boxes": NONE[None], "objects/weights": tf.ones([1, 3])}
+    regions = RegionLoss(16, 0.5, 1, 1, 1, copies).sample(tf.constant([[0.8, 0, 1, 0.2]]), 0, batch, tf.range(2))
+    assert sorted(regions.classes.numpy()) == classes
 
 
 def test_boxes_are_clipped_only_after_suppression():
