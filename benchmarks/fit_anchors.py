@@ -10,6 +10,7 @@ from scipy.optimize import differential_evolution
 
 import roadmark
 from roadmark.ipt.view import View
+from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.models.boxes.anchors import SsdAnchors, centred_boxes
 
 SIDE = 500
@@ -57,12 +58,19 @@ def fit(title, ious_of, scale_range, scale_count, ratio_count, api_ious):
     print(f"  mean best IoU {ious_of(*split(best)).mean():.3f}; with the API's sample anchors {api_ious.mean():.3f}")
 
 
+def fit_grid(name, dataset):
+    """For the band, input size and stride of an R-CNN's config."""
+    options = load_config(name).model.faster_rcnn
+    shape, stride = options.image_resizer.fixed_shape_resizer, options.feature_extractor.first_stage_features_stride
+    boxes = boxes_in(View.band(options.band.top, options.band.bottom, (shape.width, shape.height)), dataset)
+    api = grid_ious(boxes, (0.25, 0.5, 1, 2), (0.5, 1, 2), stride)
+    fit(name, lambda scales, ratios: grid_ious(boxes, scales, ratios, stride), (0.03, 1.5), 4, 3, api)
+
+
 if __name__ == "__main__":
     dataset = roadmark.load_dataset(sys.argv[1])
-    raw = boxes_in(View.band(0, 1, (SIDE, SIDE)), dataset)
     warped = boxes_in(roadmark.calibrate(dataset)[0].camera.birds_eye((SIDE, SIDE)), dataset)
     api = ssd_ious(warped, SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3)))
     fit("SSD", lambda s, r: ssd_ious(warped, SsdAnchors(s, r, reduce_lowest_layer=False)), (0.02, 0.9), 6, 4, api)
-    for stride in (16, 8):
-        api = grid_ious(raw, (0.25, 0.5, 1, 2), (0.5, 1, 2), stride)
-        fit(f"R-CNN, stride {stride}", lambda s, r, n=stride: grid_ious(raw, s, r, n), (0.03, 1.5), 4, 3, api)
+    for name in ("mask_rcnn_inception_v2", "mask_rcnn_resnet50", "mask_rcnn_resnet50_short"):
+        fit_grid(name, dataset)
