@@ -19,11 +19,12 @@ _MIN_SHARE = 0.15
 
 def line_segments(pixels: Pixels, lens: Lens | None = None) -> Points:
     """The slanted straight edges of a frame, as (n, 2 ends, 2) from 0 to 1, with the upper end first."""
-    grey = cv2.cvtColor(cv2.resize(pixels, WORKING_SIZE, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY)
+    size = WORKING_SIZE[::-1] if pixels.shape[0] > pixels.shape[1] else WORKING_SIZE
+    grey = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY)
     found = cv2.createLineSegmentDetector().detect(grey)[0]
     ends = np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2) + 0.5
     dx, dy = np.abs(ends[:, 1] - ends[:, 0]).T
-    ends = ends[(np.hypot(dx, dy) > _MIN_LENGTH) & (dy > _SLOPES[0] * dx) & (dy < _SLOPES[1] * dx)] / WORKING_SIZE
+    ends = ends[(np.hypot(dx, dy) > _MIN_LENGTH) & (dy > _SLOPES[0] * dx) & (dy < _SLOPES[1] * dx)] / size
     if lens is not None:
         ends = lens.undistort(ends.reshape(-1, 2)).reshape(-1, 2, 2)
     return np.where(ends[:, :1, 1:] > ends[:, 1:, 1:], ends[:, ::-1], ends)

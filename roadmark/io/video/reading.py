@@ -49,8 +49,16 @@ class VideoFrame:
         width, height = (-(-side // factor) for side in self._unturned_size)
         source = _shrunk(self._decoded, factor)
         pixels = source.to_ndarray(format="rgb24", width=width, height=height, interpolation="AREA", threads=1)
+        if self._is_mirrored:
+            pixels = cv2.flip(pixels, 0)
         turn = _TURNS.get(self._decoded.rotation % 360)
         return Frame(np.ascontiguousarray(pixels) if turn is None else cv2.rotate(pixels, turn), self.size)
+
+    @property
+    def _is_mirrored(self) -> bool:
+        """FFmpeg's `rotation` then holds for the picture with its top and bottom swapped."""
+        matrix = self._decoded.side_data.get("DISPLAYMATRIX")
+        return matrix is not None and np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0
 
     @property
     def _unturned_size(self) -> Size:

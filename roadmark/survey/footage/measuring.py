@@ -1,14 +1,12 @@
 """Measures a recording's camera: its horizon from the road's lines, and its scale from the road's motion."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from roadmark.core.errors import RoadmarkError
-from roadmark.core.markings import Pixels, Points
+from roadmark.core.markings import Points
 from roadmark.core.progress import parallel_map
 from roadmark.core.sampling import even_sample
 from roadmark.ipt.camera import Camera
@@ -16,7 +14,9 @@ from roadmark.ipt.ground import USUAL_FIELD_OF_VIEW, USUAL_HEIGHT, Mounting
 from roadmark.ipt.lens import Lens
 from roadmark.ipt.road_motion import SCALES, lane_width, road_strip, scale_evidence
 from roadmark.ipt.vanishing_point import find_vanishing_point, line_segments
-from roadmark.survey.footage.coverage import TimedClip, speed_at
+from roadmark.survey.footage.bursts import Burst, read_bursts
+from roadmark.survey.footage.coverage import Recording
+from roadmark.survey.footage.pace import Pace
 from roadmark.survey.gps.route import Route
 
 TIME_LAPSE = (
@@ -24,20 +24,15 @@ TIME_LAPSE = (
     "A survey needs video that plays in real time"
 )
 
-_BURSTS, _BURST_SECONDS, _FIRST_FRAMES = 14, 0.6, 4
-_FEWEST_TO_JUDGE = 6  # bursts
-_CHOSEN = (0.4, 0.7, 1)  # of a burst, after its first frames. Those tell dashes apart, and these give precision
-_WORKING_SIDE = 480  # pixels, at least
-_SLOWEST = 2.5  # metres a second; below it a receiver's speed is mostly noise
-# Metres from frame to frame, from which dashes can seem to run backwards, and then to run at any speed.
-_STEPS = (2.5, 5.0)
+_BACKWARD_STEP = 2.5  # metres from frame to frame, from which dashes can seem to run backwards
 _HORIZONS = np.arange(0.2, 0.8, 0.03)  # that are tried where the road has no lines
 _ENOUGH, _SURE = 0.12, 0.3  # evidence: for a scale from all bursts, and for that of one alone
 _RIVAL = 0.7  # the best other scale may have this share of the evidence
-_AGREEING = np.log(1.55)  # a speed that is wrong by a third still agrees
+_AGREEING = 1.55  # a speed that is wrong by a third still agrees
+_UNEVEN = (1.4, 2.4)  # bursts' scales differ so many times where the track is too fast and too slow by turns
+_FEWEST_TO_JUDGE = 5  # bursts
 _SMALLEST_SCALE = 0.15  # in heights of the camera. It would take a lens of 147 degrees without distortion
 _LEAST_CHANGE, _ABRUPT = 4, 0.22  # over a burst, in levels of grey; and the share of it in one frame
-_LAPSES = (2, 3, 4, 5, 6, 8, 10, 12, 15)
 _LANE, _TALL = 3.3, (1.9, 3.5)  # metres. Lanes differ too much to tell one car's height from another's
 
 
@@ -63,108 +58,89 @@ class Measurement:
         )
 
 
-@dataclass(frozen=True)
-class _Burst:
-    begun: float  # when its recording began, on the route's clock
-    time: float
-    seconds: list[float]  # of each frame, from the first
-    pictures: list[Pixels]
-    speed: float
-
-    @property
-    def step(self) -> float:
-        """Metres from frame to frame."""
-        return self.seconds[1] * self.speed
-
-    @property
-    def beginning(self) -> "_Burst":
-        return replace(self, seconds=self.seconds[:_FIRST_FRAMES], pictures=self.pictures[:_FIRST_FRAMES])
-
-
-def measure_recording(clips: Sequence[TimedClip], route: Route, given: Camera | None) -> Measurement:
+def measure_recording(clips: Recording, route: Route, given: Camera | None) -> Measurement:
     """Raises `ValueError` if the picture contradicts the track."""
-    if not (bursts := list(_read_bursts(clips, route))):
+    if not (bursts := list(read_bursts(clips, route))):
         return Measurement(16 / 9)
     (height, width), lens = bursts[0].pictures[0].shape[:2], given.lens if given else None
-    known = given.mounting if given else None
+    moving = [burst for burst in bursts if burst.can_show_motion]
     by_lines = find_vanishing_point(parallel_map(lambda burst: line_segments(burst.pictures[0], lens), bursts))
-    point = known.vanishing_point() if known else by_lines
-    moving = [
-        burst for burst in bursts if burst.speed > _SLOWEST and len(burst.pictures) > 2 and burst.step < _STEPS[1]
-    ]
-    evidence = _evidence(moving, point, lens) if point is not None else None
-    if moving and (evidence is None or _best_scale(evidence) is None):
-        # Only under the true horizon do near and far road move alike.
-        points = [np.array([0.5 if point is None else point[0], horizon]) for horizon in _HORIZONS]
-        best = max(points, key=lambda each: _evidence(even_sample(moving, 6), each, lens).mean(axis=0).max())
-        if (_best_scale(found := _evidence(moving, best, lens)) or 0) > 0 and found.mean(axis=0).max() > 1.5 * _ENOUGH:
-            point, evidence = best, found
-    if point is None:
+    point = given.mounting.vanishing_point() if given and given.mounting else by_lines
+    motion = None if point is None else _Motion.of(moving, point, lens)
+    if moving and (motion is None or motion.scale is None):
+        motion = _under_best_horizon(moving, 0.5 if point is None else point[0], lens) or motion
+    if motion is None:
         return Measurement(width / height)
-    measured = Measurement(width / height, (float(point[0]), float(point[1])), height=_height(bursts, point, lens))
-    if evidence is None:
-        return measured
-    # Each burst's own scale. Where the picture races, only its first frames show the same road.
-    either = np.maximum(evidence, _evidence([burst.beginning for burst in moving], point, lens))
-    own, scale = np.where(either.max(axis=1) > _SURE, SCALES[either.argmax(axis=1)], np.nan), _best_scale(evidence)
-    if scale is not None and scale < 0 and np.sum(own < 0) > len(own) / 2:
+    scale, forward = motion.scale, motion.own > 0
+    times, speeds = np.reshape([(burst.time, burst.speed) for burst in moving], (-1, 2))[forward].T
+    pace = Pace(times, speeds / motion.own[forward], route)
+    if scale is not None and scale < 0 and np.mean(motion.own < 0) > 0.5:
         raise ValueError("the road does not come closer, so the camera faces backwards, or this is a time-lapse")
-    is_abrupt = scale is None and by_lines is not None and _is_abrupt(moving)
-    if is_abrupt or _is_too_fast(scale, own, given) or _brakes_early(own, moving, route):
+    if pace.is_time_lapse(clips[0].start):
         raise ValueError(TIME_LAPSE)
-    if scale is None or scale < 0:
-        return measured
-    agrees = np.abs(np.log(np.abs(own[np.isfinite(own)]) / scale)) < _AGREEING
-    return replace(measured, scale=scale, is_steady=bool(len(agrees) < _FEWEST_TO_JUDGE or agrees.mean() > 0.6))
+    if error := pace.clock_error():
+        raise ValueError(
+            f"it brakes and speeds up {abs(error):g} s {'before' if error > 0 else 'after'} the track does, so a clock "
+            f"is wrong. It would fit with --offset {error:g}, added to any that you gave"
+        )
+    if _is_too_fast(scale, motion.own, given) or (scale is None and by_lines is not None and _is_abrupt(moving)):
+        raise ValueError(TIME_LAPSE)
+    x, y = motion.point.tolist()
+    scale = scale if scale and scale > 0 else None
+    return Measurement(width / height, (x, y), scale, _height(bursts, motion.point, lens), pace.follows_track())
 
 
-def _read_bursts(clips: Sequence[TimedClip], route: Route) -> Iterator[_Burst]:
-    """Spread over the time in which the vehicle moves."""
-    length = max(_BURST_SECONDS, 3.5 / clips[0].video.frame_rate)
-    times = np.concatenate([np.arange(clip.start, max(clip.start + 0.01, clip.end - length), length) for clip in clips])
-    speeds = speed_at(route, times + length / 2)
-    moving = times[(speeds > _SLOWEST) & (speeds < _STEPS[1] * clips[0].video.frame_rate)]
-    chosen = np.array(even_sample((moving if len(moving) else times).tolist(), _BURSTS))
-    for clip in clips:
-        moments = chosen[(chosen >= clip.start) & (chosen < clip.end)] - clip.start
-        with suppress(RoadmarkError):  # a damaged clip is reported when its turn comes
-            for burst in clip.video.bursts(moments.tolist(), length):
-                indices = {*range(_FIRST_FRAMES), *(round(share * (len(burst) - 1)) for share in _CHOSEN)}
-                frames = [frame for index, frame in enumerate(burst) if index in indices]
-                pictures = [frame.read(_reduced).pixels for frame in frames]
-                seconds = [frame.seconds - frames[0].seconds for frame in frames]
-                time = clip.start + frames[0].seconds + seconds[-1] / 2
-                yield _Burst(clips[0].start, time, seconds, pictures, float(speed_at(route, np.array(time))))
+@dataclass(frozen=True)
+class _Motion:
+    """What bursts show of the scale, if the road vanishes at this point."""
+
+    point: Points
+    evidence: Points  # for each of `SCALES`, from all bursts
+    own: Points  # each burst's scale; NaN where it is not sure of one
+
+    @classmethod
+    def of(cls, bursts: Sequence[Burst], point: Points, lens: Lens | None) -> "_Motion":
+        evidence = _evidence(bursts, point, lens)
+        # Where the picture races, only a burst's first frames show the same road.
+        either = np.maximum(evidence, _evidence([burst.beginning for burst in bursts], point, lens))
+        own = np.where(either.max(axis=1) > _SURE, SCALES[either.argmax(axis=1)], np.nan)
+        return cls(point, evidence.sum(axis=0) / max(1, len(bursts)), own)
+
+    @property
+    def scale(self) -> float | None:
+        """None unless one stands out. Dashes that repeat give rivals, above all where frames are far apart."""
+        forward = self.own[self.own > 0]
+        if len(forward) > max(_FEWEST_TO_JUDGE, len(self.own) / 2):
+            low, high = np.quantile(forward, [0.2, 0.8])
+            if _UNEVEN[0] < high / low < _UNEVEN[1]:
+                return float(np.sqrt(low * high))
+        best = int(self.evidence.argmax())
+        ratios = SCALES / SCALES[best]
+        rival = self.evidence[(ratios < 1 / _AGREEING) | (ratios > _AGREEING)].max()
+        stands_out = self.evidence[best] >= max(_ENOUGH, rival / _RIVAL) and abs(SCALES[best]) < SCALES[-1]
+        return float(SCALES[best]) if stands_out else None
 
 
-def _reduced(size: tuple[int, int]) -> tuple[int, int]:
-    return _WORKING_SIDE * size[0] // max(size), _WORKING_SIDE * size[1] // max(size)
+def _under_best_horizon(bursts: Sequence[Burst], x: float, lens: Lens | None) -> _Motion | None:
+    """Only under the true horizon do near and far road move alike."""
+    points = [np.array([x, horizon]) for horizon in _HORIZONS]
+    best = max(points, key=lambda point: _evidence(even_sample(bursts, 6), point, lens).mean(axis=0).max())
+    motion = _Motion.of(bursts, best, lens)
+    return motion if (motion.scale or 0) > 0 and motion.evidence.max() > 1.5 * _ENOUGH else None
 
 
-def _evidence(bursts: Sequence[_Burst], point: Points, lens: Lens | None) -> Points:
+def _evidence(bursts: Sequence[Burst], point: Points, lens: Lens | None) -> Points:
     """By burst and scale."""
 
-    def of(burst: _Burst) -> Points:
+    def of(burst: Burst) -> Points:
         strips, row_step = road_strip(burst.pictures, point, lens)
         evidence = scale_evidence(strips, row_step, np.multiply(burst.seconds, burst.speed))
-        return evidence if burst.step < _STEPS[0] else evidence * (SCALES > 0)
+        return evidence if burst.step < _BACKWARD_STEP else evidence * (SCALES > 0)
 
     return np.reshape(list(parallel_map(of, bursts)), (len(bursts), len(SCALES)))
 
 
-def _best_scale(evidence: Points) -> float | None:
-    """None unless one stands out. Dashes that repeat give rivals, above all where frames are far apart."""
-    if not len(evidence):
-        return None
-    best = int((mean := evidence.mean(axis=0)).argmax())
-    ratios = SCALES / SCALES[best]
-    is_near = (ratios > 0) & (np.abs(np.log(np.abs(ratios))) < _AGREEING)
-    if mean[best] < _ENOUGH or mean[~is_near].max() > _RIVAL * mean[best] or abs(SCALES[best]) == SCALES[-1]:
-        return None
-    return float(SCALES[best])
-
-
-def _height(bursts: Sequence[_Burst], point: Points, lens: Lens | None) -> float | None:
+def _height(bursts: Sequence[Burst], point: Points, lens: Lens | None) -> float | None:
     """Of a van's or a lorry's camera, from how narrow the own lane looks."""
     widths = np.array([lane_width(road_strip(burst.pictures, point, lens)[0]) for burst in bursts])
     if not np.isfinite(widths).any():
@@ -185,26 +161,17 @@ def _is_too_fast(scale: float | None, own: Points, given: Camera | None) -> bool
     return bool(np.sum((own > 0) & (own < 1.3 * least)) > max(2, np.isfinite(own).sum() / 2))
 
 
-def _brakes_early(own: Points, bursts: Sequence[_Burst], route: Route) -> bool:
-    """Whether the picture brakes and speeds up with the track only once its time is stretched."""
-    if (forward := own > 0).sum() < _FEWEST_TO_JUDGE:
-        return False
-    times, speeds = np.array([(burst.time, burst.speed) for burst in bursts])[forward].T
-
-    def misfit(lapse: float) -> float:
-        track_speeds = speed_at(route, bursts[0].begun + lapse * (times - bursts[0].begun))
-        ratios = np.log(np.maximum(track_speeds, 0.1) * own[forward] / speeds)
-        return float(np.abs(ratios - np.median(ratios)).clip(0, 1).mean()) if np.isfinite(ratios).all() else 1.0
-
-    return min(map(misfit, _LAPSES)) < min(0.12, misfit(1) / 2.5)
+def _change(burst: Burst, index: int) -> float:
+    """The mean square by which this picture differs from the first, too coarsely for noise or exposure to count."""
+    first, other = (cv2.resize(burst.pictures[at], (16, 9), interpolation=cv2.INTER_AREA) for at in (0, index))
+    return float(np.square(other * (first.mean() / max(other.mean(), 1)) - first).mean())
 
 
-def _is_abrupt(bursts: Sequence[_Burst]) -> bool:
+def _is_abrupt(bursts: Sequence[Burst]) -> bool:
     """Whether one frame changes the scene about as much as many do, so that no motion could be followed."""
     excesses = []
     for burst in bursts:
-        small = np.array([cv2.resize(each, (16, 9), interpolation=cv2.INTER_AREA) for each in burst.pictures], float)
-        first, whole = (np.square(small[index] - small[0]).mean() for index in (1, -1))
+        first, whole = _change(burst, 1), _change(burst, -1)
         if whole > _LEAST_CHANGE**2:
             excesses.append(first / whole / max(_ABRUPT, 3.5 * burst.seconds[1] / burst.seconds[-1]))
     return len(excesses) > len(bursts) / 2 and np.median(excesses) > 1

@@ -8,10 +8,22 @@ from pathlib import Path
 
 from roadmark.io.times import time_in_name
 
-_FRONT = re.compile(r"(?<![a-z])(front|forward)(?![a-z])", re.IGNORECASE)
-_OTHER = re.compile(r"(?<![a-z])(rear|back|inside|interior|internal|cabin|repeater|pillar)(?![a-z])", re.IGNORECASE)
-# After the digits: perhaps the kind of recording (normal, event, parking, manual), the camera, and the quality.
-_LETTER = re.compile(r"\d[_-]?(?:[NEPMT]_?)?([ABCFRILT])([HL]?)$|^(?:MOV|REC|EVT|SOS)([AB])\d|^([FR])(?=[_-]?\d)")
+_FRONT = re.compile(r"(?<![a-z])(front|forward)(cam|camera|view)?(?![a-z])", re.IGNORECASE)
+# "Back" only as a name's one word, since a way back and a back road are filmed forwards.
+_OTHER = re.compile(
+    r"(?<![a-z])(rear|inside|interior|internal|cabin|repeater|pillar|back(?=.?cam))(cam|camera|view)?(?![a-z])"
+    r"|(^|\d)[^a-z]*back[^a-z]*$",
+    re.IGNORECASE,
+)
+# The letter of the camera, by where makers put it. A and F are the front one.
+_LETTERS = (
+    re.compile(r"\d{8}_\d{6}_[A-Z](?P<camera>[FRIO])[LS]?$"),  # BlackVue, after the kind of recording
+    re.compile(r"\d[_-]?(?:[NEPMT]_?)?(?P<camera>[ABCFRILT])(?:H|(?P<low_quality>L))?$"),
+    re.compile(r"\d{6}_(?P<camera>[FR])_"),
+    re.compile(r"^(?:MOV|REC|EVT|SOS)(?P<camera>[AB])\d"),
+    re.compile(r"^(?P<camera>[FR])[_-]?\d{4}"),
+)
+_FOLDER_LETTER = re.compile(r"(?i:^(?=[FR])|(?:movie|video|normal|event)_)(?P<camera>[FRB])$")
 _GOPRO = re.compile(r"G(?:OPR|[HXP](\d\d))(\d{4})")  # the chapter, and then the recording
 _CLOCK = r"(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?!\d)"
 _YEAR_LAST = re.compile(rf"(?<!\d)(\d\d)[-_.]?(\d\d)[-_.]?(20\d\d)[-_T ]+{_CLOCK}")
@@ -24,9 +36,10 @@ def faces_forward(path: Path) -> bool | None:
     for part in reversed(path.with_suffix("").parts):
         if bool(_FRONT.search(part)) != bool(_OTHER.search(part)):
             return bool(_FRONT.search(part))
-    if letter := _LETTER.search(path.stem):
-        return (letter[1] or letter[3] or letter[4]) in "AF" and letter[2] != "L"
-    return {"F": True, "R": False}.get(path.parent.name)
+    matches = [*(pattern.search(path.stem) for pattern in _LETTERS), _FOLDER_LETTER.search(path.parent.name)]
+    if letter := next(filter(None, matches), None):
+        return letter["camera"] in "AF" and not letter.groupdict().get("low_quality")
+    return None
 
 
 def series_and_number(path: Path) -> tuple[str, tuple[int, ...]]:

@@ -12,7 +12,7 @@ from roadmark.survey.footage.coverage import TimedClip
 from roadmark.survey.footage.measuring import Measurement
 from roadmark.survey.inventory.sightings import Look, Sighting
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 _END = b'"end"\n'
 
 

@@ -16,20 +16,18 @@ from roadmark.core.errors import RoadmarkError, WriteError, naming
 from roadmark.core.progress import progress
 from roadmark.pipelines.inference.detector import Detector
 from roadmark.survey.footage.coverage import Recording, TimedClip, speed_at
-from roadmark.survey.footage.measuring import TIME_LAPSE, Measurement, measure_recording
+from roadmark.survey.footage.measuring import Measurement, measure_recording
 from roadmark.survey.gps.route import Route
 from roadmark.survey.inventory.journal import Journal
 from roadmark.survey.inventory.sightings import Sighting, Spotter
 from roadmark.survey.inventory.tracking import Trail, Viewpoint, follow
+from roadmark.survey.inventory.trail_check import TrailCheck
 
 GPS_ACCURACY = 4.0  # metres, of a consumer receiver under open sky
 _RANGE_ERROR = {True: 0.15, False: 0.5}  # of a distance ahead, by whether the camera's scale was measured
 _SIDEWAYS_ERROR = 0.3  # of a distance to the side, which goes with the camera's height
 _INTERPOLATION_ERROR = 0.1  # of the distance between two fixes
 _HALF_LANE = 1.7
-_SEVERAL = 3
-_WIDE_SCALE = 0.7  # of a lens of 90 degrees in a car
-_SHORTEST_ARROW = 1.55  # metres: the shortest standard one, at a speed that is low by a third
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,6 @@ def take_inventory(
 class _Surveyor:
     def __init__(self, route: Route, detector: Detector, journal_folder: Path) -> None:
         self.inventory, self._route, self._detector = Inventory(), route, detector
-        self._arrows = {each.name for each in detector.taxonomy if each.is_known and "arrow" in each.description}
         # The view that a model was trained in says nothing of the camera in use.
         self._given = None if (camera := detector.camera_for()) in detector.info.birds_eye else camera
         course = hashlib.sha256(route.times.tobytes() + route.distances.tobytes() + route.gaps.tobytes()).hexdigest()
@@ -94,35 +91,28 @@ class _Surveyor:
 
     def survey(self, recording: Recording, measurement: Measurement, own: Measurement, bar: tqdm) -> None:
         """`measurement` may be another recording's."""
-        name, info, glimpses = _name_of(recording), self._detector.info, 0
+        name, info = _name_of(recording), self._detector.info
         with naming(name):
             camera = measurement.camera(self._given)
         # A model of the bird's-eye view needs its training camera's mounting to be matched to another.
         can_match = all(trained.mounting for trained in info.birds_eye[:1])
         spotter = Spotter(self._detector, camera, self._route, bool(measurement.vanishing_point) and can_match)
-        markings, arrow_lengths = [], []
+        markings, check = [], TrailCheck(recording, info.taxonomy)
         looks = self._looks(recording, spotter, bool(measurement.scale), bar)
         for trail in follow(looks, info.taxonomy.names_of_kind("area")):
-            glimpses += trail.was_glimpsed
+            check.add(trail)
             if trail.is_marking():
                 markings.append(_placed(trail, self._route))
-                arrow_lengths += [trail.length] * (trail.label in self._arrows)
-        # A time-lapse at a steady speed passes for a wide lens, but its paint then measures too short.
-        seems_wide = measurement.vanishing_point and (measurement.scale or 0) < _WIDE_SCALE
-        if seems_wide and len(arrow_lengths) >= _SEVERAL and np.median(arrow_lengths) < _SHORTEST_ARROW:
-            raise RoadmarkError(f"{name}: {TIME_LAPSE}")
-        if own.scale is None and glimpses >= _SEVERAL * max(1, len(markings)):
-            raise RoadmarkError(
-                f"{name}: the picture does not move as the track does, and {glimpses} markings showed in too few "
-                "frames to be placed. Is it a time-lapse, or of another drive?"
-            )
+        with naming(name):
+            check.require_real_time(measurement, own)
         self.inventory.markings += markings
         self.inventory.clips += recording
-        if measurement.scale is None and markings:
+        if measurement.scale is None and (markings or measurement.vanishing_point):
             self.inventory.notes.append(
-                f"{name} shows too little of the road's motion to measure the camera, so accuracy_m is larger."
+                f"{name} shows too little of the road's motion to measure the camera, so accuracy_m is larger. "
+                "Check --start and --offset."
             )
-        if not own.is_steady:
+        elif not own.is_steady:
             self.inventory.notes.append(
                 f"{name} does not speed up and slow down with the track. Check --start and --offset."
             )

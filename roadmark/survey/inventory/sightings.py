@@ -42,6 +42,10 @@ class Sighting:
     shows_both_ends: bool  # though a side may be cut off
     picture: str  # a JPEG in base64
 
+    @property
+    def middle(self) -> float:
+        return (self.near + self.far) / 2
+
 
 @dataclass(frozen=True)
 class Look:

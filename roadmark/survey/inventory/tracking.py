@@ -12,12 +12,13 @@ from roadmark.survey.inventory.sightings import Sighting
 
 _MIN_LOOKS = 3
 _CLEAR_VIEW = 8.0  # metres of road over which a marking is surely seen. Where frames are far apart, fewer show it
-_MIN_PRESENCE = 0.4  # of the looks from its first sighting to its last
+_MIN_PRESENCE = 0.4  # of the looks, over some part of its way
 _MIN_SCORE, _LONE_SCORE = 0.6, 0.8  # for each look needed, whatever the class: a marking that is hard to name is there
 # Paint comes as much closer as the vehicle travels, and a reflection or a car ahead does not. By whether the camera's
 # scale was measured: the share that it must come closer, and the share by which that may be off.
 _MIN_APPROACH, _SPEED_ERROR = {True: 0.35, False: 0.15}, {True: 0.5, False: 0.8}
-_MOST_STRETCH = 3.0
+_LEAST_STRETCH, _MOST_STRETCH = 1.25, 3.0  # less is more likely a bump or the lens than a wrong speed
+_TRUST = 2.0  # square metres. Sightings must vary so much in distance to weigh as much as the measured scale
 _NEXT_LANE = 2.0  # metres to the side. Only areas, such as crossings, reach over several lanes
 _SIDEWAYS_SLACK = 0.4  # metres
 _FORGOTTEN_AFTER = 8.0  # metres past it
@@ -78,36 +79,50 @@ class Trail:
         """Surely a marking, but seen too briefly to be followed."""
         return self.looks < self._looks_needed and self.confidence > _LONE_SCORE
 
+    @property
+    def was_followed(self) -> bool:
+        """Seen well enough, within some part of its way. A glimpse from afar, long before, takes nothing away."""
+        looks, needed = [seen.look for seen in self.recent], self._looks_needed
+        runs = zip(looks, looks[needed - 1 :], strict=False)
+        is_steady = any(needed >= _MIN_PRESENCE * (last - first + 1) for first, last in runs)
+        return is_steady and self.votes.total() >= max(_LONE_SCORE, _MIN_SCORE * needed)
+
     def is_marking(self) -> bool:
-        evidence = max(_LONE_SCORE, _MIN_SCORE * self._looks_needed)
-        return (
-            self.looks >= max(self._looks_needed, _MIN_PRESENCE * (self.last.look - self.first.look + 1))
-            and self.votes.total() >= evidence
-            and self._approach >= _MIN_APPROACH[self.last.at.has_scale] * self._travel
-        )
+        return self.was_followed and self._approach >= _MIN_APPROACH[self.last.at.has_scale] * self._travel
 
     @property
     def distance(self) -> float:
         """Of its middle, along the route."""
-        return self._typical(
-            [s.at.travelled + self._stretch * (s.sighting.near + s.sighting.far) / 2 for s in self.recent]
-        )
+        return self._typical([seen.at.travelled + self._stretch * seen.sighting.middle for seen in self.recent])
 
     @property
     def length(self) -> float:
         return self._stretch * self._typical([seen.sighting.far - seen.sighting.near for seen in self.recent])
 
+    @cached_property
+    def track_per_metre(self) -> float:
+        """How far the track advances while it comes a metre closer: 1 if all is well, and negative if it recedes."""
+        pairs = [(seen.sighting.middle, -seen.at.travelled) for seen in self.recent]
+        (variance, covariance), _ = np.cov(np.transpose(pairs), aweights=self._weights, bias=True)
+        return float((covariance + _TRUST) / (variance + _TRUST))
+
     def _typical(self, values: list[float]) -> float:
         """The median over its sightings, of which near and whole ones weigh most."""
+        return float(np.quantile(values, 0.5, weights=self._weights, method="inverted_cdf"))
+
+    @property
+    def _weights(self) -> list[float]:
         sightings = (seen.sighting for seen in self.recent)
-        weights = [(0.01 + each.shows_both_ends) * (0.2 + each.is_whole) / max(each.far, 1) ** 2 for each in sightings]
-        return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+        return [(0.01 + each.shows_both_ends) * (0.2 + each.is_whole) / max(each.far, 1) ** 2 for each in sightings]
 
     @cached_property
     def _stretch(self) -> float:
-        """Where the camera's scale was not measured, the marking's own approach corrects it."""
-        is_gauged = not self.last.at.has_scale and self._travel > 1 and self._approach > 0
-        return min(self._travel / self._approach, _MOST_STRETCH) if is_gauged else 1.0
+        """Corrects distances ahead by its own approach, so that it lies where the vehicle was as it passed."""
+        if not self.last.at.has_scale:
+            return min(self._travel / self._approach, _MOST_STRETCH) if self._travel > 1 and self._approach > 0 else 1.0
+        if 1 / _LEAST_STRETCH < self.track_per_metre < _LEAST_STRETCH:
+            return 1.0
+        return float(np.clip(self.track_per_metre, 1 / _MOST_STRETCH, _MOST_STRETCH))
 
     @property
     def _looks_needed(self) -> int:

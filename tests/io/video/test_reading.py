@@ -99,6 +99,13 @@ def test_a_reduced_frame_has_the_whole_ones_colours(tmp_path, size):
         assert reduced.mean(axis=(0, 1)) == pytest.approx(frame.pixels.mean(axis=(0, 1)), abs=3)
 
 
+@pytest.mark.parametrize("turns", range(4))
+def test_a_mirrored_video_is_shown_as_a_player_shows_it(tmp_path, turns):
+    stored = next(Video(film(tmp_path / "a.mp4", 2)).frames()).pixels
+    mirrored = film(tmp_path / "b.mp4", 2, prepare=lambda stream: stream.set_display_rotation(90 * turns, hflip=True))
+    assert np.array_equal(next(Video(mirrored).frames()).pixels, np.fliplr(np.rot90(stored, turns)))
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".avi"])
 def test_reading_goes_on_past_damage_and_names_it(tmp_path, suffix):
     content = bytearray((path := film(tmp_path / f"a{suffix}", 70)).read_bytes())

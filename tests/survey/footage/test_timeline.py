@@ -109,11 +109,21 @@ def test_lengths_refine_whole_seconds_and_a_steady_overlap_is_found(tmp_path):
         ("20240517_093000_0001_N_A.MP4", "20240517_093000_0001_N_B.MP4"),
         ("240517_093000_001_FH.MP4", "240517_093000_001_FL.MP4"),
         ("MOVA0001.avi", "MOVB0001.avi"),
+        ("20240517_093000_BFS.mp4", "20240517_093000_BRS.mp4"),
+        ("20240517_093000_F_Nor.avi", "20240517_093000_R_Nor.avi"),
+        ("Movie_F/20240517093000.MP4", "Movie_R/20240517093000.MP4"),
+        ("FrontCam/1.mp4", "RearCam/1.mp4"),
+        ("2024-05-17_09-30-00-front.mp4", "2024-05-17_09-30-00-back.mp4"),
     ],
 )
 def test_only_the_front_camera_is_taken(tmp_path, front, other):
     assert timeline(card(tmp_path, front, other)) == ([[(Path(front).stem, 0)]], [])
     assert faces_forward(Path(front))
+
+
+@pytest.mark.parametrize("name", ["way back/1.mp4", "20240517_093000_back_lane.mp4", "R1_093000.mp4", "site_B/1.mp4"])
+def test_a_roads_name_is_no_cameras(name):
+    assert faces_forward(Path(name)) is None
 
 
 def test_two_cameras_may_share_a_counter(tmp_path):

@@ -1,5 +1,6 @@
 """From video to markings that are each listed once."""
 
+import copy
 import shutil
 
 import numpy as np
@@ -123,6 +124,34 @@ def test_a_time_lapse_at_a_steady_speed_shows_by_its_short_arrows(tmp_path):
     video = film(tmp_path / "clip.mp4", [truth.render(metres, (480, 270)) for metres in np.arange(0, 92, 1.2)], 33)
     with pytest.raises(RoadmarkError, match="time-lapse"):
         survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=video, start=START)
+
+
+@pytest.mark.parametrize("change", [lambda frames: frames[::-1], lambda frames: frames[::3]])
+def test_one_clip_that_is_backwards_or_a_time_lapse_is_named(tmp_path, change):
+    truth = Drive(200, (0, 0))
+    truth.markings = [PaintedMarking("SA", at, 0) for at in (30, 60, 90, 130, 142, 154, 166)]
+    truth.distance_at = lambda seconds: seconds
+    frames = [truth.render(metres, (480, 270)) for metres in range(168)]
+    film(tmp_path / "card/1.mp4", frames[:118]), film(tmp_path / "card/2.mp4", change(frames[118:]))
+    with pytest.raises(RoadmarkError, match=r"in 2\.mp4 race past or recede"):
+        survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=tmp_path / "card", start=START)
+
+
+def test_a_wrong_clock_is_refused_with_the_offset_that_fits(drive, tmp_path):
+    with pytest.raises(RoadmarkError, match=r"a clock is wrong.* --offset -(2\.75|3|3\.25),"):
+        survey_drive(drive[1].track, tmp_path, video=drive[1].video, start=at(3))
+
+
+def test_a_speed_that_is_too_high_and_too_low_by_turns_leaves_markings_where_the_track_passes_them(drive, tmp_path):
+    truth, reported = drive[0], copy.copy(drive[0])
+    times = np.arange(0, truth.seconds + 2, 0.1)
+    true = np.array([truth.distance_at(time) for time in times])
+    wrong = np.cumsum(np.diff(true, prepend=0) * np.where(true % 80 < 45, 0.67, 1.33))
+    reported.distance_at = lambda seconds: np.interp(seconds, times, wrong)
+    (track := tmp_path / "t.gpx").write_bytes(gpx_of(reported, noise=0))
+    markings = survey_drive(track, tmp_path, video=drive[1].video).markings
+    expected = np.interp([marking.distance for marking in truth.markings], true, wrong)
+    assert [marking.distance for marking in markings] == pytest.approx(expected, abs=4)
 
 
 def test_frames_too_far_apart_give_what_they_show_and_say_so(drive, tmp_path):

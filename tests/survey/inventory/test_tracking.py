@@ -70,3 +70,7 @@ def test_without_the_cameras_scale_a_markings_own_approach_places_it(shrunk):
         return [seen("SA", shrunk * (30 - metres), length=shrunk * 4)] if 8 < metres < 24 else []
 
     assert [trail.distance for trail in followed(sightings, has_scale=False)] == [pytest.approx(32)]
+
+
+def test_a_glimpse_from_afar_does_not_lose_a_marking():
+    assert len(followed(lambda metres: painted(("SA", 30))(metres) if metres == 5 or 21 < metres < 26 else [])) == 1
