@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, takewhile
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -48,7 +49,7 @@ class VideoFrame:
         factor = reduction(self.size, at_least)
         width, height = (-(-side // factor) for side in self._unturned_size)
         source = _shrunk(self._decoded, factor)
-        pixels = source.to_ndarray(format="rgb24", width=width, height=height, interpolation="AREA", threads=1)
+        pixels: Pixels = source.to_ndarray(format="rgb24", width=width, height=height, interpolation="AREA", threads=1)
         if self._is_mirrored:
             pixels = cv2.flip(pixels, 0)
         turn = _TURNS.get(self._decoded.rotation % 360)
@@ -149,10 +150,13 @@ def _shrunk(frame: av.VideoFrame, factor: int) -> av.VideoFrame:
         return frame
     half = av.VideoFrame(frame.width // 2, frame.height // 2, frame.format.name)
     half.colorspace, half.color_range = frame.colorspace, frame.color_range
-    for planes in zip(frame.planes, half.planes, strict=True):
-        source, target = (np.frombuffer(p, np.uint8).reshape(p.height, p.line_size)[:, : p.width] for p in planes)
+    for source, target in zip(map(_levels, frame.planes), map(_levels, half.planes), strict=True):
         cv2.resize(source, target.shape[::-1], dst=target)
     return _shrunk(half, factor // 2)
+
+
+def _levels(plane: Any) -> Pixels:
+    return np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
 
 
 def _needed(packets: Iterable[tuple[av.Packet, Span]], is_wanted: Wanted) -> Iterator[av.Packet | None]:

@@ -174,4 +174,4 @@ def _is_abrupt(bursts: Sequence[Burst]) -> bool:
         first, whole = _change(burst, 1), _change(burst, -1)
         if whole > _LEAST_CHANGE**2:
             excesses.append(first / whole / max(_ABRUPT, 3.5 * burst.seconds[1] / burst.seconds[-1]))
-    return len(excesses) > len(bursts) / 2 and np.median(excesses) > 1
+    return len(excesses) > len(bursts) / 2 and bool(np.median(excesses) > 1)
