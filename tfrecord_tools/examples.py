@@ -31,6 +31,7 @@ _TAG_KEYS = {"scenario": "image/scenario", "camera": "image/camera", "vehicle": 
 _WEIGHT_KEY = "image/object/weight"
 _IGNORE_KEYS = [f"image/object/{flag}" for flag in ("is_crowd", "difficult", "group_of")]
 _ANY_CLASS_KEY = "roadmark/object/any_class"
+_LINES_KEY, _WEAR_KEY, _UNKNOWN_WEAR = "roadmark/lines", "roadmark/object/wear", -1
 _BOX_RANGE = -1, 1.1  # the API lets a box overhang
 
 
@@ -54,6 +55,8 @@ def encode_example(prepared: PreparedImage, taxonomy: Taxonomy, source_id: int) 
         "image/object/mask": [encode_instance_mask(parts, size) for parts in outlines],
         **{key: [value] for tag, key in _TAG_KEYS.items() if (value := getattr(annotation, tag))},
     }
+    if annotation.lines is not None:
+        texts[_LINES_KEY] = [json_bytes({"shapes": labelme.shapes_of(annotation.lines)})]
     if origin := prepared.origin:
         frame = labelme.document_of(replace(origin.annotation, image_path=annotation.image_path))
         texts["roadmark/origin"] = [json_bytes({"view": asdict(origin.camera), "frame": frame})]
@@ -73,6 +76,7 @@ def encode_example(prepared: PreparedImage, taxonomy: Taxonomy, source_id: int) 
     floats = {
         **dict(zip(_BOX_KEYS, boxes.T.tolist(), strict=True)),
         _WEIGHT_KEY: [1.0 - flag for flag in ignored],  # all that the API's training goes by
+        _WEAR_KEY: [_UNKNOWN_WEAR if parts[0].wear is None else parts[0].wear for parts in objects],
         "image/polygon/xy": [value for polygon in polygons for value in (polygon / size).ravel().tolist()],
     }
     example = example_pb2.Example()
@@ -144,6 +148,7 @@ class Example:
         labels = self._labels(label_map)
         boxes, weights = self._boxes(len(labels)), self._weights(len(labels))
         of_any_class = self._for_each_object(_ANY_CLASS_KEY, len(labels), 0)
+        wears = self._for_each_object(_WEAR_KEY, len(labels), _UNKNOWN_WEAR)
         outlines, markings = self._outlines(boxes, size, needs_outlines), []
         for index, (label, box, weight) in enumerate(zip(labels, boxes, weights, strict=True)):
             if not (parts := outlines.get(index)):  # its mask is empty, but it is no background
@@ -151,8 +156,11 @@ class Example:
             if of_any_class[index]:
                 label, weight = ANY_CLASS, 0
             attributes = {} if weight in (0, 1) else {"weight": weight}
+            attributes |= {"wear": wears[index]} if 0 <= wears[index] <= 1 else {}
             markings += [Marking(label, part * size, None, index, not weight, attributes) for part in parts]
         tags: dict[str, Any] = {tag: self._text(key) for tag, key in _TAG_KEYS.items()}
+        if (lines := self._text(_LINES_KEY)) is not None:
+            tags["lines"] = labelme.parse(json.loads(lines)).lines or []
         return Annotation(markings, size, self.file_name, **tags)
 
     def _values(self, key: str) -> Sequence[Any]:

@@ -56,7 +56,8 @@ def prepare(sample: Sample, cameras: Sequence[Camera]) -> PreparedImage:
         elif image_format is None:  # TensorFlow would read it sideways, or not at all
             encoded, image_format = encode_jpeg(decode_frame(encoded).pixels, _QUALITY), "jpeg"
     name = sample.name + (sample.image_file.suffix if sample.image_file else f".{image_format}")
-    annotation = replace(annotation, markings=markings, size=size, image_path=name)
+    lines = None if origin else annotation.lines  # a bird's-eye view shows too little of them
+    annotation = replace(annotation, markings=markings, lines=lines, size=size, image_path=name)
     return PreparedImage(encoded, image_format, size, annotation, dropped, origin)
 
 
@@ -65,15 +66,15 @@ def mirrored_copy(image: PreparedImage, taxonomy: Taxonomy) -> PreparedImage | N
     has_arrow = any(not m.ignored and "arrow" in taxonomy[m.label].description for m in image.annotation.markings)
     if not has_arrow or (relabelled := with_mirrored_labels(image.annotation.markings, taxonomy.mirror_images)) is None:
         return None
-    markings = [replace(marking, polygon=[image.size[0], 0] + marking.polygon * [-1, 1]) for marking in relabelled]
     name = str(PurePosixPath(image.annotation.image_path).with_suffix(".mirrored.jpg"))
     encoded = encode_jpeg(cv2.flip(decode_frame(image.encoded).pixels, 1), _QUALITY)
-    annotation = replace(image.annotation, markings=markings, image_path=name)
+    annotation = replace(image.annotation, markings=relabelled, image_path=name)
+    annotation = annotation.moved(lambda points: [image.size[0], 0] + points * [-1, 1])
     return PreparedImage(encoded, "jpeg", image.size, annotation, 0, image.origin, is_mirrored_copy=True)
 
 
 def with_mirrored_labels(markings: list[Marking], mirror_images: Mapping[str, str]) -> list[Marking] | None:
     """None if one of them must not be mirrored. An ignored region teaches nothing, so it may be."""
-    if any(not marking.ignored and marking.label not in mirror_images for marking in markings):
+    if any(not (marking.ignored or marking.is_line or marking.label in mirror_images) for marking in markings):
         return None
     return [replace(marking, label=mirror_images.get(marking.label, marking.label)) for marking in markings]

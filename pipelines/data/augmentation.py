@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from roadmark.core.errors import first_few
-from roadmark.core.markings import Marking, Pixels, Size, box_around, group_objects
+from roadmark.core.markings import Marking, Pixels, Points, Size, box_around, group_objects
 from roadmark.core.taxonomy import Taxonomy
 from roadmark.io.images import size_of
 from roadmark.ipt.view import MIRROR, Matrix, View, transform_points
@@ -51,6 +51,7 @@ class Shot:
     view: View
     markings: list[Marking]
     frame_size: Size
+    vanishing_point: Points | None = None  # from 0 to 1 across the frame
 
     def in_view(self) -> list[Marking]:
         return self.view.warp_markings(self.markings, self.frame_size)[0]
@@ -90,7 +91,7 @@ class Augmenter:
         """The network's input, and the markings in its pixels."""
         image, markings = shot.view.warp_image(pixels), shot.in_view()
         for repaint in self._repainters:
-            markings = repaint(image, markings, shot.view, rng)
+            markings = repaint(image, markings, shot.view, rng, shot.vanishing_point)
         for recolour in self._recolourings:
             image = recolour(image, rng)
         return image, markings
@@ -121,8 +122,10 @@ def _affine(options: schema.RandomAffine, shot: Shot, rng: Generator) -> Shot:
     stretch = _factor(options.max_stretch, rng) ** 0.5
     limits = np.array([options.max_shear, options.max_tilt, options.max_shift_x, options.max_shift_y])
     shear, tilt, *shift = rng.uniform(-limits, limits)
-    linear = scale * np.array([[stretch, shear], [tilt, 1 / stretch]])
-    offset = 0.5 + np.array(shift) - linear @ [0.5, 0.5]
+    squash = options.max_squash ** (rng.random() * np.array([[0.6], [-0.4]])) if options.max_squash > 1 else 1
+    linear = scale * squash * np.array([[stretch, shear], [tilt, 1 / stretch]])
+    fixed = np.array([0.5, options.fixed_row])
+    offset = fixed + shift - linear @ fixed
     return replace(shot, view=shot.view.then(np.vstack([np.column_stack([linear, offset]), [0, 0, 1]])))
 
 
@@ -131,7 +134,7 @@ def _window(options: schema.RandomWindow, shot: Shot, rng: Generator) -> Shot:
     if (share := options.height / height) >= 1:
         return shot
     top = rng.uniform(0, 1 - share)
-    if (markings := [m for m in shot.markings if not m.ignored]) and rng.random() >= _WINDOWS_ANYWHERE:
+    if (markings := [m for m in shot.markings if not (m.ignored or m.is_line)]) and rng.random() >= _WINDOWS_ANYWHERE:
         middle = markings[rng.integers(len(markings))].polygon.mean(axis=0) / shot.frame_size
         row, last_row = transform_points(shot.view.frame_to_view, np.array([middle, [0.5, 1]]))[:, 1]
         top = min(row - share * rng.uniform(0.15, 0.85), max(row, last_row) - 0.9 * share)
@@ -181,7 +184,7 @@ def _crop(options: _Crop, shot: Shot, rng: Generator) -> Shot:
     kept = [
         parts for (parts, _), shares in zip(objects, covered, strict=True) if shares[chosen] >= options.overlap_thresh
     ]
-    return Shot(shot.view.then(window), [part for parts in kept for part in parts] + ignored, shot.frame_size)
+    return replace(shot, view=shot.view.then(window), markings=[part for parts in kept for part in parts] + ignored)
 
 
 def _ssd_crop(options: schema.SsdRandomCrop, shot: Shot, rng: Generator) -> Shot:

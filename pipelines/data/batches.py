@@ -2,22 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from roadmark.core.markings import Marking, Size
-from roadmark.ipt.view import View
+from roadmark.core.polygons import outlines_of
+from roadmark.core.taxonomy import LANE_LINE
+from roadmark.ipt.view import UNIT_SQUARE, View
 from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import Arrays
 from roadmark.pipelines.config.schema.pipeline_pb2 import TrainConfig
 from roadmark.pipelines.data.augmentation import Augmenter, Shot
+from roadmark.pipelines.data.horizons import Horizon, thumbnail_example
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.tfrecord_tools.reading import Record
 
 _PER_OBJECT = "objects/"
+_ABOVE_HORIZON, _STOP_LINE_WIDTH = (0.005, 0.06), 0.007  # of the frame's height
 
 
 def repeat_factors(labels_by_image: Sequence[set[str]], threshold: float) -> NDArray[np.float64]:
@@ -60,7 +66,7 @@ class Batches:
         self._info = info
         self._targets = targets
         self._size, self._seed = config.batch_size, config.seed
-        self._augmenter = Augmenter(config.data_augmentation_options, info.taxonomy, records)
+        self._augmenter = Augmenter(config.data_augmentation_options, info.whole_taxonomy, records)
         labels = [set(record.labels) for record in records]
         self._order = ImageOrder(repeat_factors(labels, config.repeat_factor_threshold), config.seed)
 
@@ -84,10 +90,33 @@ class Batches:
 
     def _example(self, position: int, view: View) -> Arrays:
         record, rng = self._records[self._order[position]], np.random.default_rng([self._seed, 1, position])
-        shot = self._augmenter.move(Shot(view, record.annotation.markings, record.size), rng)
-        image, markings = self._augmenter.render(record.read_frame(shot.view.frame_size_needed).pixels, shot, rng)
-        seeds = rng.integers(1 << 30, size=2, dtype=np.int32)
-        return {"images": image, "seeds": seeds, **self._targets(markings, shot.view.size)}
+        annotation, abilities = record.annotation, self._info.decoder.abilities
+        horizon = Horizon.of(annotation, record.size) if abilities.horizon or abilities.lane_lines else None
+        if abilities.horizon and horizon:
+            top = rng.uniform(horizon.highest, horizon.lowest) - rng.uniform(*_ABOVE_HORIZON)
+            view = View.band(float(np.clip(top, 0, 0.8)), 1, view.size)
+        markings = annotation.markings + (self._lines_of(record) if abilities.lane_lines else [])
+        shot = self._augmenter.move(Shot(view, markings, record.size, horizon and horizon.vanishing_point), rng)
+        frame = record.read_frame(shot.view.frame_size_needed).pixels
+        image, markings = self._augmenter.render(frame, shot, rng)
+        if abilities.lane_lines and annotation.lines is None:
+            markings = [*markings, Marking(LANE_LINE, UNIT_SQUARE * shot.view.size, ignored=True)]
+        example = {"images": image, "seeds": rng.integers(1 << 30, size=2, dtype=np.int32)}
+        example |= thumbnail_example(frame, horizon, annotation.scenario, rng) if abilities.horizon else {}
+        return example | self._targets(markings, shot.view.size)
+
+    def _lines_of(self, record: Record) -> list[Marking]:
+        """A stop line's polyline becomes the outline that the model gives for one."""
+        taxonomy, lines = self._info.whole_taxonomy, []
+        for line in record.annotation.lines or ():
+            if line.label == LANE_LINE or line.ignored:
+                lines.append(replace(line, label=LANE_LINE))
+            elif line.label in taxonomy:
+                width = line.attributes.get("width")
+                width = width if isinstance(width, int | float) and width > 0 else _STOP_LINE_WIDTH * record.size[1]
+                outlines = outlines_of(shapely.linestrings(line.polygon).buffer(width / 2, cap_style="flat"))
+                lines += [Marking(taxonomy.name_of(line.label), outline) for outline in outlines]
+        return lines
 
 
 def _stack(name: str, arrays: list[NDArray[Any]]) -> NDArray[Any]:

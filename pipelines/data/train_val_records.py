@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roadmark.core.errors import RoadmarkError, first_few
+from roadmark.core.taxonomy import LANE_LINE
 from roadmark.datasets.copies import scene_of
 from roadmark.datasets.formats import labelme
 from roadmark.engine.resuming import Checksums
@@ -35,6 +36,10 @@ class TrainingData:
         """Scores can be compared only between runs that have the same one."""
         documents = [labelme.document_of(record.frame_annotation) for record in self.validation]
         return hashlib.sha256(json_bytes(documents)).hexdigest()[:16]
+
+    @property
+    def has_lines(self) -> bool:
+        return any(line.label == LANE_LINE for record in self.training for line in record.annotation.lines or ())
 
     def views(self) -> tuple[Camera, ...]:
         return views_of([*self.training, *self.validation])

@@ -11,14 +11,16 @@ import numpy as np
 
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.markings import Marking, Pixels, Size
-from roadmark.core.taxonomy import Taxonomy
+from roadmark.core.polylines import with_sides
+from roadmark.core.taxonomy import BEYOND_CEYMO, Taxonomy
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.images import Frame, read_frame, size_of
 from roadmark.ipt.camera import Camera, choose_camera, named_camera, read_cameras
 from roadmark.ipt.view import View
 from roadmark.pipelines.inference import export_layout as layout
 from roadmark.pipelines.inference.framing import detect_around_band
-from roadmark.pipelines.models.decoding import decoder_for
+from roadmark.pipelines.models.decoding import Wanted, decoder_for
+from roadmark.pipelines.models.horizon.outlook import Outlook
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.runtime.interface import Runtime
 from roadmark.runtime.litert import LiteRtRuntime
@@ -34,14 +36,14 @@ class Detector:
         runtime: Runtime,
         info: ModelInfo,
         cameras: Sequence[Camera] = (),
-        outlines: bool = False,
+        wanted: Wanted = Wanted(),
         identity: str | None = None,
     ) -> None:
         self.info = info
         self.identity = identity or uuid4().hex  # the same for two detectors only if their weights are
         self.cameras = tuple(cameras) or info.birds_eye  # the views that frames may come from
         self._runtime = runtime
-        self._outlines = outlines
+        self.wanted = wanted
         self._view = lru_cache(maxsize=64)(info.frame_view)
 
     @classmethod
@@ -49,6 +51,7 @@ class Detector:
         cls,
         model: PathLike | None = None,
         *,
+        all_paint: bool = False,
         threshold: float | None = None,
         camera: PathLike | None = None,
         camera_id: str | None = None,
@@ -60,6 +63,7 @@ class Detector:
 
         Args:
             model: An export folder, whose fastest form is used, or its `saved_model` or a `.tflite` in it.
+            all_paint: Also give lane lines, the further kinds of paint, and wear.
             threshold: The lowest score to keep. By default, the one chosen on validation data.
             camera: A camera file for the camera in use. By default it is taken to be the training camera.
             camera_id: With `vehicle_id`, picks one view out of several.
@@ -83,17 +87,18 @@ class Detector:
                 cameras = (named_camera(cameras or info.birds_eye, camera_id, vehicle_id),)
         info = info if threshold is None else replace(info, threshold=threshold)
         status = (path if path.is_file() else path / "saved_model.pb").stat()
-        return cls(
-            open_runtime(path, info), info, cameras, outlines, f"{path.resolve()} {status.st_mtime_ns} {status.st_size}"
-        )
+        if all_paint and (lacking := _lacking(info)):
+            log.warning("%s: this model gives %s; see `detect --all` in the manual", path, "; ".join(lacking))
+        identity = f"{path.resolve()} {status.st_mtime_ns} {status.st_size}"
+        return cls(open_runtime(path, info), info, cameras, Wanted(outlines, all_paint), identity)
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return self.info.classes
+        return self.taxonomy.names
 
     @property
     def taxonomy(self) -> Taxonomy:
-        return self.info.taxonomy
+        return self.info.whole_taxonomy if self.wanted.all_paint else self.info.taxonomy
 
     def detect(self, image: Pixels) -> list[Marking]:
         """The markings in an RGB image (uint8, height x width x 3), in its pixels, best first."""
@@ -122,17 +127,37 @@ class Detector:
         return lambda size: self._view(size, camera).frame_size_needed
 
     def detect_frame(self, frame: Frame, camera: Camera | None) -> list[Marking]:
-        view = self._view(frame.size, camera)
-        if camera is None and self.info.decoder.fits_band_to_frame:
-            return detect_around_band(frame, view, self._detect_in, self.info.threshold)
-        return self._detect_in(frame, view)
+        view, outlook = self._view(frame.size, camera), None
+        if self.info.decoder.abilities.horizon and (camera is None or self.wanted.all_paint):
+            outlook = Outlook.of(frame.pixels, self._runtime)
+            view = view if camera else outlook.band(frame.size, view.size)
+        if camera is None and outlook is None and self.info.decoder.fits_band_to_frame:
+            markings = detect_around_band(frame, view, self._detect_in, self.info.threshold)
+        else:
+            markings = self._detect_in(frame, view)
+        if not self.wanted.all_paint:
+            return markings
+        is_blinded = outlook is not None and outlook.is_blinded
+        return with_sides([marking.with_wear(None if is_blinded else marking.wear) for marking in markings])
 
     def detect_warped(self, image: Pixels) -> list[Marking]:
         """The markings in an image that is already the network's input, in its pixels."""
-        return self.info.decoder(self._runtime, image, self.info.classes, self.info.threshold, self._outlines)
+        return self.info.decoder(self._runtime, image, self.info.classes, self.info.threshold, self.wanted)
 
     def _detect_in(self, frame: Frame, view: View) -> list[Marking]:
         return view.unwarp_markings(self.detect_warped(view.warp_image(frame.pixels)), frame.size)
+
+
+def _lacking(info: ModelInfo) -> list[str]:
+    abilities = info.decoder.abilities
+    if not abilities.wear:
+        return ["no lane lines, no further kinds of paint and no wear, as only a paint_net with all_paint learns them"]
+    lacking = {
+        "no lane lines, as its data had none": abilities.lane_lines,
+        "no further kinds of paint": abilities.further_classes
+        or all(each.name in info.taxonomy for each in BEYOND_CEYMO),
+    }
+    return [what for what, has in lacking.items() if not has]
 
 
 def open_runtime(path: Path, info: ModelInfo) -> Runtime:

@@ -30,7 +30,9 @@ def needs_outlines(config: Model) -> bool:
     return bool(_builder(config).needs_outlines(options_of(config)))
 
 
-def describe_model(config: Model, classes: Taxonomy | Sequence[str], birds_eye: Sequence[Camera] = ()) -> ModelInfo:
+def describe_model(
+    config: Model, classes: Taxonomy | Sequence[str], birds_eye: Sequence[Camera] = (), has_lines: bool = False
+) -> ModelInfo:
     """Raises `ValueError` where the config does not fit the classes or itself."""
     options = options_of(config)
     taxonomy = classes if isinstance(classes, Taxonomy) else Taxonomy.declared(classes)
@@ -50,6 +52,7 @@ def describe_model(config: Model, classes: Taxonomy | Sequence[str], birds_eye: 
     if not 0 <= band.top < band.bottom <= 1:
         raise ValueError("band needs 0 <= top < bottom <= 1")
     view, decoder = View.band(band.top, band.bottom, size), decoder_for(architecture, settings)
+    decoder = decoder.for_data(has_lines, is_raw=not birds_eye)
     return ModelInfo(architecture, taxonomy, view, decoder, None if is_fixed else size, tuple(birds_eye))
 
 

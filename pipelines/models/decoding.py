@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
 
@@ -19,6 +19,22 @@ ARCHITECTURES = {
     "mask_rcnn": "boxes.decoder:BoxDecoder",
     "api_saved_model": "boxes.decoder:ApiDecoder",
 }
+
+
+class Wanted(NamedTuple):
+    """What a user may ask for beyond a model's usual result."""
+
+    outlines: bool = False  # and not their convex hulls
+    all_paint: bool = False
+
+
+class Abilities(NamedTuple):
+    """What a model can do beyond finding its data's classes."""
+
+    horizon: bool = False  # it has the network of `horizon/`
+    wear: bool = False
+    lane_lines: bool = False
+    further_classes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,9 +53,17 @@ class Decoder(ABC):
 
     @abstractmethod
     def __call__(
-        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, outlines: bool = False
+        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, wanted: Wanted = Wanted()
     ) -> list[Marking]:
         """The markings in an image of the view, in its pixels, best first."""
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities()
+
+    def for_data(self, has_lines: bool, is_raw: bool) -> Self:
+        """Without what a new model cannot learn, as its data has no lane lines or is in bird's-eye view."""
+        return self
 
     def retuned(self, configured: Self) -> Self:
         """A trained model's decoder, with those settings of a later config that its weights do not depend on."""

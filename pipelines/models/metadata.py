@@ -7,7 +7,7 @@ from typing import Any, Self
 import msgspec
 
 from roadmark.core.markings import Size
-from roadmark.core.taxonomy import Taxonomy
+from roadmark.core.taxonomy import BEYOND_CEYMO, Taxonomy
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import BIRDS_EYE_SIZE, View
 from roadmark.pipelines.models.decoding import Decoder, decoder_for
@@ -32,6 +32,12 @@ class ModelInfo(Metadata):
     @property
     def classes(self) -> tuple[str, ...]:
         return self.taxonomy.names
+
+    @property
+    def whole_taxonomy(self) -> Taxonomy:
+        """With the further kinds of paint, which it learned from drawings."""
+        further = (BEYOND_CEYMO[name] for name in self.decoder.abilities.further_classes)
+        return Taxonomy((*self.taxonomy, *further))
 
     @property
     def decoding(self) -> dict[str, Any]:

@@ -57,7 +57,7 @@ class TrainingRun:
         self._runtime = GraphRuntime.live(graphs_of(self._judged, info))
         self._batches = Batches(data.training, info, model.targets, options, distribution.share_of(options.batch_size))
         if last is None:
-            load_starting_weights(model, options, info.taxonomy)
+            load_starting_weights(model, options, info.whole_taxonomy)
         has_best = distribution.is_chief and data.validation and (folder / BEST).exists()
         self._best_f1 = self._score_earlier_best() if has_best else -1.0
         with distribution.strategy.scope():

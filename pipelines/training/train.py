@@ -121,7 +121,7 @@ def _train_to_end(folder: Path, source: DataSource, plan: Plan) -> int:
             data = _prepare_data(folder, source, last, earlier, distribution)
             recipe = recipe_of(config, start, data)
             recipe = recipe.going_on_from(earlier, folder) if earlier else recipe
-            info = describe_model(config.model, source.taxonomy, data.views())
+            info = describe_model(config.model, source.taxonomy, data.views(), data.has_lines)
             run = TrainingRun(folder, config, info, data, recipe, last, distribution)
             run_training(run.train_step, run, plan, position, folder / "tensorboard")
         distribution.exchange([0])  # the chief has written the last checkpoint

@@ -51,7 +51,7 @@ def load_starting_weights(model: DetectionModel, config: TrainConfig, taxonomy: 
             arrays, header = read_arrays(path)
             if header:
                 checkpoint = Checkpoint.from_arrays(arrays, header, path)
-                same = map(taxonomy.index_of_same, checkpoint.info.taxonomy)
+                same = map(taxonomy.index_of_same, checkpoint.info.whole_taxonomy)
                 model.fine_tune_from(checkpoint.weights, ["" if at is None else taxonomy.names[at] for at in same])
             else:
                 model.load_imagenet(arrays)

@@ -17,6 +17,7 @@ from roadmark.core.errors import RoadmarkError
     metavar="EXPORT",
     help="An export, or its saved_model or a .tflite. Default: the bundled model.",
 )
+@click.option("--all", "all_paint", is_flag=True, help="Also give lane lines, further kinds of paint, and wear.")
 @click.option("--threshold", type=options.SHARE, help="The lowest score to keep. Default: the model's own.")
 @click.option("--overlay", is_flag=True, help="Also draw the results, into DIR/overlays.")
 @click.option("--overwrite", is_flag=True, help="Remove an earlier run's results for other files from DIR.")

@@ -4,8 +4,9 @@ Coordinates are (x, y) in pixels from the top left corner of the top left pixel,
 (0, 0) to (width, height). Sizes are (width, height).
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,16 @@ MAX_POINTS = 100_000
 MAX_COORDINATE = 1_000_000
 ANY_CLASS = "__ignore__"  # the label of a region that is ignored for every class; it is no class itself
 CEYMO_SCENARIOS = ("normal", "crowded", "dazzle light", "night", "rain", "shadow")
+PATTERNS, LINE_COLOURS = ("solid", "dashed", "double"), ("white", "yellow")
+CONDITIONS, WEAR_LIMITS = ("sound", "worn", "bad"), (0.2, 0.6)
 
 
 @dataclass(frozen=True, eq=False)
 class Marking:
-    """A class label and an outline, with a score from 0 to 1 when a detector found it."""
+    """A class label and an outline, with a score from 0 to 1 when a detector found it.
+
+    A lane line has a polyline in place of the outline, and the `attributes` `pattern`, `colour` and `side`.
+    """
 
     label: str
     polygon: Points
@@ -31,12 +37,28 @@ class Marking:
     group: int | str | None = None  # shared by the parts of one object
     ignored: bool = False  # COCO's crowd, VOC's difficult: neither a marking to find nor background
     attributes: Mapping[str, Any] = field(default_factory=dict)  # flags and notes from a labelling tool
+    is_line: bool = False
+
+    @property
+    def wear(self) -> float | None:
+        """The share of its paint that is lost, where that is known."""
+        wear = self.attributes.get("wear")
+        return wear if isinstance(wear, int | float) and not isinstance(wear, bool) else None
+
+    @property
+    def condition(self) -> str | None:
+        return None if self.wear is None else CONDITIONS[bisect_right(WEAR_LIMITS, self.wear)]
+
+    def with_wear(self, wear: float | None) -> "Marking":
+        worn = replace(self, attributes={**self.attributes, "wear": None if wear is None else round(wear, 3)})
+        return replace(worn, attributes={**worn.attributes, "condition": worn.condition})
 
     @property
     def caption(self) -> str:
         if self.ignored:
             return "ignored" if self.label == ANY_CLASS else f"{self.label}, ignored"
-        return self.label if self.score is None else f"{self.label} {self.score:.2f}"
+        name = self.attributes.get("pattern", self.label) if self.is_line else self.label
+        return " ".join(filter(None, [name, self.score is not None and f"{self.score:.2f}", self.condition]))
 
 
 @dataclass(frozen=True)
@@ -53,6 +75,13 @@ class Annotation:
     skipped_shapes: list[str] = field(default_factory=list)  # the kinds of those that mark no area
     image_id: int | str | None = None  # COCO's
     flags: Mapping[str, bool] = field(default_factory=dict)  # labelme's, for the whole image
+    lines: list[Marking] | None = None  # lane and stop lines as polylines; None where nobody labelled them
+
+    def moved(self, move: Callable[[Points], Points]) -> "Annotation":
+        def all_moved(markings: list[Marking]) -> list[Marking]:
+            return [replace(marking, polygon=move(marking.polygon)) for marking in markings]
+
+        return replace(self, markings=all_moved(self.markings), lines=self.lines and all_moved(self.lines))
 
 
 def as_points(values: object) -> Points:

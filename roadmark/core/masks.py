@@ -33,10 +33,10 @@ def fill(polygons: Sequence[Points], size: Size) -> tuple[Window, Pixels]:
     return window, fine[1::3, 1::3] > 0
 
 
-def coverage(polygons: Sequence[Points], size: Size) -> tuple[Window, Pixels]:
+def coverage(polygons: Sequence[Points], size: Size, fineness: int = 8) -> tuple[Window, Pixels]:
     """A window of an image of `size`, and in it the share of each pixel that the polygons cover."""
-    window, fine = _fill_finely(polygons, size, 8)
-    shares = cv2.resize(fine, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+    window, fine = _fill_finely(polygons, size, fineness)
+    shares = cv2.resize(fine, None, fx=1 / fineness, fy=1 / fineness, interpolation=cv2.INTER_AREA)
     return window, shares.astype(np.float32) / 255
 
 

@@ -96,11 +96,17 @@ def clip(polygon: Points, region: shapely.Geometry) -> list[Points]:
     return outlines_of(shape.intersection(region), holes=True)
 
 
+def _clip_line(line: Points, region: shapely.Geometry) -> list[Points]:
+    if region.covers(whole := shapely.linestrings(line)):
+        return [line]
+    return [shapely.get_coordinates(part) for part in shapely.get_parts(whole.intersection(region)) if part.length]
+
+
 def clip_markings(markings: Iterable[Marking], region: shapely.Geometry) -> tuple[list[Marking], int]:
     """The markings cut to `region`, and the number of which nothing was left."""
     kept, lost = [], 0
     for index, marking in enumerate(markings):
-        pieces = clip(marking.polygon, region)
+        pieces = (_clip_line if marking.is_line else clip)(marking.polygon, region)
         group = f"pieces of {index}" if marking.group is None and len(pieces) > 1 else marking.group
         kept += [replace(marking, polygon=piece, group=group) for piece in pieces]
         lost += not pieces

@@ -15,6 +15,8 @@ from roadmark.core.markings import ANY_CLASS
 Colour = tuple[int, int, int]
 Kind = Literal["symbol", "area", "line"]
 
+LANE_LINE, STOP_LINE = "lane_line", "stop_line"  # the labels that polylines may have
+
 # Look-alikes: what the repainter draws as examples of no marking.
 DASHED_LINE, MANHOLE, OTHER_WORD = "dashed_line", "manhole", "other_word"
 
@@ -23,7 +25,7 @@ DASHED_LINE, MANHOLE, OTHER_WORD = "dashed_line", "manhole", "other_word"
 class MarkingClass:
     name: str
     colour: Colour
-    kind: Kind = "symbol"  # an area covers the road and can hold symbols
+    kind: Kind = "symbol"  # an area covers the road and can hold symbols; a line runs along or across it
     aliases: tuple[str, ...] = ()  # the first says what the name stands for
     mirror_image: str | None = None  # None where it has none, as text, or where it is not known
     stencil: str | None = None  # the shape that the repainter may draw as this class
@@ -130,7 +132,9 @@ class Taxonomy:
         names = [tidy(name) for name in names]
         known = {name: CEYMO[name] for name in _meant_as_ceymos(names)}
         is_ceymos = len(known) == len(names)
-        known |= {name: BEYOND_CEYMO[name] for name in names if name in BEYOND_CEYMO}
+        # Beside a user's own classes, "word" or "other" could mean anything.
+        if known and all(name in known or name in BEYOND_CEYMO for name in names):
+            known |= {name: BEYOND_CEYMO[name] for name in names if name not in known}
         keys = [known[name].name if name in known else spelling_key(name) for name in names]
         uses = Counter(keys)
         if repeated := [name for name, key in zip(names, keys, strict=True) if uses[key] > 1]:
@@ -205,7 +209,16 @@ CEYMO = Taxonomy(
     )
 )
 # Further known classes. One is in a dataset's list only where that names it.
-BEYOND_CEYMO = Taxonomy(())
+BEYOND_CEYMO = Taxonomy(
+    (
+        MarkingClass("other_arrow", (255, 190, 120), "symbol", ("other arrow",), "other_arrow", "other_arrow"),
+        MarkingClass("word", (150, 255, 150), "symbol", ("word",), None, "word"),
+        MarkingClass("other", (200, 200, 255), "symbol", ("other",), "other", "other"),
+        MarkingClass("hatching", (0, 200, 160), "area", ("hatching",), "hatching", "hatching"),
+        MarkingClass(STOP_LINE, (255, 70, 70), "line", ("stop line",), STOP_LINE, STOP_LINE),
+        MarkingClass("give_way", (255, 150, 200), "line", ("give way",), "give_way", "give_way"),
+    )
+)
 _FEWEST_USES = 5  # of a class that is added to CeyMo's without being declared
 _LINE_INITIALS = {"sl", "bl", "cl"}  # as likely to be stop, broken and centre lines
 _NAME_HINTS = {

@@ -29,11 +29,8 @@ def upright(annotation: Annotation, image: Path) -> tuple[Annotation, bool]:
     if annotation.size != (width, height):
         return annotation, False
     size, is_reversed = (height, width), _REVERSED[orientation]
-    markings = [
-        replace(marking, polygon=np.where(is_reversed, size - marking.polygon[:, ::-1], marking.polygon[:, ::-1]))
-        for marking in annotation.markings
-    ]
-    return replace(annotation, markings=markings, size=size), False
+    turned = annotation.moved(lambda points: np.where(is_reversed, size - points[:, ::-1], points[:, ::-1]))
+    return replace(turned, size=size), False
 
 
 def _exif_turn(image: Path) -> tuple[int, Size]:

@@ -17,7 +17,7 @@ class Model(_message.Message):
     def __init__(self, paint_net: _Optional[_Union[PaintNet, _Mapping]] = ..., ssd: _Optional[_Union[Ssd, _Mapping]] = ..., faster_rcnn: _Optional[_Union[FasterRcnn, _Mapping]] = ...) -> None: ...
 
 class PaintNet(_message.Message):
-    __slots__ = ("num_classes", "image_resizer", "band", "area_classes", "area_gap", "verifier", "freeze_batchnorm")
+    __slots__ = ("num_classes", "image_resizer", "band", "area_classes", "area_gap", "verifier", "freeze_batchnorm", "all_paint", "find_horizon")
     NUM_CLASSES_FIELD_NUMBER: _ClassVar[int]
     IMAGE_RESIZER_FIELD_NUMBER: _ClassVar[int]
     BAND_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,8 @@ class PaintNet(_message.Message):
     AREA_GAP_FIELD_NUMBER: _ClassVar[int]
     VERIFIER_FIELD_NUMBER: _ClassVar[int]
     FREEZE_BATCHNORM_FIELD_NUMBER: _ClassVar[int]
+    ALL_PAINT_FIELD_NUMBER: _ClassVar[int]
+    FIND_HORIZON_FIELD_NUMBER: _ClassVar[int]
     num_classes: int
     image_resizer: ImageResizer
     band: Band
@@ -32,7 +34,9 @@ class PaintNet(_message.Message):
     area_gap: float
     verifier: bool
     freeze_batchnorm: bool
-    def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., band: _Optional[_Union[Band, _Mapping]] = ..., area_classes: _Optional[_Iterable[str]] = ..., area_gap: _Optional[float] = ..., verifier: bool = ..., freeze_batchnorm: bool = ...) -> None: ...
+    all_paint: bool
+    find_horizon: bool
+    def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., band: _Optional[_Union[Band, _Mapping]] = ..., area_classes: _Optional[_Iterable[str]] = ..., area_gap: _Optional[float] = ..., verifier: bool = ..., freeze_batchnorm: bool = ..., all_paint: bool = ..., find_horizon: bool = ...) -> None: ...
 
 class Band(_message.Message):
     __slots__ = ("top", "bottom")

@@ -274,7 +274,7 @@ class RandomRgbToGray(_message.Message):
     def __init__(self, probability: _Optional[float] = ...) -> None: ...
 
 class RandomAffine(_message.Message):
-    __slots__ = ("min_scale", "max_scale", "max_stretch", "max_shear", "max_tilt", "max_shift_x", "max_shift_y", "probability")
+    __slots__ = ("min_scale", "max_scale", "max_stretch", "max_shear", "max_tilt", "max_shift_x", "max_shift_y", "probability", "max_squash", "fixed_row")
     MIN_SCALE_FIELD_NUMBER: _ClassVar[int]
     MAX_SCALE_FIELD_NUMBER: _ClassVar[int]
     MAX_STRETCH_FIELD_NUMBER: _ClassVar[int]
@@ -283,6 +283,8 @@ class RandomAffine(_message.Message):
     MAX_SHIFT_X_FIELD_NUMBER: _ClassVar[int]
     MAX_SHIFT_Y_FIELD_NUMBER: _ClassVar[int]
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    MAX_SQUASH_FIELD_NUMBER: _ClassVar[int]
+    FIXED_ROW_FIELD_NUMBER: _ClassVar[int]
     min_scale: float
     max_scale: float
     max_stretch: float
@@ -291,7 +293,9 @@ class RandomAffine(_message.Message):
     max_shift_x: float
     max_shift_y: float
     probability: float
-    def __init__(self, min_scale: _Optional[float] = ..., max_scale: _Optional[float] = ..., max_stretch: _Optional[float] = ..., max_shear: _Optional[float] = ..., max_tilt: _Optional[float] = ..., max_shift_x: _Optional[float] = ..., max_shift_y: _Optional[float] = ..., probability: _Optional[float] = ...) -> None: ...
+    max_squash: float
+    fixed_row: float
+    def __init__(self, min_scale: _Optional[float] = ..., max_scale: _Optional[float] = ..., max_stretch: _Optional[float] = ..., max_shear: _Optional[float] = ..., max_tilt: _Optional[float] = ..., max_shift_x: _Optional[float] = ..., max_shift_y: _Optional[float] = ..., probability: _Optional[float] = ..., max_squash: _Optional[float] = ..., fixed_row: _Optional[float] = ...) -> None: ...
 
 class RandomWindow(_message.Message):
     __slots__ = ("height",)
@@ -300,18 +304,22 @@ class RandomWindow(_message.Message):
     def __init__(self, height: _Optional[int] = ...) -> None: ...
 
 class RandomRepaint(_message.Message):
-    __slots__ = ("max_pasted", "max_dashed_lines", "wear_probability", "max_drawn", "erase_probability")
+    __slots__ = ("max_pasted", "max_dashed_lines", "wear_probability", "max_drawn", "erase_probability", "new_lines_probability", "concrete_probability")
     MAX_PASTED_FIELD_NUMBER: _ClassVar[int]
     MAX_DASHED_LINES_FIELD_NUMBER: _ClassVar[int]
     WEAR_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     MAX_DRAWN_FIELD_NUMBER: _ClassVar[int]
     ERASE_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    NEW_LINES_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    CONCRETE_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     max_pasted: int
     max_dashed_lines: int
     wear_probability: float
     max_drawn: int
     erase_probability: float
-    def __init__(self, max_pasted: _Optional[int] = ..., max_dashed_lines: _Optional[int] = ..., wear_probability: _Optional[float] = ..., max_drawn: _Optional[int] = ..., erase_probability: _Optional[float] = ...) -> None: ...
+    new_lines_probability: float
+    concrete_probability: float
+    def __init__(self, max_pasted: _Optional[int] = ..., max_dashed_lines: _Optional[int] = ..., wear_probability: _Optional[float] = ..., max_drawn: _Optional[int] = ..., erase_probability: _Optional[float] = ..., new_lines_probability: _Optional[float] = ..., concrete_probability: _Optional[float] = ...) -> None: ...
 
 class RandomShadows(_message.Message):
     __slots__ = ("probability",)

@@ -1,96 +1,101 @@
 """Draws new paint in perspective: standard symbols and crossings, and lines, covers and words that are no markings."""
 
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import shapely
-from numpy.random import Generator
 
 from roadmark.core.markings import Marking, Pixels, Points
+from roadmark.core.masks import trace
 from roadmark.core.polygons import area, outlines_of
-from roadmark.core.taxonomy import MarkingClass
-from roadmark.ipt.ground import Mounting
-from roadmark.ipt.view import Matrix, View, scaling, transform_points
-from roadmark.pipelines.data.repainting.road import MARGIN, Patch, Road, wear
+from roadmark.core.taxonomy import LANE_LINE, STOP_LINE, MarkingClass
+from roadmark.pipelines.data.repainting.road import MARGIN, Patch, Road
+from roadmark.simulation import wide_paint
 from roadmark.simulation.paint import Stencil
-from roadmark.simulation.standards import SYMBOLS, other_word, standard_crossing, standard_symbol
+from roadmark.simulation.standards import ARROWS, SYMBOLS, other_word, standard_symbol
 
 _SHAPES_OF_EACH_CLASS = 150
+_MORE_SHAPES = {"word": 3, "other_arrow": 1.5, "other": 0.7}  # as many times as of any other class
 _LEGIBLE_ROWS, _LEGIBLE_AREA = 8, 70  # pixels
-_CROSSING, _FEWEST_BARS = "PC", 5
-_YELLOW = np.array([1, 0.7, -0.15], np.float32)
 _STRIP = np.array([[-1, 0], [1, 0], [1, 1], [-1, 1]])
 _SQUARE = _STRIP * [1, 2] - [0, 1]
 _CIRCLE = outlines_of(shapely.Point(0, 0).buffer(1, quad_segs=4))[0]
+
+Placing = Callable[[Points], Points]  # from a shape's metres to the image's pixels
 
 
 class Shapes:
     """A stock of standard symbols, for the classes that have a stencil."""
 
     def __init__(self, classes: Iterable[MarkingClass], with_other_words: bool) -> None:
-        rng, names = np.random.default_rng(0), {each.stencil: each.name for each in classes}
-        stencils = [stencil for stencil in SYMBOLS if stencil in names] * _SHAPES_OF_EACH_CLASS
-        self.symbols = [(names[stencil], standard_symbol(stencil, rng)) for stencil in stencils]
+        rng = np.random.default_rng(0)
+        self.labels = {each.stencil: each.name for each in classes}
+        self.symbols = [
+            (stencil, standard_symbol(stencil, rng))
+            for stencil in SYMBOLS
+            for _ in range(round(_SHAPES_OF_EACH_CLASS * _MORE_SHAPES.get(stencil, 1)) * (stencil in self.labels))
+        ]
+        with_other_words &= "word" not in self.labels
         self.other_words = [other_word(rng) for _ in range(_SHAPES_OF_EACH_CLASS * with_other_words)]
-        self.crossing_label = names.get(_CROSSING)
 
 
 class Painter:
-    """Paints on one image, as a camera would see it whose horizon lies a little above the image's markings."""
+    """Each method is one try, which may find no free road."""
 
-    def __init__(self, road: Road, view: View, wear_probability: float, rng: Generator) -> None:
-        self._road, self._wear_probability, self._rng = road, wear_probability, rng
-        far = view.unwarp_points(np.array([[view.size[0] / 2, road.far_row]]), (1, 1))[0, 1]
-        vanishing_point = np.array([rng.uniform(0.42, 0.58), np.clip(far - rng.uniform(0.03, 0.13), 0.1, 0.9)])
-        to_frame = Mounting.from_vanishing_point(vanishing_point, 16 / 9).ground_to_frame()
-        self._to_view: Matrix = scaling(*view.size) @ view.frame_to_view @ to_frame
-        if np.linalg.det(view.frame_to_view) < 0:  # so that left stays left in a mirrored image
-            self._to_view = self._to_view @ scaling(-1, 1)
+    def __init__(self, road: Road, shapes: Shapes, wear_probability: float) -> None:
+        self._road, self._shapes, self._wear_probability, self._rng = road, shapes, wear_probability, road.rng
 
-    def symbol(self, shapes: Shapes) -> Marking | None:
-        """One try at drawing a random symbol."""
-        if not shapes.symbols:
-            return None
-        label, stencil = shapes.symbols[self._rng.integers(len(shapes.symbols))]
-        return None if (polygon := self._stencil(stencil)) is None else Marking(label, polygon)
+    def symbol(self) -> list[Marking]:
+        if not self._shapes.symbols:
+            return []
+        kind, stencil = self._shapes.symbols[self._rng.integers(len(self._shapes.symbols))]
+        is_oncoming = self._rng.random() < (0.15 if kind in ARROWS else 0.1 * (kind == "word"))
+        return self._stencil(self._shapes.labels[kind], stencil, is_oncoming, 0.2 if kind not in SYMBOLS[:9] else 0.03)
 
-    def other_word(self, shapes: Shapes) -> None:
-        """One try at drawing text that is no class, or STOP would pass for SLOW."""
-        if shapes.other_words:
-            self._stencil(shapes.other_words[self._rng.integers(len(shapes.other_words))])
+    def other_word(self) -> None:
+        """Text that is no class, or STOP would pass for SLOW."""
+        if words := self._shapes.other_words:
+            self._stencil("", words[self._rng.integers(len(words))], False, 0.03)
 
-    def _stencil(self, stencil: Stencil) -> Points | None:
-        """Its outline, if it found free road."""
-        rng = self._rng
-        to_view = self._placed(rng.normal(0, 2.2), 4 * 3.2 ** rng.random(), rng.uniform(0.8, 1.3))
-        (polygon,) = (transform_points(to_view, outline) for outline in outlines_of(stencil.outline))
-        if np.ptp(polygon[:, 1]) < _LEGIBLE_ROWS or area(polygon) < _LEGIBLE_AREA:
-            return None
-        if (patch := self._road.free_patch(polygon, MARGIN)) is None:
-            return None
-        covered = np.zeros_like(patch.inside)
-        for part in shapely.get_parts(stencil.paint):
-            for index, ring in enumerate(shapely.get_rings(part)):
-                shares = patch.covered_by(transform_points(to_view, shapely.get_coordinates(ring)))
-                covered += -shares if index else shares
-        self._apply([(patch, covered.clip(0, 1))], yellow_share=0.03)
-        return polygon
+    def crossing(self) -> list[Marking]:
+        """Ahead, and often with a stop line; or across a side road."""
+        rng, stencil = self._rng, wide_paint.crossing(self._rng)
+        if rng.random() < 0.15:
+            side = rng.choice([-1, 1])
+            place = self._placed(side * rng.uniform(2.5, 5), rng.uniform(8, 16), -side * rng.uniform(1, 1.7))
+            return self._wide("PC", stencil, place, 0.05)
+        x, y = rng.normal(0, 1.5), 3 * 5 ** rng.random()
+        drawn = self._wide("PC", stencil, self._placed(x, y, rng.normal(0, 0.06)), 0.15)
+        return drawn + (self.stop_line(y - rng.uniform(2.2, 5)) if drawn and y > 9 and rng.random() < 0.7 else [])
 
-    def crossing(self, label: str) -> Marking | None:
-        """One try at drawing the longest run of a crossing's bars that the free road takes."""
-        rng = self._rng
-        to_view = self._placed(0, 4.5 * 3 ** rng.random(), 1)
-        bars = [transform_points(to_view, outlines_of(bar)[0]) for bar in standard_crossing(rng)]
-        tried = [(bar, patch) for bar in bars for patch in [self._road.free_patch(bar, margin=2)]]
-        runs = [[(bar, patch) for bar, patch in run if patch] for _, run in groupby(tried, lambda pair: not pair[1])]
-        if len(run := max(runs, key=len)) < _FEWEST_BARS:
-            return None
-        self._apply([(patch, patch.inside) for _, patch in run], yellow_share=0.2)
-        hull = shapely.multipoints(np.concatenate([bar for bar, _ in run])).convex_hull
-        self._road.reserve(polygon := outlines_of(hull)[0])
-        return Marking(label, polygon)
+    def stop_line(self, ahead: float | None = None) -> list[Marking]:
+        place = self._placed(self._rng.normal(0, 1.3), ahead or 4.5 * 3.5 ** self._rng.random(), self._turn(0.12))
+        return self._wide(STOP_LINE, wide_paint.stop_line(self._rng), place, 0.02)
+
+    def give_way(self) -> list[Marking]:
+        place = self._placed(self._rng.normal(0, 1.5), 4.5 * 2.5 ** self._rng.random(), self._turn(0.15))
+        return self._wide("give_way", wide_paint.give_way(self._rng), place, 0.02)
+
+    def zigzag(self) -> list[Marking]:
+        place = self._placed(self._rng.choice([-1, 1]) * self._rng.uniform(1.5, 4.5), self._rng.uniform(4, 9))
+        return self._wide("other", wide_paint.zigzag(self._rng), place, 0.6)
+
+    def hatching(self) -> list[Marking]:
+        rng, hatching = self._rng, wide_paint.hatching(self._rng)
+        side = rng.choice([-1, 1])
+        place = self._placed(side * rng.uniform(0.9, 3.5), 2.5 * 5 ** rng.random(), self._turn(0.06), (side, 1))
+        if not (drawn := self._wide("hatching", hatching.stencil, place, 0.08)):
+            return []
+        outline = shapely.polygons(drawn[0].polygon).buffer(3)
+        borders = shapely.intersection([shapely.linestrings(place(border)) for border in hatching.borders], outline)
+        attributes = {**drawn[0].attributes, "pattern": "solid"}
+        return drawn + [
+            Marking(LANE_LINE, shapely.get_coordinates(part), attributes=attributes, is_line=True)
+            for part in shapely.get_parts(borders)
+            if part.length > 10 and self._road.lines
+        ]
 
     def dashed_line(self) -> None:
         """Some have the raised studs, or the remains of an older dash, that make a dash look like an arrow."""
@@ -99,35 +104,74 @@ class Painter:
         length = 0.15 if rng.random() < 0.1 else length  # a row of studs
         period, dashes = max(1, length) * rng.uniform(1.6, 4), []
         for start in (max(2.5, abs(x)) + rng.uniform(0, min(period, 8)) + period * np.arange(4)).tolist():
-            to_view = self._placed(x, start, 1, max_turn=0)
             pieces: list[Points] = [_STRIP * [half_width, length]]
             if rng.random() < 0.3:
                 at = [rng.uniform(-1, 1) * half_width, length * rng.choice([-0.15, 0.8, 1.05])]
                 pieces.append(_STRIP * [rng.uniform(0.04, 0.08), rng.uniform(0.15, 0.2 * length + 0.2)] + at)
             # The image's edge cuts arrows, so it must cut dashes too, or any sliver there would be an arrow.
-            patches = (self._road.free_patch(transform_points(to_view, piece), 2, may_be_cut=True) for piece in pieces)
-            dashes += [(patch, patch.inside) for patch in patches if patch]
-        self._apply(dashes, yellow_share=0.15)
+            placed = map(self._placed(x, start), pieces)
+            dashes += [dash for dash in placed if self._road.free_patch(dash, 2, may_be_cut=True)]
+        if dashes:
+            patch = Patch.over(dashes, self._road.image)
+            self._road.paint(patch.window, patch.inside, self._is_worn(), rng.random() < 0.15)
+            self._road.reserve(patch)
 
     def manhole(self) -> None:
         """A round or square cover in a ring of concrete, which looks like a diamond."""
         rng = self._rng
         radius, ring = rng.uniform(0.35, 0.8), _CIRCLE if rng.random() < 0.6 else _SQUARE
-        to_view = self._placed(rng.normal(0, 2.2), 3.5 * 3 ** rng.random(), radius)
-        if patch := self._road.free_patch(transform_points(to_view, ring), margin=2):
-            cover = patch.covered_by(transform_points(to_view, rng.uniform(0.45, 0.75) * ring))
+        place = self._placed(rng.normal(0, 2.2), 3.5 * 3 ** rng.random(), self._turn(0.1), (radius, radius))
+        if patch := self._road.free_patch(place(ring), margin=2):
+            cover = patch.covered_by(place(rng.uniform(0.45, 0.75) * ring))
             contrast = 0.15 * 6 ** rng.random() * (patch.inside - cover) - rng.uniform(0, 0.3) * cover
-            self._road.paint(patch, cv2.GaussianBlur(contrast, (5, 5), rng.uniform(0.35, 0.9))[..., None])
+            self._road.brighten(patch.window, cv2.GaussianBlur(contrast, (5, 5), rng.uniform(0.35, 0.9))[..., None])
+            self._road.reserve(patch)
 
-    def _placed(self, x: float, y: float, scale: float, max_turn: float = 0.1) -> Matrix:
-        turn = self._rng.uniform(-max_turn, max_turn)
-        return self._to_view @ [[scale, scale * turn, x], [-scale * turn, scale, y], [0, 0, 1]]
-
-    def _apply(self, pieces: list[tuple[Patch, Pixels]], yellow_share: float) -> None:
-        """Symbols and lines get the same paint, so that only their shape tells them apart."""
+    def _stencil(self, label: str, stencil: Stencil, is_oncoming: bool, yellow_share: float) -> list[Marking]:
         rng = self._rng
-        contrast = 0.35 * 6 ** rng.random() * (_YELLOW if rng.random() < yellow_share else 1)
-        blur, is_worn = rng.uniform(0.35, 0.9), rng.random() < self._wear_probability
-        for patch, covered in pieces:
-            paint = cv2.GaussianBlur(covered, (5, 5), blur)[..., None]
-            self._road.paint(patch, contrast * paint * (1.3 * wear(covered, rng) if is_worn else 1))
+        x, y, scale = rng.normal(0, 2.2), 4 * 3.2 ** rng.random(), rng.uniform(0.8, 1.3)
+        if is_oncoming:
+            x, y, scale = rng.choice([-1, 1]) * rng.uniform(1.8, 4.5), y + scale * stencil.outline.bounds[3], -scale
+        place = self._placed(x, y, self._turn(0.1), (scale, scale))
+        polygon = place(outlines_of(stencil.outline)[0])
+        if np.ptp(polygon[:, 1]) < _LEGIBLE_ROWS or area(polygon) < _LEGIBLE_AREA:
+            return []
+        if (patch := self._road.free_patch(polygon, MARGIN, may_be_cut=label == "word")) is None:
+            return []
+        covered = _covered(patch, stencil, place)
+        wear = self._road.paint(patch.window, covered, self._is_worn(), rng.random() < yellow_share)
+        self._road.reserve(patch)
+        return [Marking(label, polygon, attributes={"wear": wear})]
+
+    def _wide(self, kind: str, stencil: Stencil, place: Placing, yellow_share: float) -> list[Marking]:
+        """Paint that vehicles and the road's edge may hide in part."""
+        if (label := self._shapes.labels.get(kind)) is None:
+            return []
+        patch = Patch.over([place(outlines_of(stencil.outline)[0])], self._road.image)
+        free = self._road.free(patch.window)
+        seen = patch.inside * free
+        if seen.sum() < max(2 * _LEGIBLE_AREA, 0.65 * patch.inside.sum()) or self._road.is_used(patch):
+            return []
+        rows, columns = patch.window
+        polygon = max(trace(seen > 0.25), key=area, default=np.zeros((0, 2))) + np.array([columns.start, rows.start])
+        if area(polygon) < 0.9 * seen.sum() or (kind == "PC" and np.ptp(polygon[:, 0]) < 90):
+            return []
+        covered = _covered(patch, stencil, place) * free
+        wear = self._road.paint(patch.window, covered, self._is_worn(), self._rng.random() < yellow_share)
+        self._road.reserve(replace(patch, inside=seen))
+        return [Marking(label, polygon, attributes={"wear": wear})]
+
+    def _placed(self, x: float, y: float, turn: float = 0, scale: tuple[float, float] = (1, 1)) -> Placing:
+        turning = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
+        return lambda points: self._road.ground.in_view((points * scale) @ turning + [x, y])
+
+    def _turn(self, most: float) -> float:
+        return self._rng.uniform(-most, most)
+
+    def _is_worn(self) -> bool:
+        return self._rng.random() < self._wear_probability
+
+
+def _covered(patch: Patch, stencil: Stencil, place: Placing) -> Pixels:
+    rings = [place(outline) for outline in outlines_of(stencil.paint, holes=True)]
+    return patch.covered_by(*rings)

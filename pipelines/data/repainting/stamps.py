@@ -11,7 +11,8 @@ from roadmark.core.progress import parallel_map
 from roadmark.core.sampling import even_sample
 from roadmark.io.images import size_of
 from roadmark.ipt.view import MIRROR, Matrix, View, scaling, transform_points, warp_pixels
-from roadmark.pipelines.data.repainting.road import MARGIN, Patch, Road, is_clear_symbol, wear
+from roadmark.pipelines.data.repainting.road import MARGIN, Patch, Road, is_clear_symbol
+from roadmark.pipelines.data.repainting.wear import choose_wear, contrast_if_sound, paint_left
 from roadmark.tfrecord_tools.reading import Record
 
 _MAX_SOURCE_IMAGES = 3000
@@ -25,6 +26,7 @@ class _Stamp:
     contrast: Pixels  # how much brighter than the road each pixel is, as a share; 0 outside the marking
     polygon: Points  # in those pixels
     to_frame: Matrix  # from those pixels to its own frame, from 0 to 1
+    sound_contrast: float | None
 
 
 class Stamps:
@@ -36,10 +38,10 @@ class Stamps:
         counts = dict(zip(*np.unique(labels, return_counts=True), strict=True))
         self._cumulative_odds = np.cumsum([counts[label] ** -0.5 for label in labels])  # rare classes come up more
 
-    def paste(self, road: Road, view: View, rng: Generator) -> Marking | None:
+    def paste(self, road: Road, view: View, rng: Generator) -> list[Marking]:
         """One try at pasting a random marking."""
         if not self._stamps:
-            return None
+            return []
         stamp = self._stamps[np.searchsorted(self._cumulative_odds, rng.random() * self._cumulative_odds[-1])]
         # It stays near its own place in the frame, where its perspective is right.
         scale, (x, y) = rng.uniform(0.8, 1.2, 2), size_of(stamp.contrast)
@@ -51,12 +53,19 @@ class Stamps:
         matrix = to_view @ shift @ stamp.to_frame @ within
         polygon = transform_points(matrix, stamp.polygon)
         if (patch := road.free_patch(polygon, MARGIN)) is None:
-            return None
+            return []
         rows, columns = patch.window
         to_patch = np.array([[1, 0, -columns.start], [0, 1, -rows.start], [0, 0, 1]]) @ matrix
         contrast = warp_pixels(stamp.contrast, to_patch, size_of(patch.inside))
-        road.paint(patch, contrast * (wear(patch.inside, rng) if rng.random() < self._wear_probability else 1))
-        return Marking(self._mirrored[stamp.label] if np.linalg.det(matrix) < 0 else stamp.label, polygon)
+        wear = 0.03
+        if rng.random() < self._wear_probability:
+            wanted = choose_wear(True, stamp.sound_contrast or 2 * _MIN_CONTRAST, rng)
+            left, wear = paint_left(contrast[..., 1], wanted, road.ground.across[patch.window], rng)
+            contrast *= left[..., None]
+        road.brighten(patch.window, contrast)
+        road.reserve(patch)
+        label = self._mirrored[stamp.label] if np.linalg.det(matrix) < 0 else stamp.label
+        return [Marking(label, polygon, attributes={"wear": wear if stamp.sound_contrast else None})]
 
 
 def _cut_stamps(record: Record) -> list[_Stamp]:
@@ -74,5 +83,6 @@ def _cut_stamps(record: Record) -> list[_Stamp]:
         if np.percentile(contrast[patch.inside > 0], 80) > _MIN_CONTRAST:
             left, top = patch.window[1].start, patch.window[0].start
             to_frame = scaling(*1 / np.array(size_of(pixels))) @ [[1, 0, left], [0, 1, top], [0, 0, 1]]
-            stamps.append(_Stamp(marking.label, contrast, polygon - [left, top], to_frame))
+            sound = None if marking.wear else contrast_if_sound(contrast[..., 1])
+            stamps.append(_Stamp(marking.label, contrast, polygon - [left, top], to_frame, sound))
     return stamps

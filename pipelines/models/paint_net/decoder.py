@@ -12,9 +12,13 @@ import numpy as np
 from roadmark.core.markings import Marking, Pixels, Points, Size
 from roadmark.core.masks import Window, trace
 from roadmark.core.polygons import area
-from roadmark.pipelines.models.decoding import Decoder, predict_signature
+from roadmark.pipelines.models.decoding import Abilities, Decoder, Wanted, predict_signature
+from roadmark.pipelines.models.horizon import outlook
 from roadmark.pipelines.models.paint_net.crops import Cropping, crop_to_image, cut_crop
-from roadmark.pipelines.models.paint_net.layout import AREAS, LAYERS, ClassLayers
+from roadmark.pipelines.models.paint_net.joining import joined_across
+from roadmark.pipelines.models.paint_net.lane_lines import LineTracing
+from roadmark.pipelines.models.paint_net.layout import AREAS, BOX_NUMBERS, BOXED_LAYERS, LINES, SYMBOLS, ClassLayers
+from roadmark.pipelines.models.paint_net.wear import Cells, WearScale
 from roadmark.runtime.interface import Outputs, Runtime, Signature
 from roadmark.runtime.metadata import Amount, Share
 
@@ -66,45 +70,72 @@ class PaintDecoder(Decoder):
     large_box_cells: Count = 2500  # from here on, a cell is fine enough for an outline
     fineness: Annotated[int, msgspec.Meta(ge=1, le=16)] = 3  # of a smaller one's outline, in points to a cell
     outline_tolerance: Amount = 1.2  # in those points
+    has_horizon: bool = False
+    all_paint: bool = False  # whether the network has the maps for what follows
+    has_lines: bool = False  # whether it saw labelled ones
+    further_classes: tuple[str, ...] = ()  # which follow the data's own in the network's outputs
+    bar_classes: tuple[str, ...] = ()
+    spanning_classes: tuple[str, ...] = ()  # whose pieces side by side are one, however far apart
+    tracing: LineTracing = field(default_factory=LineTracing)
+    wear_scale: WearScale = field(default_factory=WearScale)
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(self.has_horizon, self.all_paint, self.has_lines, self.further_classes)
+
+    def layers(self, classes: Sequence[str]) -> ClassLayers:
+        return ClassLayers((*classes, *self.further_classes), self.area_classes, self.bar_classes, self.all_paint)
 
     def signatures(self, class_count: int, size: Size | None) -> list[Signature]:
         """The verifier's `verdict` is the logits of each class, and then of no marking."""
-        maps = {"paint": len(LAYERS), "presence": len(LAYERS), "classes": class_count}
-        side, verdict = self.cropping.side, {"verdict": class_count + 1}
+        layers = self.layers([""] * class_count)
+        maps = {"paint": layers.count, "presence": layers.count, "classes": layers.channels}
+        if self.all_paint:
+            maps |= {"wear": layers.count, "doubt": layers.count, "yellow": 1, "boxes": BOX_NUMBERS * len(BOXED_LAYERS)}
+        side, verdict = self.cropping.side, {"verdict": len(layers.classes) + 1}
         verify = Signature("verify", "crops", (side, side), verdict, "{}.verifier.tflite")
-        return [predict_signature(size, maps), *[verify] * self.verifier]
+        return [predict_signature(size, maps), *[verify] * self.verifier, *[outlook.SIGNATURE] * self.has_horizon]
 
     def retuned(self, configured: Self) -> Self:
         return replace(self, area_gap=configured.area_gap)
 
+    def for_data(self, has_lines: bool, is_raw: bool) -> Self:
+        return replace(self, has_lines=self.all_paint and has_lines, has_horizon=self.has_horizon and is_raw)
+
     def __call__(
-        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, outlines: bool = False
+        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, wanted: Wanted = Wanted()
     ) -> list[Marking]:
-        outputs, layers = runtime.run("predict", image, threshold), ClassLayers(tuple(classes), self.area_classes)
-        markings = []
-        for layer, paint in enumerate(cv2.split(outputs["paint"])):
-            stride, indices = len(image) // len(paint), layers.indices_in(layer)
-            for piece, score, votes in self._candidates(outputs, layer, paint) if indices else ():
-                votes = votes[indices]
-                if self.verifier and layer != AREAS:
+        outputs, layers = runtime.run("predict", image, threshold), self.layers(classes)
+        gives_all, markings = wanted.all_paint and self.all_paint, []
+        for layer in range(min(layers.count, LINES)):
+            indices, paint = layers.indices_in(layer), cv2.extractChannel(outputs["paint"], layer)
+            stride, level = len(image) // len(paint), self.paint_logits[min(layer, AREAS)]
+            is_wanted = bool(indices) and (gives_all or indices[0] < len(classes))
+            for piece, cells, score in self._candidates(outputs, layer, paint, level) if is_wanted else ():
+                votes = (outputs["classes"][cells].sum(axis=0) / len(cells[0]))[indices]
+                if self.verifier and layer == SYMBOLS:
                     if (score := score ** (1 - self.verifier_share)) < threshold:
                         continue
                     to_image = crop_to_image(piece.filled, piece.corner, self.cropping, stride)
                     verdict = runtime.run("verify", cut_crop(image, to_image, self.cropping))["verdict"]
                     score *= (1 - _chances(verdict)[-1]) ** self.verifier_share
                     votes = self.first_vote * votes + verdict[indices]
-                if (score := float(score * _chances(votes).max() ** self.class_power)) >= threshold:
-                    outline = self._outline(piece, paint, self.paint_logits[layer]) * stride
-                    markings.append(Marking(classes[indices[votes.argmax()]], outline, score))
-        return sorted(markings, key=lambda marking: -(marking.score or 0))
+                score, index = float(score * _chances(votes).max() ** self.class_power), indices[votes.argmax()]
+                if score >= threshold and (gives_all or index < len(classes)):
+                    marking = Marking(layers.classes[index], self._outline(piece, paint, level) * stride, score)
+                    markings.append(self.wear_scale.judged(marking, outputs, cells, layer) if gives_all else marking)
+        markings = sorted(joined_across(markings, self.spanning_classes), key=lambda marking: -(marking.score or 0))
+        return markings + (self.tracing.lines(outputs, self.wear_scale) if gives_all and self.has_lines else [])
 
-    def _candidates(self, outputs: Outputs, layer: int, paint: Pixels) -> Iterator[tuple[Piece, float, Pixels]]:
-        """A layer's pieces, each with the first network's score for it and its logits of the classes."""
-        painted = (paint > self.paint_logits[layer]).view(np.uint8)
+    def _candidates(
+        self, outputs: Outputs, layer: int, paint: Pixels, level: float
+    ) -> Iterator[tuple[Piece, Cells, float]]:
+        """A layer's pieces, each with a sample of its cells on the class grid and the first network's score for it."""
+        painted = (paint > level).view(np.uint8)
         if not cv2.hasNonZero(painted):
             return
         joined: Pixels = painted
-        if layer == AREAS:
+        if layer != SYMBOLS:
             gap = round(self.area_gap * painted.shape[1] / 2) * 2 + 1
             joined = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((1, gap), np.uint8))
         coarseness = len(paint) // len(outputs["classes"])
@@ -118,7 +149,7 @@ class PaintDecoder(Decoder):
             is_cut = left == 0 or piece.window[1].stop == painted.shape[1]
             score = self._presence(outputs["presence"][(*cells, layer)], layer)
             score *= 1 - math.exp(-len(own) / (self.sliver_cells if is_cut else self.speck_cells))
-            yield piece, score, outputs["classes"][cells].sum(axis=0) / len(rows)
+            yield piece, cells, score
 
     def _presence(self, logits: Pixels, layer: int) -> float:
         """An area is judged by its surest part, since much of a large one is bare road or lies behind vehicles."""

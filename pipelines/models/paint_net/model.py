@@ -8,6 +8,7 @@ from roadmark.nets import imagenet
 from roadmark.nets.backbones.mobilenet_v4 import IMAGENET_REPOSITORY, TIMM_LAYERS
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays, Together, assign, name_of, read_arrays, values_of
+from roadmark.pipelines.models.horizon.network import SCOPE, build_horizon_network, horizon_loss
 from roadmark.pipelines.models.paint_net.layout import SYMBOLS, ClassLayers
 from roadmark.pipelines.models.paint_net.loss import paint_net_losses, verifier_loss
 from roadmark.pipelines.models.paint_net.mining import mine_crops
@@ -18,10 +19,13 @@ from roadmark.pipelines.models.paint_net.targets import build_targets
 class PaintNet:
     runs_on_litert = True
 
-    def __init__(self, size: Size, layers: ClassLayers, has_verifier: bool, freezes_norms: bool) -> None:
-        self._finder = build_network(len(layers.classes))
+    def __init__(
+        self, size: Size, layers: ClassLayers, has_verifier: bool, freezes_norms: bool, finds_horizon: bool = False
+    ) -> None:
+        self._finder = build_network(layers)
         self._verifier = build_verifier(len(layers.classes)) if has_verifier else None
-        networks = [self._finder, *filter(None, [self._verifier])]
+        self._horizon = build_horizon_network() if finds_horizon else None
+        networks = [self._finder, *filter(None, [self._verifier, self._horizon])]
         for layer in (layer for network in networks for layer in network.layers):
             layer.trainable = not (freezes_norms and isinstance(layer, keras.layers.BatchNormalization))
         self.network = Together(networks)
@@ -42,6 +46,9 @@ class PaintNet:
             crops = tf.cast(tf.ensure_shape(crops, self._verifier.input_shape), tf.float32)
             verdicts = self._verifier(crops, training=True)["verdict"]
             losses["verifier"] = verifier_loss(verdicts, tf.ensure_shape(labels, [None]))
+        if self._horizon:
+            outputs = self._horizon(tf.cast(batch["thumbnails"], tf.float32), training=True)
+            losses["horizon"] = horizon_loss(outputs, batch)
         return losses
 
     def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
@@ -50,6 +57,10 @@ class PaintNet:
     def verify(self, crops: tf.Tensor) -> Tensors:
         assert self._verifier
         return _in_float32(self._verifier(crops, training=False))
+
+    def look(self, thumbnails: tf.Tensor) -> Tensors:
+        assert self._horizon
+        return _in_float32(self._horizon(thumbnails, training=False))
 
     def serve(self, image: tf.Tensor) -> Tensors:
         outputs = self.predict(tf.image.resize(image[None], self._size[::-1]), tf.constant(0.0))
@@ -60,21 +71,26 @@ class PaintNet:
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
         arrays = arrays or read_arrays(imagenet.download(IMAGENET_REPOSITORY))[0]
-        backbone = [weight for weight in self.network.weights if name_of(weight).startswith("backbone/")]
-        assign(backbone, imagenet.from_timm(arrays, TIMM_LAYERS))
+        backbones = [weight for weight in self.network.weights if "backbone/" in name_of(weight)]
+        assign(backbones, _for_both_backbones(imagenet.from_timm(arrays, TIMM_LAYERS)))
 
     def fine_tune_from(self, arrays: Arrays, classes: Sequence[str]) -> None:
         own = values_of(self.network.weights)
         heads = {name: array for name, array in own.items() if name.startswith((CLASS_HEAD, VERDICT_HEAD))}
-        # A class that both models have keeps its output; a new one starts afresh, and so does a new verifier.
+        # A class that both models have keeps its output; a new one starts afresh, and so does any new part.
         for name in heads.keys() & arrays.keys():
             for index, label in enumerate(self._layers.classes):
                 if label in classes:
                     heads[name][..., index] = arrays[name][..., classes.index(label)]
             if name.startswith(VERDICT_HEAD):
                 heads[name][..., -1] = arrays[name][..., -1]
-        fresh = values_of(self._verifier.weights) if self._verifier else {}
-        assign(self.network.weights, fresh | arrays | heads)
+        fresh = {name: array for name, array in own.items() if not name.startswith("backbone/")}
+        assign(self.network.weights, fresh | _for_both_backbones(arrays) | heads)
+
+
+def _for_both_backbones(arrays: Arrays) -> Arrays:
+    """A horizon network that has no weights of its own starts from the main one's."""
+    return {SCOPE + name: array for name, array in arrays.items() if name.startswith("backbone/")} | arrays
 
 
 def _in_float32(outputs: Tensors) -> Tensors:

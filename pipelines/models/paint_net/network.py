@@ -1,19 +1,21 @@
 """The networks: an ImageNet backbone with a top-down decoder, and a verifier. All of both quantises to int8."""
 
+from roadmark.core.markings import PATTERNS
 from roadmark.nets.backbones.mobilenet_v4 import mobilenet_v4
 from roadmark.nets.layers import conv_norm
 from roadmark.nets.tensorflow import keras, tf
-from roadmark.pipelines.models.paint_net.layout import CROP_SIDE, LAYERS, PAINT_STRIDE
+from roadmark.pipelines.models.paint_net.layout import BOX_NUMBERS, BOXED_LAYERS, CROP_SIDE, PAINT_STRIDE, ClassLayers
 
 CLASS_HEAD, VERDICT_HEAD = "head/classes", "verifier/verdict"
 _MOSTLY_ROAD = -4.0  # starting with "no paint" spares the first steps a huge loss
 
 
-def build_network(class_count: int) -> keras.Model:
-    """From RGB (batch, height, width, 3), 0 to 255, to three maps of logits.
+def build_network(layers: ClassLayers) -> keras.Model:
+    """From RGB (batch, height, width, 3), 0 to 255, to maps of logits.
 
     `paint` (stride 2) outlines the markings and `presence` (stride 8) says how sure it is that one is there,
-    each with a channel for each layer. `classes` (stride 8) has a channel for each class.
+    each with a channel for each layer. `classes` (stride 8) has a channel for each class. With `all_paint` there are
+    also, at stride 8: `wear` and `doubt`, its expected error, by layer; `yellow`, for lane lines; and `boxes`.
     """
     pixels = keras.Input((None, None, 3))
     features = mobilenet_v4(pixels)
@@ -21,13 +23,26 @@ def build_network(class_count: int) -> keras.Model:
     stride_16 = _merge(stride_32, features[16], "decoder/16", 64, 64)
     stride_8 = _merge(stride_16, features[8], "decoder/8", 48, 64)
     stride_4 = _merge(stride_8, features[4], "decoder/4", 16, 16)
-    subpixels = 4 // PAINT_STRIDE
-    paint = _head(stride_4, "head/paint", len(LAYERS) * subpixels**2, _MOSTLY_ROAD)
     outputs = {
-        "paint": tf.nn.depth_to_space(paint, subpixels),
-        "presence": _head(stride_8, "head/presence", len(LAYERS), _MOSTLY_ROAD),
-        "classes": _head(stride_8, CLASS_HEAD, class_count, 0.0),
+        "paint": _paint_head(stride_4, "head/paint", 4),
+        "presence": _head(stride_8, "head/presence", 2, _MOSTLY_ROAD),
+        "classes": _head(stride_8, CLASS_HEAD, len(layers.classes), 0.0),
     }
+    if layers.all_paint:
+        # A branch of their own, so that lines and wear take nothing from symbols.
+        further = _merge(stride_16, features[8], "decoder/further", 48, 48)
+        more = {
+            "paint": _paint_head(further, "head/further_paint", 8),
+            "presence": _head(further, "head/further_presence", 2, _MOSTLY_ROAD),
+            "classes": _head(further, "head/patterns", len(PATTERNS), 0.0),
+        }
+        both = tf.concat([stride_8, further], axis=-1)
+        outputs = {name: tf.concat([values, more[name]], axis=-1) for name, values in outputs.items()} | {
+            "wear": _head(both, "head/wear", layers.count, -1.0),
+            "doubt": _head(both, "head/doubt", layers.count, -1.0),
+            "yellow": _head(further, "head/yellow", 1, -2.0),
+            "boxes": _head(both, "head/boxes", BOX_NUMBERS * len(BOXED_LAYERS), 0.5),
+        }
     return keras.Model(pixels, outputs)
 
 
@@ -46,6 +61,11 @@ def _merge(coarse: tf.Tensor, fine: tf.Tensor, name: str, width: int, channels: 
     coarse = keras.layers.Conv2D(width, 1, use_bias=False, name=f"{name}/coarse")(coarse)
     fine = keras.layers.Conv2D(width, 1, use_bias=False, name=f"{name}/fine")(fine)
     return conv_norm(keras.layers.UpSampling2D()(coarse) + fine, name, channels, 3)
+
+
+def _paint_head(features: tf.Tensor, name: str, stride: int) -> tf.Tensor:
+    subpixels = stride // PAINT_STRIDE
+    return tf.nn.depth_to_space(_head(features, name, 2 * subpixels**2, _MOSTLY_ROAD), subpixels)
 
 
 def _head(features: tf.Tensor, name: str, channels: int, bias: float) -> tf.Tensor:

@@ -9,15 +9,30 @@ from typing import Any
 import numpy as np
 
 from roadmark.core.errors import naming
-from roadmark.core.markings import ANY_CLASS, Annotation, Marking, Points, as_points, as_size, box_around
+from roadmark.core.markings import (
+    ANY_CLASS,
+    LINE_COLOURS,
+    PATTERNS,
+    Annotation,
+    Marking,
+    Points,
+    as_points,
+    as_size,
+    box_around,
+)
 from roadmark.core.polygons import outlines_of, shape_of
+from roadmark.core.taxonomy import LANE_LINE, STOP_LINE, spelling_key
 from roadmark.datasets.formats.base import AnnotationFile, Format
 from roadmark.datasets.formats.conventions import as_id, is_background, markings_of, parse_tags, pieces_of, tags_of
 from roadmark.io.files import json_bytes
 from roadmark.io.text import read_json
 
+NO_LINES = "no_lane_lines"  # an image's flag. Without it, an image with no lane line is one that nobody labelled
+
 _CIRCLE_ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-_KINDS_WITHOUT_AREA = ("point", "points", "line", "linestrip")
+_LINE_KINDS = ("line", "linestrip")
+_KINDS_WITHOUT_AREA = ("point", "points", *_LINE_KINDS)
+_LINE_LABELS = {spelling_key(label): label for label in (LANE_LINE, STOP_LINE)}
 _SHAPE_KEYS = {"label", "points", "group_id", "shape_type", "flags", "score", "mask", "attributes"}
 
 
@@ -41,30 +56,37 @@ def parse(document: Any) -> Annotation:
         raise ValueError('not a labelme file: it has no list of "shapes"')
     markings: list[Marking] = []
     skipped: list[str] = []
+    lines: list[Marking] = []
     for number, shape in enumerate(document["shapes"], 1):
         try:
             parts = _parse_shape(shape, number, skipped)
         except ValueError as error:
             raise ValueError(f"shape {number}: {error}") from error
         for part in parts:
-            if is_background(part.label):  # labelme's way to cut a hole
+            if part.is_line:
+                lines.append(part)
+            elif is_background(part.label):  # labelme's way to cut a hole
                 markings = [piece for index, m in enumerate(markings) for piece in _cut(m, part, f"{number}.{index}")]
             else:
                 markings.append(part)
+    tags = parse_tags(document)
     return Annotation(
         markings,
         as_size(document.get("imageWidth"), document.get("imageHeight")),
         image_path=str(document.get("imagePath") or ""),
         embeds_image=bool(document.get("imageData")),
         skipped_shapes=skipped,
-        **parse_tags(document),
+        lines=lines if lines or tags["flags"].get(NO_LINES) else None,
+        **tags,
     )
 
 
 def _parse_shape(shape: Any, number: int, skipped: list[str]) -> list[Marking]:
     if not isinstance(shape, dict):
         raise ValueError("it is not an object")
-    if (kind := shape.get("shape_type") or "polygon") in _KINDS_WITHOUT_AREA:
+    kind = shape.get("shape_type") or "polygon"
+    line_label = _LINE_LABELS.get(spelling_key(str(shape.get("label")))) if kind in _LINE_KINDS else None
+    if kind in _KINDS_WITHOUT_AREA and not line_label:
         skipped.append(kind)
         return []
     label, score, group = shape.get("label"), shape.get("score"), as_id(shape.get("group_id"), "group_id")
@@ -74,13 +96,29 @@ def _parse_shape(shape: Any, number: int, skipped: list[str]) -> list[Marking]:
         raise ValueError(f"its score {score!r} is not a number")
     if "points" not in shape:
         raise ValueError("it has no points")
-    polygons = _outlines(kind, as_points(shape["points"]), shape.get("mask"), skipped)
+    points = as_points(shape["points"])
+    polygons = [points] if line_label else _outlines(kind, points, shape.get("mask"), skipped)
     if group is None and len(polygons) > 1:
         group = f"shape {number}"
     attributes = {key: value for key, value in shape.items() if key not in _SHAPE_KEYS and value not in (None, "", [])}
     for nested in (shape.get("attributes"), shape.get("flags")):  # the first is X-AnyLabeling's
         attributes |= nested if isinstance(nested, dict) else {}
-    return markings_of(str(label), polygons, attributes, group, score)
+    markings = markings_of(line_label or str(label), polygons, attributes, group, score)
+    return [_as_line(marking) for marking in markings] if line_label else markings
+
+
+def _as_line(marking: Marking) -> Marking:
+    if len(marking.polygon) < 2:
+        raise ValueError("a line needs two points")
+    attributes = dict(marking.attributes)
+    for key, known in (("pattern", PATTERNS), ("colour", LINE_COLOURS)):
+        # labelme's window offers only boxes to tick, so a flag of that name says the same.
+        stated = attributes.get(key) or attributes.get(key.replace("our", "or"))
+        if value := str(stated or next((name for name in known if attributes.get(name) is True), "")).strip().lower():
+            if value not in known:
+                raise ValueError(f"its {key} is {stated!r}, and not one of {', '.join(known)}")
+            attributes[key] = value
+    return replace(marking, attributes=attributes, is_line=True)
 
 
 def _outlines(kind: str, points: Points, mask: object, skipped: list[str]) -> list[Points]:
@@ -126,7 +164,7 @@ def shapes_of(markings: list[Marking]) -> list[dict[str, Any]]:
             "label": marking.label,
             "points": marking.polygon.round(3).tolist(),
             "group_id": numbers.get(marking.group, marking.group),
-            "shape_type": "polygon",
+            "shape_type": "linestrip" if marking.is_line else "polygon",
             **_attributes_of(marking),
             **({} if marking.score is None else {"score": round(marking.score, 4)}),
         }
@@ -150,7 +188,7 @@ def document_of(annotation: Annotation) -> dict[str, Any]:
     return {
         "version": "5.0.1",
         "flags": {},
-        "shapes": shapes_of(annotation.markings),
+        "shapes": shapes_of([*annotation.markings, *(annotation.lines or ())]),
         "imagePath": annotation.image_path,
         "imageData": None,
         "imageHeight": height,

@@ -19,16 +19,18 @@ _INVERTED_STAGES = {
 }
 
 
-def mobilenet_v4(pixels: tf.Tensor) -> dict[int, tf.Tensor]:
+def mobilenet_v4(pixels: tf.Tensor, scope: str = "backbone", coarsest: int = 32) -> dict[int, tf.Tensor]:
     """Features by stride (4, 8, 16 and 32) of RGB images with values from 0 to 255."""
-    features = conv_norm((pixels - _PIXEL_MEAN) * (1 / _PIXEL_DEVIATION), "backbone/stem", 32, 3, stride=2)
+    features = conv_norm((pixels - _PIXEL_MEAN) * (1 / _PIXEL_DEVIATION), f"{scope}/stem", 32, 3, stride=2)
     by_stride = {}
     for stage, (expanded, channels) in enumerate([(32, 32), (96, 64)]):
-        features = conv_norm(features, f"backbone/blocks.{stage}.0", expanded, 3, stride=2)
-        features = by_stride[4 << stage] = conv_norm(features, f"backbone/blocks.{stage}.1", channels)
+        features = conv_norm(features, f"{scope}/blocks.{stage}.0", expanded, 3, stride=2)
+        features = by_stride[4 << stage] = conv_norm(features, f"{scope}/blocks.{stage}.1", channels)
     for stage, blocks in _INVERTED_STAGES.items():
+        if 4 << stage > coarsest:
+            break
         for index, block in enumerate(blocks):
-            features = _inverted_block(features, f"backbone/blocks.{stage}.{index}", *block, 1 if index else 2)
+            features = _inverted_block(features, f"{scope}/blocks.{stage}.{index}", *block, 1 if index else 2)
         by_stride[4 << stage] = features
     return by_stride
 
