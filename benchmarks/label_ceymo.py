@@ -100,7 +100,7 @@ def lines_of(polygons, pixels, markings):
 
 def without_rumble_strips(lines):
     """They look like several stop lines, one behind the other."""
-    spans = [shapely.box(*line.polygon.min(axis=0), *line.polygon.max(axis=0) + [0, 25]) for line in lines]
+    spans = [shapely.box(*line.polygon.min(axis=0), *np.add(line.polygon.max(axis=0), (0, 25))) for line in lines]
     stops = [span for span, line in zip(spans, lines, strict=True) if line.label == STOP_LINE]
     return [
         replace(line, ignored=True) if sum(shapely.intersects(stops, span.centroid.buffer(8))) > 1 else line

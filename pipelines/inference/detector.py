@@ -19,7 +19,7 @@ from roadmark.ipt.camera import Camera, choose_camera, named_camera, read_camera
 from roadmark.ipt.view import View
 from roadmark.pipelines.inference import export_layout as layout
 from roadmark.pipelines.inference.framing import detect_around_band
-from roadmark.pipelines.models.decoding import Wanted, decoder_for
+from roadmark.pipelines.models.decoding import USUAL, Wanted, decoder_for
 from roadmark.pipelines.models.horizon.outlook import Outlook
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.runtime.interface import Runtime
@@ -36,7 +36,7 @@ class Detector:
         runtime: Runtime,
         info: ModelInfo,
         cameras: Sequence[Camera] = (),
-        wanted: Wanted = Wanted(),
+        wanted: Wanted = USUAL,
         identity: str | None = None,
     ) -> None:
         self.info = info

@@ -28,6 +28,9 @@ class Wanted(NamedTuple):
     all_paint: bool = False
 
 
+USUAL = Wanted()
+
+
 class Abilities(NamedTuple):
     """What a model can do beyond finding its data's classes."""
 
@@ -53,7 +56,7 @@ class Decoder(ABC):
 
     @abstractmethod
     def __call__(
-        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, wanted: Wanted = Wanted()
+        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, wanted: Wanted = USUAL
     ) -> list[Marking]:
         """The markings in an image of the view, in its pixels, best first."""
 

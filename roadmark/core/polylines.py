@@ -85,7 +85,7 @@ def _heading(line: Points) -> Points:
 
 
 def near_course(line: Points) -> tuple[float, float]:
-    """The line x = start + lean * y that fits its nearer part. On a flat road, `lean` is its offset in camera heights."""
+    """x = start + lean * y, fitted to its nearer part. On a flat road, `lean` is its offset in camera heights."""
     x, y = resampled(line, 12)[:9].T
     lean = float(np.cov(x, y)[0, 1] / (np.var(y, ddof=1) + 1e-9))
     return float(x.mean() - lean * y.mean()), lean

@@ -13,7 +13,7 @@ from roadmark.core.markings import Marking, Pixels, Points, Size, box_around
 from roadmark.core.masks import trace
 from roadmark.core.polygons import area, outlines_of
 from roadmark.io.images import size_of
-from roadmark.pipelines.models.decoding import Decoder, predict_signature
+from roadmark.pipelines.models.decoding import USUAL, Decoder, Wanted, predict_signature
 from roadmark.runtime.interface import Outputs, Runtime, Signature
 from roadmark.runtime.metadata import Amount, Share
 
@@ -42,9 +42,10 @@ class BoxDecoder(Decoder):
         return [predict_signature(size, {"detection_boxes": 4})]
 
     def __call__(
-        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, outlines: bool = False
+        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, wanted: Wanted = USUAL
     ) -> list[Marking]:
-        return self.markings(self._detect(runtime, image, threshold), classes, size_of(image), threshold, outlines)
+        detections = self._detect(runtime, image, threshold)
+        return self.markings(detections, classes, size_of(image), threshold, wanted.outlines)
 
     def markings(
         self, detections: Mapping[str, Pixels], classes: Sequence[str], size: Size, threshold: float, outlines: bool

@@ -12,7 +12,7 @@ import numpy as np
 from roadmark.core.markings import Marking, Pixels, Points, Size
 from roadmark.core.masks import Window, trace
 from roadmark.core.polygons import area
-from roadmark.pipelines.models.decoding import Abilities, Decoder, Wanted, predict_signature
+from roadmark.pipelines.models.decoding import USUAL, Abilities, Decoder, Wanted, predict_signature
 from roadmark.pipelines.models.horizon import outlook
 from roadmark.pipelines.models.paint_net.crops import Cropping, crop_to_image, cut_crop
 from roadmark.pipelines.models.paint_net.joining import joined_across
@@ -103,7 +103,7 @@ class PaintDecoder(Decoder):
         return replace(self, has_lines=self.all_paint and has_lines, has_horizon=self.has_horizon and is_raw)
 
     def __call__(
-        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, wanted: Wanted = Wanted()
+        self, runtime: Runtime, image: Pixels, classes: Sequence[str], threshold: float, wanted: Wanted = USUAL
     ) -> list[Marking]:
         outputs, layers = runtime.run("predict", image, threshold), self.layers(classes)
         gives_all, markings = wanted.all_paint and self.all_paint, []
