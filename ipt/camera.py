@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -19,8 +19,14 @@ from roadmark.ipt.view import Matrix, View, homography_to_square, scaling, trans
 FORMAT_VERSION = 1
 _MIN_TURN = 1e-4
 _STEEPEST = 12.0  # degrees
-_LANDSCAPE, _MOST_STRETCH = 1.6, 1.3
-_ABOVE_ROAD = 1.3  # a view is at least so many times as tall as the road in it, which leaves room for a hill
+_LANDSCAPE = 1.6
+
+
+class Leeway(NamedTuple):
+    """What a model of raw frames has learned to expect of its view."""
+
+    above_road: float = 1.3  # a view is at least so many times as tall as the road in it, which leaves room for a hill
+    most_stretch: float = 1.3  # of markings, across against down
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Camera:
         nearest = transform_points(to_view, self._lower_edge())[:, 1].max()
         return View(scaling(1, 1 / max(1, nearest)) @ to_view, size, self.lens)
 
-    def road_window(self, band: View, trained_with: "Camera | None") -> View:
+    def road_window(self, band: View, trained_with: "Camera | None", leeway: Leeway) -> View:
         """For a model of raw frames: its `band`, moved and sized to hold all the road that this camera sees."""
         if self.mounting is None:
             return replace(band, lens=self.lens)
@@ -70,8 +76,8 @@ class Camera:
         x, y = transform_points(to_level, self._lower_edge()).T
         # A frame in portrait gives a lower window, or else a wider one, so that markings keep their proportions.
         usual = np.ptp(band.footprint[:, 1]) * min(1, self.mounting.aspect / _LANDSCAPE)
-        height = max(usual * np.ptp(x), _ABOVE_ROAD * (y.max() - level.vanishing_point()[1]))
-        width = max(np.ptp(x), height / usual / _MOST_STRETCH)
+        height = max(usual * np.ptp(x), leeway.above_road * (y.max() - level.vanishing_point()[1]))
+        width = max(np.ptp(x), height / usual / leeway.most_stretch)
         window = [[width, 0, (x.min() + x.max() - width) / 2], [0, height, y.max() - height], [0, 0, 1]]
         return View(np.linalg.inv(window) @ to_level, band.size, self.lens)
 

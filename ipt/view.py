@@ -144,7 +144,7 @@ class View:
         return view
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def _warp_plan(view: View, size: Size) -> tuple[tuple[slice, slice], list[Size], Matrix | None]:
     """The window of a frame that a view needs, the sizes to halve it to, and the warp from there.
 

@@ -54,6 +54,20 @@ def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
     return config
 
 
+def follow_checkpoint(config: Pipeline, name_or_file: PathLike, override: str, trained_with: Pipeline) -> None:
+    """A shipped config may have changed since it trained a checkpoint, so its name stands for what it was then."""
+    kind = config.model.WhichOneof("architecture")
+    if local_path(name_or_file).is_file() or not kind or not trained_with.model.HasField(kind):
+        return
+    own, trained = (getattr(getattr(each.model, kind), "feature_extractor", None) for each in (config, trained_with))
+    if (own and trained and own.type != trained.type) or not model_difference(trained_with.model, config.model):
+        return
+    config.model.CopyFrom(trained_with.model)
+    config.model.MergeFrom(parse_config(override, "--config_override").model)
+    del config.train_config.data_augmentation_options[:]
+    config.train_config.data_augmentation_options.extend(trained_with.train_config.data_augmentation_options)
+
+
 def _merge(override: Pipeline, config: Pipeline) -> None:
     present = list(config.train_config.data_augmentation_options)
     for option in list(changes := override.train_config.data_augmentation_options):

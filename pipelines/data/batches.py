@@ -18,7 +18,7 @@ from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import Arrays
 from roadmark.pipelines.config.schema.pipeline_pb2 import TrainConfig
 from roadmark.pipelines.data.augmentation import Augmenter, Shot
-from roadmark.pipelines.data.horizons import Horizon, thumbnail_example
+from roadmark.pipelines.data.horizons import Horizon, thumbnail_example, top_of_paint
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.tfrecord_tools.reading import Record
 
@@ -67,6 +67,8 @@ class Batches:
         self._targets = targets
         self._size, self._seed = config.batch_size, config.seed
         self._augmenter = Augmenter(config.data_augmentation_options, info.whole_taxonomy, records)
+        tops = [top for record in records if (top := top_of_paint(record.annotation, record.size)) is not None]
+        self._usual_top = float(np.median(tops or [1]))
         labels = [set(record.labels) for record in records]
         self._order = ImageOrder(repeat_factors(labels, config.repeat_factor_threshold), config.seed)
 
@@ -91,7 +93,7 @@ class Batches:
     def _example(self, position: int, view: View) -> Arrays:
         record, rng = self._records[self._order[position]], np.random.default_rng([self._seed, 1, position])
         annotation, abilities = record.annotation, self._info.decoder.abilities
-        horizon = Horizon.of(annotation, record.size) if abilities.horizon or abilities.lane_lines else None
+        horizon = Horizon.of(annotation, record.size, self._usual_top) if abilities.horizon or abilities.wear else None
         if abilities.horizon and horizon:
             top = rng.uniform(horizon.highest, horizon.lowest) - rng.uniform(*_ABOVE_HORIZON)
             view = View.band(float(np.clip(top, 0, 0.8)), 1, view.size)

@@ -25,16 +25,21 @@ class Horizon:
     vanishing_point: Points | None = None
 
     @classmethod
-    def of(cls, annotation: Annotation, size: Size) -> "Horizon | None":
-        lines = [each.polygon for each in annotation.lines or () if each.label == LANE_LINE and not each.ignored]
-        shapes = [each.polygon for each in annotation.markings if len(each.polygon) and not each.ignored] + lines
-        if not shapes:
+    def of(cls, annotation: Annotation, size: Size, usual_top: float = 1) -> "Horizon | None":
+        """A lone marking close by says little, so the road is taken to reach `usual_top` at least."""
+        if (top := top_of_paint(annotation, size)) is None:
             return None
-        top = min(shape[:, 1].min() for shape in shapes) / size[1]
+        lines = [each.polygon for each in annotation.lines or () if each.label == LANE_LINE and not each.ignored]
         if (point := meeting_point([near_to_far(line) / size[1] for line in lines])) is None:
-            return cls(max(0, top - _ABOVE_MARKINGS[1]), max(0, top - _ABOVE_MARKINGS[0]))
+            lowest, highest = (max(0, min(top, usual_top) - above) for above in _ABOVE_MARKINGS)
+            return cls(highest, lowest)
         row = max(0, min(point[1], top - 0.005))
         return cls(row, row, point * size[1] / size)
+
+
+def top_of_paint(annotation: Annotation, size: Size) -> float | None:
+    shapes = [each.polygon for each in (*annotation.markings, *(annotation.lines or ())) if not each.ignored]
+    return min((shape[:, 1].min() / size[1] for shape in shapes if len(shape)), default=None)
 
 
 def thumbnail_example(frame: Pixels, horizon: Horizon | None, scenario: str | None, rng: Generator) -> Arrays:

@@ -30,7 +30,7 @@ from roadmark.pipelines.models.builder import graphs_of
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.training.checkpoints import Checkpoint
-from roadmark.pipelines.training.validation import network_input, predict_records
+from roadmark.pipelines.training.validation import network_input, predict_record, predict_records
 from roadmark.pipelines.training.weight_loading import find_checkpoint, restore_model
 from roadmark.runtime.conversion import convert_to_litert, write_saved_model
 from roadmark.runtime.interface import Outputs, Runtime
@@ -94,7 +94,7 @@ def export(
     if label_map is not None and not find_api_checkpoint(path):
         raise RoadmarkError(f"{path}: carries its own classes; --label_map is for checkpoints of the original API")
     apply_data_options(pipeline, label_map, None, None)
-    model, stored = restore_model(pipeline, config, path, camera, data)
+    model, stored = restore_model(pipeline, config, path, camera, data, override)
     trained_with, info = parse_config(stored.config_text, path), stored.info
     # The folder's own records come first, so that a model folder can be moved.
     candidates = [(pipeline, path.parent / RECORDS_FOLDER), (trained_with, None), (pipeline, None)]
@@ -169,8 +169,8 @@ def _write_litert(
         log.warning("Wrote float models only: int8 needs the training data, which could not be read. Pass it as --data")
         return None
     log.info("Calibrating int8 on %d training images", len(calibration))
-    images = [network_input(record, info) for record in calibration]
-    write(layout.INT8_MODEL, _examples_shown(open_runtime(output.staged_path(layout.FLOAT_MODEL), info), info, images))
+    floats_runtime = open_runtime(output.staged_path(layout.FLOAT_MODEL), info)
+    write(layout.INT8_MODEL, _examples_shown(floats_runtime, info, calibration))
     exact, quantised = (
         predict_records(Detector(open_runtime(output.staged_path(name), info), info), records)
         for name in (layout.SAVED_MODEL, layout.INT8_MODEL)
@@ -191,7 +191,7 @@ def _write_litert(
     return check
 
 
-def _examples_shown(runtime: Runtime, info: ModelInfo, images: Sequence[Pixels]) -> dict[str, list[Pixels]]:
+def _examples_shown(runtime: Runtime, info: ModelInfo, records: Sequence[Record]) -> dict[str, list[Pixels]]:
     """What each network gets to see of these images. One that sees nothing gets the first, so that it has something."""
     shown: dict[str, list[Pixels]] = defaultdict(list)
 
@@ -201,11 +201,10 @@ def _examples_shown(runtime: Runtime, info: ModelInfo, images: Sequence[Pixels])
             return runtime.run(network, example, *hints)
 
     detector = Detector(Watched(), replace(info, threshold=0.0))
-    for image in images:
-        detector.detect_warped(image)
-    return {
-        each.name: shown[each.name][:_MOST_EXAMPLES] or [cv2.resize(images[0], each.size)] for each in info.signatures
-    }
+    for record in records:
+        predict_record(detector, record)
+    first = network_input(records[0], info)
+    return {each.name: shown[each.name][:_MOST_EXAMPLES] or [cv2.resize(first, each.size)] for each in info.signatures}
 
 
 def _portable_config(trained_with: Pipeline, given: Pipeline, info: ModelInfo) -> str:

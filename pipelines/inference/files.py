@@ -13,6 +13,7 @@ from roadmark.core.drawing import draw_markings
 from roadmark.core.errors import RoadmarkError, WriteError, first_few, naming
 from roadmark.core.markings import Annotation, Marking, Pixels
 from roadmark.core.progress import parallel_map, progress
+from roadmark.core.taxonomy import LANE_LINE
 from roadmark.datasets.formats import labelme
 from roadmark.io.files import PathLike, UnlistedFolder, json_bytes, local_path, unique_names, writing
 from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES, encode_jpeg, read_image, size_of
@@ -64,7 +65,7 @@ def detect_files(
         if others := sorted(earlier - {name for name, _ in results.values()}):
             _refuse_to_remove(others, summary, overwrite)
         job.run(image_names, video_names)
-    if job.detector.classes and (unnamed := sorted(set(summary.markings) - set(job.detector.classes))):
+    if job.detector.classes and (unnamed := sorted(set(summary.markings) - {*job.detector.classes, LANE_LINE})):
         log.warning(
             "The model gave the class ids %s, which the label map lacks. Is it the right one?", first_few(unnamed)
         )

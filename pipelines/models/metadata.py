@@ -8,9 +8,10 @@ import msgspec
 
 from roadmark.core.markings import Size
 from roadmark.core.taxonomy import BEYOND_CEYMO, Taxonomy
-from roadmark.ipt.camera import Camera
+from roadmark.ipt.camera import Camera, Leeway
 from roadmark.ipt.view import BIRDS_EYE_SIZE, View
 from roadmark.pipelines.models.decoding import Decoder, decoder_for
+from roadmark.pipelines.models.horizon.outlook import LEEWAY
 from roadmark.runtime.interface import Signature
 from roadmark.runtime.metadata import Metadata, Share
 
@@ -81,7 +82,7 @@ class ModelInfo(Metadata):
             return camera.birds_eye(view.size)
         if self.birds_eye:
             return camera.birds_eye_like(self.birds_eye[0], view.size)
-        return camera.road_window(view, self.raw_camera)
+        return camera.road_window(view, self.raw_camera, LEEWAY if self.decoder.abilities.horizon else Leeway())
 
     def retuned(self, configured: Self) -> Self:
         """A trained model, with the settings that a later config may change."""

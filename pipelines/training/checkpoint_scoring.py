@@ -44,7 +44,7 @@ def evaluate_checkpoints(
     while True:
         if (latest := _latest(folder)) and latest != seen:
             records = None if isinstance(data, Dataset) else data
-            seen, (model, stored) = latest, restore_model(pipeline, config, latest[0], camera, records)
+            seen, (model, stored) = latest, restore_model(pipeline, config, latest[0], camera, records, override)
             if data is None and not pipeline.train_input_reader.tf_record_input_reader.input_path:
                 trained_with = parse_config(stored.config_text, latest[0])
                 pipeline.train_input_reader.CopyFrom(trained_with.train_input_reader)

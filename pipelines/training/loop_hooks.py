@@ -11,6 +11,7 @@ from roadmark.engine.resuming import Position, Recipe
 from roadmark.engine.step import TrainStep
 from roadmark.io.files import write_atomically, writing
 from roadmark.io.text import read_text
+from roadmark.ipt.view import View
 from roadmark.nets.layers import bfloat16_is_faster
 from roadmark.nets.tensorflow import keras
 from roadmark.nets.weights import Arrays, assign, values_of
@@ -129,7 +130,8 @@ def _describe_data(data: TrainingData, info: ModelInfo) -> None:
     records = data.training
     marked = [([each for each in record.annotation.markings if not each.ignored], record.size) for record in records]
     total = sum(len(markings) for markings, _ in marked)
-    lost = sum(info.view.warp_markings(markings, size)[1] for markings, size in marked)
+    view = View.band(0, 1, info.view.size) if info.decoder.abilities.horizon else info.view
+    lost = sum(view.warp_markings(markings, size)[1] for markings, size in marked)
     log.info("%d training images with %d markings; %d validation images", len(records), total, len(data.validation))
     if lost == total:
         cause = "no marking lies in the model's view" if total else "it has no marking, or only ignored regions"

@@ -13,7 +13,7 @@ from roadmark.engine.loop import Plan, run_training
 from roadmark.engine.resuming import Position, Recipe, Start
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.outputs import exclusive_use
-from roadmark.pipelines.config.loading import load_config
+from roadmark.pipelines.config.loading import follow_checkpoint, load_config, parse_config
 from roadmark.pipelines.data.dataset_or_records import RECORDS_FOLDER, DataSource, apply_data_options
 from roadmark.pipelines.data.train_val_records import TrainingData
 from roadmark.pipelines.models.builder import describe_model, needs_outlines
@@ -71,6 +71,8 @@ def train(
         eval_timeout: The seconds that an evaluator in `TF_CONFIG` waits for the next checkpoint to score.
     """
     pipeline, folder = load_config(config, override), local_path(model_dir)
+    if (folder / LAST).is_file():
+        follow_checkpoint(pipeline, config, override, parse_config(Checkpoint.read(folder / LAST).config_text, folder))
     options = pipeline.train_config
     options.num_steps = steps or options.num_steps
     if fine_tune_checkpoint is not None:

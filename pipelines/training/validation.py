@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from roadmark.core.markings import Annotation, Pixels
 from roadmark.core.progress import parallel_map, progress
@@ -43,19 +44,19 @@ def network_input(record: Record, info: ModelInfo) -> Pixels:
     return view.warp_image(record.read_frame(view.frame_size_needed).pixels)
 
 
-def predict_records(detector: Detector, records: Sequence[Record]) -> list[ImagePair]:
+def predict_record(detector: Detector, record: Record) -> ImagePair:
     """Truth and predictions in the camera's frame, so that markings which a view lost count as missed."""
+    truth = record.frame_annotation
+    if record.origin:  # it is a bird's-eye image already
+        view = record.origin.camera.birds_eye(size_of(image := network_input(record, detector.info)))
+        found = view.unwarp_markings(detector.detect_warped(image), truth.size or record.size)
+    else:
+        found = detector.detect_frame(record.read_frame(detector.size_needed(None)(record.size)), None)
+    return ImagePair(truth.image_path, truth.markings, found)
 
-    def predict(record: Record) -> ImagePair:
-        truth = record.frame_annotation
-        if record.origin:  # it is a bird's-eye image already
-            view = record.origin.camera.birds_eye(size_of(image := network_input(record, detector.info)))
-            found = view.unwarp_markings(detector.detect_warped(image), truth.size or record.size)
-        else:
-            found = detector.detect_frame(record.read_frame(detector.size_needed(None)(record.size)), None)
-        return ImagePair(truth.image_path, truth.markings, found)
 
-    return list(progress(parallel_map(predict, records), "Validating", total=len(records)))
+def predict_records(detector: Detector, records: Sequence[Record]) -> list[ImagePair]:
+    return list(progress(parallel_map(partial(predict_record, detector), records), "Validating", total=len(records)))
 
 
 def validate(runtime: Runtime, info: ModelInfo, records: Sequence[Record], config: EvalConfig) -> Validation:

@@ -9,7 +9,7 @@ from roadmark.core.taxonomy import Taxonomy
 from roadmark.io.files import PathLike, local_path
 from roadmark.ipt.camera import read_cameras
 from roadmark.nets.weights import assign, read_arrays
-from roadmark.pipelines.config.loading import CONFIG_FILE, config_text
+from roadmark.pipelines.config.loading import CONFIG_FILE, config_text, follow_checkpoint, parse_config
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline, TrainConfig
 from roadmark.pipelines.data.dataset_or_records import views_of_records
 from roadmark.pipelines.inference.export_layout import BUNDLED_MODEL, WEIGHTS
@@ -58,7 +58,12 @@ def load_starting_weights(model: DetectionModel, config: TrainConfig, taxonomy: 
 
 
 def restore_model(
-    config: Pipeline, config_name: object, path: Path, camera: PathLike | None = None, data: PathLike | None = None
+    config: Pipeline,
+    config_name: PathLike,
+    path: Path,
+    camera: PathLike | None = None,
+    data: PathLike | None = None,
+    override: str = "",
 ) -> tuple[DetectionModel, Checkpoint]:
     """The float32 model in a checkpoint.
 
@@ -72,6 +77,7 @@ def restore_model(
         stored = Checkpoint(info, weights, config_text=config_text(config))
     else:
         stored = Checkpoint.read(path)
+        follow_checkpoint(config, config_name, override, parse_config(stored.config_text, path))
         advice = f"Use the config that trained it, which is the {CONFIG_FILE} in its model folder or export"
         stored.require_same_model(config, stored.info.classes, path, advice)
         if camera is not None:

@@ -7,34 +7,41 @@ import numpy as np
 
 from roadmark.core.markings import Marking, Pixels, Points, Size
 from roadmark.core.polygons import without_bridges
+from roadmark.core.polylines import resampled
 from roadmark.core.taxonomy import Colour
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FILL_OPACITY = 0.3
 _UNNAMED = (0, 255, 255)
 _IGNORED = (170, 170, 170)
+_CONDITION_COLOURS = {"sound": (0, 200, 150), "worn": (255, 200, 0), "bad": (225, 30, 60), None: (130, 180, 255)}
 
 
 def draw_markings(pixels: Pixels, markings: Sequence[Marking], colours: Mapping[str, Colour]) -> Pixels:
-    """A copy of the image with each marking tinted, outlined and named."""
+    """A copy of the image with each marking tinted, outlined and named. One with a condition has that one's colour."""
     picture = pixels.copy()
     scale = max(0.4, picture.shape[1] / 2200)
-    drawn = [
-        (marking, _whole_pixels(marking.polygon), _IGNORED if marking.ignored else colours.get(marking.label, _UNNAMED))
-        for marking in markings
-        if len(marking.polygon)
-    ]
+    drawn = [(m, _whole_pixels(m.polygon), _colour_of(m, colours)) for m in markings if len(m.polygon)]
     for marking, points, colour in drawn:
         left, top = points.min(axis=0).clip(0)
         right, bottom = (points.max(axis=0) + 1).clip(0)
-        if (window := picture[top:bottom, left:right]).size:
+        if not marking.is_line and (window := picture[top:bottom, left:right]).size:
             filled = cv2.fillPoly(window.copy(), [points], colour, offset=(-left, -top))
-            window[:] = cv2.addWeighted(filled, _FILL_OPACITY, window, 1 - _FILL_OPACITY, 0)
-        rings = [_whole_pixels(ring) for ring in without_bridges(marking.polygon)]
-        cv2.polylines(picture, rings, True, colour, max(1, round(2.5 * scale)), cv2.LINE_AA)
+            opacity = _FILL_OPACITY if marking.condition is None else _FILL_OPACITY / 3  # so that the wear shows
+            window[:] = cv2.addWeighted(filled, opacity, window, 1 - opacity, 0)
+        rings = [points] if marking.is_line else [_whole_pixels(ring) for ring in without_bridges(marking.polygon)]
+        cv2.polylines(picture, rings, not marking.is_line, colour, max(1, round(2.5 * scale)), cv2.LINE_AA)
     for marking, points, colour in drawn:
-        draw_tag(picture, marking.caption, points[points[:, 1].argmin()].tolist(), colour, scale)
+        # Lane lines meet far ahead, so their tags go near.
+        place = resampled(marking.polygon, 5)[1].astype(int) if marking.is_line else points[points[:, 1].argmin()]
+        draw_tag(picture, marking.caption, place.tolist(), colour, scale)
     return picture
+
+
+def _colour_of(marking: Marking, colours: Mapping[str, Colour]) -> Colour:
+    if "condition" in marking.attributes and not marking.ignored:
+        return _CONDITION_COLOURS[marking.condition]
+    return _IGNORED if marking.ignored else colours.get(marking.label, _UNNAMED)
 
 
 def _whole_pixels(points: Points) -> Pixels:

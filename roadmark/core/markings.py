@@ -58,7 +58,9 @@ class Marking:
         if self.ignored:
             return "ignored" if self.label == ANY_CLASS else f"{self.label}, ignored"
         name = self.attributes.get("pattern", self.label) if self.is_line else self.label
-        return " ".join(filter(None, [name, self.score is not None and f"{self.score:.2f}", self.condition]))
+        if "condition" in self.attributes:
+            return name if self.wear is None else f"{name}: {self.condition} {self.wear:.0%}"
+        return name if self.score is None else f"{name} {self.score:.2f}"
 
 
 @dataclass(frozen=True)

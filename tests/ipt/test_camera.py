@@ -4,7 +4,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadmark.ipt.camera import Camera
+from roadmark.ipt.camera import Camera, Leeway
 from roadmark.ipt.ground import Mounting
 from roadmark.ipt.view import View, transform_points
 
@@ -21,7 +21,7 @@ TRAINED = Camera.mounted(Mounting(-11, 0, 16 / 9))
 
 @given(mountings)
 def test_a_camera_never_loses_visible_road(mounting):
-    view = Camera.mounted(mounting).road_window(View.band(0.34, 1, (640, 320)), TRAINED)
+    view = Camera.mounted(mounting).road_window(View.band(0.34, 1, (640, 320)), TRAINED, Leeway())
     horizon = max(0, mounting.vanishing_point()[1])
     road = shapely.box(0.01, horizon + 0.01, 0.99, 0.99)
     assert shapely.polygons(view.footprint).covers(road)

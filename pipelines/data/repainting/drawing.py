@@ -17,7 +17,7 @@ from roadmark.simulation.paint import Stencil
 from roadmark.simulation.standards import ARROWS, SYMBOLS, other_word, standard_symbol
 
 _SHAPES_OF_EACH_CLASS = 150
-_MORE_SHAPES = {"word": 3, "other_arrow": 1.5, "other": 0.7}  # as many times as of any other class
+_MORE_SHAPES = {"word": 4, "other_arrow": 2, "other": 1}  # as many times as of any other class
 _LEGIBLE_ROWS, _LEGIBLE_AREA = 8, 70  # pixels
 _STRIP = np.array([[-1, 0], [1, 0], [1, 1], [-1, 1]])
 _SQUARE = _STRIP * [1, 2] - [0, 1]

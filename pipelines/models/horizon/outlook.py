@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from roadmark.core.markings import Pixels, Size
+from roadmark.ipt.camera import Leeway
 from roadmark.ipt.view import View
 from roadmark.runtime.interface import Runtime, Signature
 
@@ -14,6 +15,7 @@ THUMBNAIL_SIZE = (96, 128)
 ROWS = 64  # the steps in which a frame's height is measured
 BLINDING_SCENARIOS = ("night", "rain", "dazzle light")  # by CeyMo's names
 SIGNATURE = Signature("look", "thumbnails", THUMBNAIL_SIZE, {"rows": 2, "blinded": 3}, "{}.horizon.tflite")
+LEEWAY = Leeway(above_road=1.17, most_stretch=2.6)  # where a camera file gives the horizon instead
 
 _DOUBT = 0.2  # the chance, as the network sees it, that the road goes on beyond the band
 _FEWEST_ROWS = 10
