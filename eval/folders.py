@@ -8,7 +8,7 @@ from pathlib import Path
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.markings import ANY_CLASS, CEYMO_SCENARIOS, Annotation, Marking
 from roadmark.core.progress import progress
-from roadmark.core.taxonomy import CEYMO, Taxonomy, distinct_spellings
+from roadmark.core.taxonomy import BEYOND_CEYMO, CEYMO, Taxonomy, distinct_spellings
 from roadmark.datasets.formats import labelme
 from roadmark.datasets.formats.conventions import skipped_text
 from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair
@@ -43,6 +43,7 @@ def evaluate(
     predictions = {path: labelme.read(path) for path in progress(paths, "Reading predictions")}
     if skipped := skipped_text([*truth.values(), *predictions.values()]):
         log.warning("%s", skipped)
+    predictions = _without_unlabelled_kinds(predictions, [*truth.values()], classes or ())
     taxonomy = Taxonomy.declared(classes) if classes else _classes_of([*truth.values()], [*predictions.values()])
     images = []
     for name, truth_file in truth_files.items():
@@ -62,6 +63,22 @@ def evaluate(
             "Not scored: %d ignored regions, and %d predictions in them", regions, sum(map(len, evaluation.excused))
         )
     return evaluation
+
+
+def _without_unlabelled_kinds(
+    predictions: dict[Path, Annotation], truth: list[Annotation], classes: Sequence[str]
+) -> dict[Path, Annotation]:
+    """`detect --all` gives kinds of paint that most data has no labels for, and those are no false markings."""
+    labelled = {*classes, *(m.label for each in truth for m in each.markings)} - {ANY_CLASS}
+    if not all(label in CEYMO or label in BEYOND_CEYMO for label in labelled):
+        return predictions  # beside a user's own classes, these names are the user's too
+    unlabelled = set(BEYOND_CEYMO.names) - {BEYOND_CEYMO.name_of(label) for label in labelled if label not in CEYMO}
+    if found := sorted({m.label for each in predictions.values() for m in each.markings} & unlabelled):
+        log.info("Not scored, since the truth labels none: %s", ", ".join(found))
+    return {
+        path: replace(each, markings=[m for m in each.markings if m.label not in found])
+        for path, each in predictions.items()
+    }
 
 
 def _json_files(folder: PathLike) -> dict[str, Path]:

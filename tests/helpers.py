@@ -68,3 +68,7 @@ def labels_of(dataset):
 def visible_files(folder):
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return sorted(path.as_posix() for path in paths if not path.as_posix().startswith("."))
+
+
+def lane_line(*points, **attributes):
+    return Marking("lane_line", np.array(points, float), attributes=attributes, is_line=True)

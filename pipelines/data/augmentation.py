@@ -206,8 +206,13 @@ def _shadows(options: schema.RandomShadows, image: Pixels, rng: Generator) -> Pi
 
 
 def _blur(options: schema.RandomBlur, image: Pixels, rng: Generator) -> Pixels:
-    if rng.random() >= options.probability:
-        return image
+    if (chance := rng.random()) >= options.probability:
+        if chance >= options.probability + options.sharpen_probability:
+            return image
+        strength = rng.uniform(0.4, 1.8)
+        return cv2.addWeighted(
+            image, 1 + strength, cv2.GaussianBlur(image, (5, 5), rng.uniform(0.7, 1.5)), -strength, 0
+        )
     soft = cv2.GaussianBlur(image, (5, 5), sigmaX=rng.uniform(0.3, 1.1), sigmaY=rng.uniform(0.3, 1.1))
     noise = rng.integers(0, 2 + rng.integers(12), image.shape[:2], np.uint8)
     return cv2.add(soft, cv2.cvtColor(noise, cv2.COLOR_GRAY2RGB))

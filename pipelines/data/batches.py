@@ -98,7 +98,8 @@ class Batches:
             top = rng.uniform(horizon.highest, horizon.lowest) - rng.uniform(*_ABOVE_HORIZON)
             view = View.band(float(np.clip(top, 0, 0.8)), 1, view.size)
         markings = annotation.markings + (self._lines_of(record) if abilities.lane_lines else [])
-        shot = self._augmenter.move(Shot(view, markings, record.size, horizon and horizon.vanishing_point), rng)
+        shot = Shot(view, markings, record.size, horizon.vanishing_point if horizon else None)
+        shot = self._augmenter.move(shot, rng)
         frame = record.read_frame(shot.view.frame_size_needed).pixels
         image, markings = self._augmenter.render(frame, shot, rng)
         if abilities.lane_lines and annotation.lines is None:

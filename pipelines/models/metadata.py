@@ -18,7 +18,7 @@ from roadmark.runtime.metadata import Metadata, Share
 
 @dataclass(frozen=True, eq=False)
 class ModelInfo(Metadata):
-    format_version, kind = 1, "detector"
+    format_version, kind = 2, "detector"
 
     architecture: str
     taxonomy: Taxonomy

@@ -27,7 +27,7 @@ def draw_markings(pixels: Pixels, markings: Sequence[Marking], colours: Mapping[
         right, bottom = (points.max(axis=0) + 1).clip(0)
         if not marking.is_line and (window := picture[top:bottom, left:right]).size:
             filled = cv2.fillPoly(window.copy(), [points], colour, offset=(-left, -top))
-            opacity = _FILL_OPACITY if marking.condition is None else _FILL_OPACITY / 3  # so that the wear shows
+            opacity = _FILL_OPACITY / 3 if marking.is_graded else _FILL_OPACITY  # so that the wear shows
             window[:] = cv2.addWeighted(filled, opacity, window, 1 - opacity, 0)
         rings = [points] if marking.is_line else [_whole_pixels(ring) for ring in without_bridges(marking.polygon)]
         cv2.polylines(picture, rings, not marking.is_line, colour, max(1, round(2.5 * scale)), cv2.LINE_AA)
@@ -39,7 +39,7 @@ def draw_markings(pixels: Pixels, markings: Sequence[Marking], colours: Mapping[
 
 
 def _colour_of(marking: Marking, colours: Mapping[str, Colour]) -> Colour:
-    if "condition" in marking.attributes and not marking.ignored:
+    if marking.is_graded and not marking.ignored:
         return _CONDITION_COLOURS[marking.condition]
     return _IGNORED if marking.ignored else colours.get(marking.label, _UNNAMED)
 

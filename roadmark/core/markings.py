@@ -22,6 +22,11 @@ ANY_CLASS = "__ignore__"  # the label of a region that is ignored for every clas
 CEYMO_SCENARIOS = ("normal", "crowded", "dazzle light", "night", "rain", "shadow")
 PATTERNS, LINE_COLOURS = ("solid", "dashed", "double"), ("white", "yellow")
 CONDITIONS, WEAR_LIMITS = ("sound", "worn", "bad"), (0.2, 0.6)
+_USUAL_WEAR = (0.05, 0.4, 0.75)  # of each condition
+
+
+def condition_of(wear: float | None) -> str | None:
+    return None if wear is None else CONDITIONS[bisect_right(WEAR_LIMITS, wear)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,24 +46,33 @@ class Marking:
 
     @property
     def wear(self) -> float | None:
-        """The share of its paint that is lost, where that is known."""
-        wear = self.attributes.get("wear")
-        return wear if isinstance(wear, int | float) and not isinstance(wear, bool) else None
+        """The share of its paint that is lost, where that is known. A grade that someone set overrules the number."""
+        wear, grade = self.attributes.get("wear"), self.attributes.get("condition")
+        is_share = isinstance(wear, int | float) and not isinstance(wear, bool) and 0 <= wear <= 1
+        grade = next((each for each in CONDITIONS if self.attributes.get(each) is True), str(grade).strip().lower())
+        if grade in CONDITIONS and not (is_share and condition_of(wear) == grade):
+            return _USUAL_WEAR[CONDITIONS.index(grade)]
+        return wear if is_share else None
 
     @property
     def condition(self) -> str | None:
-        return None if self.wear is None else CONDITIONS[bisect_right(WEAR_LIMITS, self.wear)]
+        return condition_of(self.wear)
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether a detector has judged its paint, even if it could not tell."""
+        return self.score is not None and "condition" in self.attributes
 
     def with_wear(self, wear: float | None) -> "Marking":
-        worn = replace(self, attributes={**self.attributes, "wear": None if wear is None else round(wear, 3)})
-        return replace(worn, attributes={**worn.attributes, "condition": worn.condition})
+        wear = None if wear is None else round(wear, 3)
+        return replace(self, attributes={**self.attributes, "wear": wear, "condition": condition_of(wear)})
 
     @property
     def caption(self) -> str:
         if self.ignored:
             return "ignored" if self.label == ANY_CLASS else f"{self.label}, ignored"
         name = self.attributes.get("pattern", self.label) if self.is_line else self.label
-        if "condition" in self.attributes:
+        if self.is_graded:
             return name if self.wear is None else f"{name}: {self.condition} {self.wear:.0%}"
         return name if self.score is None else f"{name} {self.score:.2f}"
 

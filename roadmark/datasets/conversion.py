@@ -132,4 +132,5 @@ _HAS: dict[Detail, Callable[[Annotation], bool]] = {
     Detail.FLAGS: _any_marking(lambda m: any(m.attributes.values())),
     Detail.SCORE: _any_marking(lambda m: m.score is not None),
     Detail.IMAGE_TAGS: lambda annotation: bool(tags_of(annotation)),
+    Detail.LINES: lambda annotation: bool(annotation.lines),
 }

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 
@@ -55,6 +55,12 @@ class DatasetCheck:
             rows.append([f"  {title}", *(counts[each.name] for counts in labels)])
         if any(ignored := [sum(m.ignored for m in own) for own in markings]):
             rows.append(["Ignored regions", *ignored])
+        labelled = [[s.annotation.lines for s in own if s.annotation.lines is not None] for own in splits.values()]
+        if any(labelled):
+            rows.append(["Lane and stop lines", *(sum(not m.ignored for x in own for m in x) for own in labelled)])
+            rows.append(["  images where they are labelled", *map(len, labelled)])
+        if any(graded := [sum(m.wear is not None for m in own) for own in markings]):
+            rows.append(["Markings with a known wear", *graded])
         lines = [tabulate(rows, ["", *splits], preserve_whitespace=True), ""]
         lines.append("Image sizes: " + first_few([f"{w}x{h} ({n})" for (w, h), n in self.sizes.most_common()]))
         if scenarios := Counter(s.annotation.scenario for s in self.dataset.samples() if s.annotation.scenario):
@@ -143,7 +149,7 @@ def _tile(sample: Sample, dataset: Dataset) -> Pixels:
     frame = sample.read_image(at_least=(_TILE_WIDTH, 1))[1]
     pixels = shrink(frame.pixels, _TILE_WIDTH)
     scale = pixels.shape[1] / frame.size[0]
-    markings = [replace(marking, polygon=marking.polygon * scale) for marking in sample.annotation.markings]
-    tile = draw_markings(pixels, markings, dataset.taxonomy.colours)
+    annotation = sample.annotation.moved(lambda points: points * scale)
+    tile = draw_markings(pixels, annotation.markings + (annotation.lines or []), dataset.taxonomy.colours)
     draw_tag(tile, sample.name, (0, 0), (32, 32, 32), 0.5)
     return tile

@@ -13,6 +13,7 @@ import roadmark
 from roadmark import RoadmarkError
 from roadmark.core.taxonomy import CEYMO
 from roadmark.nets.weights import encode_arrays, read_arrays
+from roadmark.pipelines.models.decoding import Abilities
 from roadmark.pipelines.training.checkpoints import Checkpoint
 from roadmark.retroreflection.io.labels import load_labels
 from roadmark.survey.condition.readings import read_readings
@@ -53,12 +54,29 @@ def test_an_export_finds_what_it_found(stored):
 def test_an_export_without_decoder_settings_means_those_of_the_first_release():
     info = roadmark.Detector.load(RELEASES[0] / "export").info
     assert info.taxonomy == CEYMO
-    assert json.loads(json.dumps(info.decoding)) == {
+    assert info.decoder.abilities == Abilities()
+    first = {
         **{"area_classes": ["PC", "JB"], "area_gap": 0.05, "verifier": True, "paint_logits": [-1, 0]},
         **{"speck_cells": 4, "sliver_cells": 40, "area_quantile": 0.9, "verifier_share": 0.5, "first_vote": 0.5},
         **{"class_power": 0.5, "max_voters": 300, "large_box_cells": 2500, "fineness": 3, "outline_tolerance": 1.2},
         "cropping": {"side": 64, "spreads": [3.8, 2.7], "borders": [4, 3], "mean": 104, "deviation": 44, "noise": 3},
     }
+    assert json.loads(json.dumps({name: info.decoding[name] for name in first})) == first
+
+
+def test_all_paint_on_an_old_export_gives_its_classes_and_says_what_it_lacks(stored, caplog):
+    found = roadmark.Detector.load(stored / "export", all_paint=True).detect_file(stored / "frame.jpg")
+    assert found and {(each.label in CEYMO, each.condition) for each in found} == {(True, None)}
+    assert "no lane lines, no further kinds of paint and no wear" in caplog.text
+
+
+def test_a_shipped_configs_name_stands_for_what_it_was_when_it_trained_a_checkpoint(stored):
+    run, override = stored / "run", "train_config { batch_size: 2 fine_tune_checkpoint: '' }"
+    detector = roadmark.Detector.load(roadmark.export("paint_net", run, stored / "new").folder)
+    assert detector.info.view.size == Checkpoint.read(run / "last.safetensors").info.view.size != (640, 192)
+    assert roadmark.train("paint_net", run, stored / "records", steps=3, view=None, override=override).step == 3
+    with pytest.raises(RoadmarkError, match="checkpoint of another model"):
+        roadmark.export("ssd_mobilenet_v1", run, stored / "other")
 
 
 def test_a_finished_checkpoint_is_still_finished_and_exports(stored):

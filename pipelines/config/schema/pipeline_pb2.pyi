@@ -328,10 +328,12 @@ class RandomShadows(_message.Message):
     def __init__(self, probability: _Optional[float] = ...) -> None: ...
 
 class RandomBlur(_message.Message):
-    __slots__ = ("probability",)
+    __slots__ = ("probability", "sharpen_probability")
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    SHARPEN_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     probability: float
-    def __init__(self, probability: _Optional[float] = ...) -> None: ...
+    sharpen_probability: float
+    def __init__(self, probability: _Optional[float] = ..., sharpen_probability: _Optional[float] = ...) -> None: ...
 
 class RandomCrop(_message.Message):
     __slots__ = ("min_object_covered", "min_aspect_ratio", "max_aspect_ratio", "min_area", "max_area", "overlap_thresh", "random_coef", "clip_boxes")

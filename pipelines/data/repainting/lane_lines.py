@@ -43,7 +43,7 @@ def _under(road: Road, line: Marking) -> tuple[Patch, Pixels]:
     on_ground = road.ground.on_ground(points)
     metres = _HALF_WIDTH.get(line.attributes.get("pattern"), _HALF_WIDTH[None])
     edge = road.ground.in_view(on_ground + np.array([metres, 0])) - road.ground.in_view(on_ground)
-    lean = min(6, np.ptp(points[:, 0]) / (np.ptp(points[:, 1]) + 1))
+    lean = min(6, float(np.ptp(points[:, 0]) / (np.ptp(points[:, 1]) + 1)))
     half = np.abs(edge[:, 0]) + 1.5 + 1.5 * lean
     aside = half[:, None] * [1, 0]
     patch = Patch.over([np.vstack([points - aside, (points + aside)[::-1]])], road.image)

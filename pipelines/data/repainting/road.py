@@ -20,7 +20,7 @@ from roadmark.pipelines.data.repainting.wear import choose_wear, contrast_if_sou
 MARGIN = 4  # pixels of road around a marking
 _MAX_WIDTH = 0.33  # of the image; wider markings span the road, and fit nowhere else
 _MIN_AREA = 0.0004  # of the image; smaller markings could not be told apart once worn or moved
-_YELLOW = np.array([1, 0.7, -0.15], np.float32)
+_YELLOW, _WARMTH = np.array([[1, 0.7, -0.15], [0.05, 0, -0.1]], np.float32)
 _COARSE = 4  # pixels, in which the road's surface is found
 
 
@@ -167,7 +167,7 @@ class Road:
         contrast = min(0.7 * 3 ** rng.random(), max(0.3, 255 / under - 1))
         left, wear = paint_left(covered, choose_wear(is_worn, contrast, rng), self.ground.across[window], rng)
         paint = cv2.GaussianBlur(contrast * covered * left, (5, 5), rng.uniform(0.35, 0.8))
-        tint = _YELLOW if is_yellow else np.float32([1, 1, 1]) + np.float32([0.05, 0, -0.1]) * rng.uniform(-1, 2)
+        tint = _YELLOW if is_yellow else 1 + _WARMTH * rng.uniform(-1, 2)
         self.brighten(window, cv2.transform(paint, tint[:, None]).reshape(*paint.shape, 3))
         return wear
 

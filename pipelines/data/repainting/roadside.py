@@ -13,6 +13,7 @@ _VERGES = np.array(
 )
 _FIRST_PAVED = 4
 _GAUGE = 1.435
+_CONCRETE = np.array([2.3, 2.2, 2.0], np.float32)  # times the road, if it came all the way to paint
 
 
 def draw_edge(road: Road, x: float) -> bool:
@@ -57,9 +58,7 @@ def lay_concrete(road: Road) -> None:
     if (surface := road.surface).sum() < 1:
         return
     rng, pixels = road.rng, road.image.astype(np.float32)
-    paint = (
-        2.2 * np.average(pixels[::4, ::4, 1], weights=surface[::4, ::4] + 1e-6) * np.float32([1.04, 1, 0.92])
-    ).clip(0, 250)
+    paint = (_CONCRETE * float(np.average(pixels[::4, ::4, 1], weights=surface[::4, ::4] + 1e-6))).clip(0, 250)
     lift = cv2.blur(surface, (25, 9)) * (rng.uniform(0.15, 0.42) + 0.02 * noise(surface, (30, 6), rng))
     road.image[:] = (pixels + lift[..., None] * (paint - pixels).clip(0)).clip(0, 255)
 

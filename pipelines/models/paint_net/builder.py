@@ -40,8 +40,5 @@ def needs_outlines(_config: schema.PaintNet) -> bool:
 
 
 def build(config: schema.PaintNet, info: ModelInfo, bfloat16: bool) -> PaintNet:
-    decoder = cast(PaintDecoder, info.decoder)
     with precision(bfloat16):
-        return PaintNet(
-            info.view.size, decoder.layers(info.classes), config.verifier, config.freeze_batchnorm, decoder.has_horizon
-        )
+        return PaintNet(info.view.size, info.classes, cast(PaintDecoder, info.decoder), config.freeze_batchnorm)

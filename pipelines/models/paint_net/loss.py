@@ -2,6 +2,7 @@
 
 from roadmark.engine.distribution import batch_sum
 from roadmark.nets.tensorflow import Tensors, keras, tf
+from roadmark.pipelines.models.paint_net.boxes import distances_of
 from roadmark.pipelines.models.paint_net.layout import BARS, BOX_NUMBERS, BOXED_LAYERS, CLASS_STRIDE, LINES, ClassLayers
 from roadmark.pipelines.models.paint_net.targets import IGNORED
 
@@ -94,7 +95,7 @@ def _box_loss(logits: tf.Tensor, boxes: tf.Tensor, weight: tf.Tensor) -> tf.Tens
     logits, boxes, weight = (tf.gather_nd(values, cells) for values in (by_layer, boxes, weight))
     middles = tf.cast(tf.gather(cells, [2, 1], axis=1), tf.float32) + 0.5
     true = tf.concat([middles - boxes[:, :2] / CLASS_STRIDE, boxes[:, 2:] / CLASS_STRIDE - middles], axis=1)
-    found = tf.exp(tf.minimum(logits[:, :4], 6)) - 1  # a cell's middle may lie just outside the box
+    found = distances_of(logits)
 
     def area(distances: tf.Tensor) -> tf.Tensor:
         return tf.reduce_prod(tf.nn.relu(distances[:, :2] + distances[:, 2:]), axis=1)

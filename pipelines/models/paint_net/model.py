@@ -9,7 +9,9 @@ from roadmark.nets.backbones.mobilenet_v4 import IMAGENET_REPOSITORY, TIMM_LAYER
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays, Together, assign, name_of, read_arrays, values_of
 from roadmark.pipelines.models.horizon.network import SCOPE, build_horizon_network, horizon_loss
-from roadmark.pipelines.models.paint_net.layout import SYMBOLS, ClassLayers
+from roadmark.pipelines.models.paint_net.boxes import detections_of
+from roadmark.pipelines.models.paint_net.decoder import PaintDecoder
+from roadmark.pipelines.models.paint_net.layout import SYMBOLS
 from roadmark.pipelines.models.paint_net.loss import paint_net_losses, verifier_loss
 from roadmark.pipelines.models.paint_net.mining import mine_crops
 from roadmark.pipelines.models.paint_net.network import CLASS_HEAD, VERDICT_HEAD, build_network, build_verifier
@@ -19,18 +21,18 @@ from roadmark.pipelines.models.paint_net.targets import build_targets
 class PaintNet:
     runs_on_litert = True
 
-    def __init__(
-        self, size: Size, layers: ClassLayers, has_verifier: bool, freezes_norms: bool, finds_horizon: bool = False
-    ) -> None:
+    def __init__(self, size: Size, classes: Sequence[str], decoder: PaintDecoder, freezes_norms: bool) -> None:
+        layers = decoder.layers(classes)
         self._finder = build_network(layers)
-        self._verifier = build_verifier(len(layers.classes)) if has_verifier else None
-        self._horizon = build_horizon_network() if finds_horizon else None
+        self._verifier = build_verifier(len(layers.classes)) if decoder.verifier else None
+        self._horizon = build_horizon_network() if decoder.has_horizon else None
         networks = [self._finder, *filter(None, [self._verifier, self._horizon])]
         for layer in (layer for network in networks for layer in network.layers):
             layer.trainable = not (freezes_norms and isinstance(layer, keras.layers.BatchNormalization))
         self.network = Together(networks)
         self._size = size
         self._layers = layers
+        self._class_count = len(classes)
 
     def targets(self, markings: list[Marking], size: Size) -> Arrays:
         return build_targets(markings, size, self._layers)
@@ -64,7 +66,8 @@ class PaintNet:
 
     def serve(self, image: tf.Tensor) -> Tensors:
         outputs = self.predict(tf.image.resize(image[None], self._size[::-1]), tf.constant(0.0))
-        return {name: logits[0] for name, logits in outputs.items()}
+        maps = {name: logits[0] for name, logits in outputs.items()}
+        return maps | (detections_of(maps, self._layers, self._class_count) if self._layers.all_paint else {})
 
     def freeze(self) -> None:
         """Keras weights are saved as they are."""

@@ -27,6 +27,7 @@ class Detail(StrEnum):
     FLAGS = "flags and attributes"
     SCORE = "scores"
     IMAGE_TAGS = "ids, flags and tags of images"
+    LINES = "lane lines and stop lines that are polylines"
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from roadmark.core.markings import (
     turned_box,
 )
 from roadmark.core.polygons import area
-from roadmark.datasets.formats.base import Format
+from roadmark.datasets.formats.base import Detail, Format
 from roadmark.datasets.formats.conventions import as_id, is_background, markings_of, parse_tags, pieces_of, tags_of
 from roadmark.io.files import json_bytes
 from roadmark.io.images import MAX_PIXELS
@@ -173,4 +173,5 @@ FORMAT = Format(
     recognises=lambda file: is_coco(file.json),
     read=lambda file: parse(file.json),
     encode=lambda annotations, taxonomy: json_bytes(document_of(annotations, taxonomy.names)),
+    cannot_hold=(Detail.LINES,),
 )

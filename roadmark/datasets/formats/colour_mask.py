@@ -161,5 +161,13 @@ FORMAT = Format(
     encode=_encode_one,
     side_files=_side_files,
     folders=(*_CLASS_FOLDERS, _INSTANCE_FOLDER),
-    cannot_hold=(Detail.SEPARATION, Detail.IGNORED_CLASS, Detail.ID, Detail.FLAGS, Detail.SCORE, Detail.IMAGE_TAGS),
+    cannot_hold=(
+        Detail.SEPARATION,
+        Detail.IGNORED_CLASS,
+        Detail.ID,
+        Detail.FLAGS,
+        Detail.SCORE,
+        Detail.IMAGE_TAGS,
+        Detail.LINES,
+    ),
 )

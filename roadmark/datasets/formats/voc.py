@@ -138,5 +138,5 @@ FORMAT = Format(
     read=lambda file: [read(file.path)],
     encode=lambda annotations, taxonomy: encode(annotations[0]),
     folders=("bbox_annotations",),
-    cannot_hold=(Detail.OUTLINE, Detail.HOLE),
+    cannot_hold=(Detail.OUTLINE, Detail.HOLE, Detail.LINES),
 )

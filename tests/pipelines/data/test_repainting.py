@@ -65,10 +65,10 @@ def test_words_and_bicycles_fit_a_lane_and_are_outlined_as_a_whole(label, rows):
 
 def test_other_words_are_drawn_only_for_a_model_that_knows_slow():
     frame, label = np.full((360, 640, 3), 80, np.uint8), marking("SL", 20, 200, 30, 205)
-    painter = Painter(Road(frame, [label]), View.band(0, 1, SIZE), 0, np.random.default_rng(0))
-    shapes = Shapes([CEYMO["SL"]], True)
+    road = Road(frame, [label], View.band(0, 1, SIZE), None, np.random.default_rng(0))
+    painter = Painter(road, Shapes([CEYMO["SL"]], True), 0)
     for _ in range(10):
-        painter.other_word(shapes)
+        painter.other_word()
     assert (frame[..., 0] > 100).sum() > 500 and OTHER_WORD not in Taxonomy.declared(["SA"]).lookalikes
 
 
