@@ -31,7 +31,8 @@ from roadmark.pipelines.models.paint_net.joining import joined_across
 
 FLATTEST = 0.085  # the rise of a lane line, in this copy's stretched pixels
 DOUBLE_GAP = 0.2  # between a double line's halves, as a share of the drop below the horizon
-SOLID_DEPTH, DASH_DEPTH = 2.3, 1.9  # how many times as far away one end of a piece is as the other
+SOLID_DEPTH, DASH_DEPTH = 2.6, 2.1  # how many times as far away one end of a piece is as the other
+LONE_DASH_DEPTH = 1.6
 YELLOW = 0.14  # the logarithm of how much less blue than the road
 WEATHER = {  # by scene
     "night": [*range(652, 730), *range(882, 951)],
@@ -95,6 +96,8 @@ def lines_of(polygons, pixels, markings):
         if point is not None and line.attributes.get("pattern") != "solid" and not line.ignored
         for end in [line.polygon[-1]]
     ]
+    # A crossing's outline takes in its border lines, which are stop lines in all but name.
+    others += [as_ignored(marking.polygon) for marking in markings if marking.label == "PC"]
     return [replace(line, polygon=simplified(line.polygon)) for line in lines] + without_rumble_strips(others)
 
 
@@ -114,6 +117,10 @@ def flat_line(polygon, ends):
     is_straight = area(polygon) > 0.4 * cv2.contourArea(cv2.convexHull(polygon.astype(np.float32)))
     if across > 45 and down < FLATTEST * across and is_straight and ends[:, 0].min() < 420 and ends[:, 0].max() > 220:
         return Marking(STOP_LINE, ends, is_line=True, attributes={"width": round(thickness, 1)})
+    return as_ignored(polygon)
+
+
+def as_ignored(polygon):
     return Marking(LANE_LINE, np.vstack([polygon, polygon[:1]]), ignored=True, is_line=True)
 
 
@@ -126,19 +133,27 @@ def line_of(chain, horizon, point):
     depths = np.array([(piece.middles[0, 1] + 0.5 - horizon) / (piece.middles[-1, 1] - horizon) for piece in chain])
     painted = np.log(depths).sum() / np.log((points[0, 1] + 0.5 - horizon) / (points[-1, 1] - horizon))
     attributes = {}
-    if depths.max() > SOLID_DEPTH or (length_of(points) > 130 and painted > 0.85):
+    if depths.max() > SOLID_DEPTH:
         attributes["pattern"] = "solid"
-    elif len(chain) > 1 and depths.max() < DASH_DEPTH and painted < 0.8:
+    elif (len(chain) > 1 and depths.max() < DASH_DEPTH and painted < 0.8) or (
+        len(chain) == 1 and depths[0] < LONE_DASH_DEPTH and is_ahead(points)
+    ):
         attributes["pattern"] = "dashed"
     yellowness = np.average([p.yellowness for p in chain], weights=[p.widths.sum() for p in chain])
     if not YELLOW < yellowness < 1.6 * YELLOW:
         attributes["colour"] = "yellow" if yellowness > YELLOW else "white"
-    # A lone dash says too little of its line, and a shallow piece that points elsewhere may be no lane line.
+    # A shallow piece that points elsewhere may be no lane line.
     way, is_astray = points[-1] - points[0], False
     if point is not None and abs(way[1]) < 0.25 * abs(way[0]):
         ahead = point - points[0]
         is_astray = way @ ahead < 0.97 * np.linalg.norm(way) * np.linalg.norm(ahead)
     return Marking(LANE_LINE, points, ignored=is_astray or length_of(points) < 14, attributes=attributes, is_line=True)
+
+
+def is_ahead(points):
+    """Steep and clear of the frame's sides, so that it ends because its paint does."""
+    across, down = np.ptp(points, axis=0)
+    return across < 2.2 * down and points[:, 0].min() > 40 and points[:, 0].max() < 600
 
 
 def with_doubles(lines, horizon):

@@ -58,7 +58,11 @@ def other_word(rng: Generator) -> Stencil:
     if (kind := rng.random()) < 0.25:
         return _words(str(5 * rng.integers(2, 17)), rng)
     made_up = "".join(rng.choice(list(LETTERS), rng.integers(2, 7)))
-    return _words(made_up if kind < 0.5 else str(rng.choice(_OTHER_WORDS)), rng)
+    word = _words(made_up if kind < 0.5 else str(rng.choice(_OTHER_WORDS)), rng)
+    if rng.random() < 0.15:  # in a bay, as at a bus stop
+        bay = word.paint.envelope.buffer(0.25, join_style="mitre")
+        return Stencil(word.paint | (bay - bay.buffer(-0.12)), bay)
+    return word
 
 
 def _shaft_side(arrow: shapely.Geometry, label: str) -> float:

@@ -11,7 +11,10 @@ from roadmark.core.markings import Points
 from roadmark.simulation.paint import Stencil
 
 # The lengths of a dash and of a gap, in Europe, Britain and the US. The last is a row of studs.
-_DASHES = ((3, 6), (3, 9), (3, 1.5), (1.5, 1.5), (3, 3), (0.5, 0.5), (1, 1), (2, 4), (4, 2), (1, 3), (6, 3), (0.15, 1))
+_DASHES = (
+    *((3, 6), (3, 6), (3, 9), (6, 12), (3, 1.5), (3, 1.5), (1.5, 1.5), (3, 3), (0.5, 0.5), (1, 1)),
+    *((2, 4), (4, 2), (1, 3), (6, 3), (0.15, 1)),
+)
 
 
 @dataclass(frozen=True)
@@ -92,13 +95,13 @@ def zigzag(rng: Generator) -> Stencil:
 
 def line_strips(pattern: str, near: float, far: float, rng: Generator) -> list[tuple[float, float, float, float]]:
     """The left, right, near and far edge of each strip of a lane line."""
-    width = rng.uniform(0.1, 0.16) if pattern == "double" or rng.random() < 0.7 else rng.uniform(0.18, 0.3)
+    width = rng.uniform(0.1, 0.18) if pattern == "double" or rng.random() < 0.7 else rng.uniform(0.18, 0.3)
     dash, gap = np.array(_DASHES[rng.integers(len(_DASHES))]) * rng.uniform(0.8, 1.25)
     starts = np.arange(near - rng.uniform(0, dash + gap), min(far, 45 * (dash + gap)), dash + gap)
     dashes = [(max(start, near), min(start + dash, far)) for start in starts.tolist() if start + dash > near]
     if pattern != "double":
         return [(-width / 2, width / 2, *span) for span in (dashes if pattern == "dashed" else [(near, far)])]
-    inner, side = rng.uniform(0.05, 0.11), rng.choice([-1, 1])
+    inner, side = rng.uniform(0.05, 0.16), rng.choice([-1, 1])
     second = dashes if rng.random() < 0.25 else [(near, far)]
     return [(side * inner, side * (inner + width), near, far)] + [
         (-side * inner, -side * (inner + width), *span) for span in second

@@ -52,7 +52,10 @@ class Painter:
             return []
         kind, stencil = self._shapes.symbols[self._rng.integers(len(self._shapes.symbols))]
         is_oncoming = self._rng.random() < (0.15 if kind in ARROWS else 0.1 * (kind == "word"))
-        return self._stencil(self._shapes.labels[kind], stencil, is_oncoming, 0.2 if kind not in SYMBOLS[:9] else 0.03)
+        # No real image has these kinds, and being wide they seldom find room at once.
+        tries, yellow_share = (3, 0.2) if kind in _MORE_SHAPES else (1, 0.03)
+        drawn = (self._stencil(self._shapes.labels[kind], stencil, is_oncoming, yellow_share) for _ in range(tries))
+        return next(filter(None, drawn), [])
 
     def other_word(self) -> None:
         """Text that is no class, or STOP would pass for SLOW."""
@@ -66,12 +69,13 @@ class Painter:
             side = rng.choice([-1, 1])
             place = self._placed(side * rng.uniform(2.5, 5), rng.uniform(8, 16), -side * rng.uniform(1, 1.7))
             return self._wide("PC", stencil, place, 0.05)
-        x, y = rng.normal(0, 1.5), 3 * 5 ** rng.random()
+        x, y = rng.normal(0, 1.5), 3 * 7 ** rng.random()
         drawn = self._wide("PC", stencil, self._placed(x, y, rng.normal(0, 0.06)), 0.15)
-        return drawn + (self.stop_line(y - rng.uniform(2.2, 5)) if drawn and y > 9 and rng.random() < 0.7 else [])
+        return drawn + (self.stop_line(y - rng.uniform(1.5, 4.5)) if drawn and y > 7.5 and rng.random() < 0.8 else [])
 
     def stop_line(self, ahead: float | None = None) -> list[Marking]:
-        place = self._placed(self._rng.normal(0, 1.3), ahead or 4.5 * 3.5 ** self._rng.random(), self._turn(0.12))
+        ahead = ahead or self._before_a_crossing() or 4.5 * 3.5 ** self._rng.random()
+        place = self._placed(self._rng.normal(0, 1.3), ahead, self._turn(0.12))
         return self._wide(STOP_LINE, wide_paint.stop_line(self._rng), place, 0.02)
 
     def give_way(self) -> list[Marking]:
@@ -127,9 +131,16 @@ class Painter:
             self._road.brighten(patch.window, cv2.GaussianBlur(contrast, (5, 5), rng.uniform(0.35, 0.9))[..., None])
             self._road.reserve(patch)
 
+    def _before_a_crossing(self) -> float | None:
+        label = self._shapes.labels.get("PC")
+        outlines = [marking.polygon for marking, *_ in self._road.marked if marking.label == label]
+        if not outlines or self._rng.random() < 0.4:
+            return None
+        return max(4, float(self._road.ground.on_ground(outlines[0])[:, 1].min()) - self._rng.uniform(1.2, 4))
+
     def _stencil(self, label: str, stencil: Stencil, is_oncoming: bool, yellow_share: float) -> list[Marking]:
         rng = self._rng
-        x, y, scale = rng.normal(0, 2.2), 4 * 3.2 ** rng.random(), rng.uniform(0.8, 1.3)
+        x, y, scale = rng.normal(0, 2.2), 4 * 3.6 ** rng.random(), rng.uniform(0.8, 1.3)
         if is_oncoming:
             x, y, scale = rng.choice([-1, 1]) * rng.uniform(1.8, 4.5), y + scale * stencil.outline.bounds[3], -scale
         place = self._placed(x, y, self._turn(0.1), (scale, scale))
@@ -150,11 +161,11 @@ class Painter:
         patch = Patch.over([place(outlines_of(stencil.outline)[0])], self._road.image)
         free = self._road.free(patch.window)
         seen = patch.inside * free
-        if seen.sum() < max(2 * _LEGIBLE_AREA, 0.65 * patch.inside.sum()) or self._road.is_used(patch):
+        if seen.sum() < max(1.5 * _LEGIBLE_AREA, 0.65 * patch.inside.sum()) or self._road.is_used(patch):
             return []
         rows, columns = patch.window
         polygon = max(trace(seen > 0.25), key=area, default=np.zeros((0, 2))) + np.array([columns.start, rows.start])
-        if area(polygon) < 0.9 * seen.sum() or (kind == "PC" and np.ptp(polygon[:, 0]) < 90):
+        if area(polygon) < 0.9 * seen.sum() or (kind == "PC" and np.ptp(polygon[:, 0]) < 70):
             return []
         covered = _covered(patch, stencil, place) * free
         wear = self._road.paint(patch.window, covered, self._is_worn(), self._rng.random() < yellow_share)

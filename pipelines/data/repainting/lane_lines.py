@@ -14,7 +14,7 @@ from roadmark.pipelines.data.repainting.road import Patch, Road
 from roadmark.simulation.wide_paint import line_strips
 
 _HALF_WIDTH = {"double": 0.42, None: 0.24}  # metres that surely hold a line's paint
-_PATTERN_ODDS = (0.38, 0.5, 0.12)
+_PATTERN_ODDS = (0.3, 0.53, 0.17)
 _YELLOW_ODDS = {"solid": 0.2, "dashed": 0.1, "double": 0.45}
 _SHORTEST = 20  # rows
 _THINNEST = 0.5  # pixels across its course, at the far end

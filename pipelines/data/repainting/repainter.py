@@ -22,9 +22,9 @@ from roadmark.tfrecord_tools.reading import Record
 _ATTEMPTS = 4
 # How often an image gets each kind of wide paint, if that is a class and finds room.
 _WIDE_PAINT = {
-    Painter.crossing: 0.2,
-    Painter.hatching: 0.25,
-    Painter.stop_line: 0.1,
+    Painter.crossing: 0.25,
+    Painter.hatching: 0.3,
+    Painter.stop_line: 0.25,
     Painter.give_way: 0.07,
     Painter.zigzag: 0.04,
 }

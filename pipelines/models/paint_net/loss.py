@@ -8,7 +8,8 @@ from roadmark.pipelines.models.paint_net.targets import IGNORED
 
 _BARE_CELL_WEIGHT = 0.6  # a false marking covers only a cell or two, and should cost about as much as a missed one
 _LABEL_SMOOTHING = 0.02
-_PAINT_WEIGHTS, _OBJECT_WEIGHTS = (1.0, 0.5, 0.3, 0.8), (1.0, 1.0, 0.7, 0.25)  # by layer
+_PAINT_WEIGHTS, _OBJECT_WEIGHTS = (1.0, 0.5, 0.7, 0.8), (1.0, 1.0, 1.0, 0.35)  # by layer
+_BARE_WEIGHTS = (1.0, 1.0, 0.4, 0.12)  # most cells along a thin line are partly bare
 _WEAR_WEIGHT, _BOX_WEIGHT, _LEAST_DOUBT = 0.25, 0.3, 0.04
 _SMALLEST_PAINT = 500.0  # keeps batches with little or no paint from dividing by nearly nothing
 
@@ -20,7 +21,7 @@ def paint_net_losses(outputs: Tensors, targets: Tensors, layers: ClassLayers) ->
     counts = tf.stack([tf.reduce_sum(weight[..., :BARS]), tf.cast(tf.shape(weight)[0], tf.float32)])
     objects = tf.reduce_max(batch_sum(counts))
     sums = {
-        "presence": _presence_loss(logits["presence"], weight * by_layer, bare * by_layer),
+        "presence": _presence_loss(logits["presence"], weight * by_layer, bare * _BARE_WEIGHTS[: layers.count]),
         "class": _class_loss(logits["classes"], targets["class_index"], weight * by_layer, layers),
     }
     if layers.all_paint:

@@ -21,10 +21,9 @@ _GAP = 0.06  # of an object's width and height: what it gives up beside another
 _WIDEST_GAP = 5  # cells
 # By layer. Bare road this near to two objects weighs most, such as the median between two crossings.
 _BESIDE = np.ones((7, 11), np.uint8), np.ones((11, 33), np.uint8), np.ones((3, 11), np.uint8)
-_LINE_HALF_WIDTH = (
-    2.0,
-    5.5,
-)  # pixels, at the top and the bottom. A lane line is one strip, with no gaps for its dashes
+# Pixels, at the top and the bottom. A lane line is one strip, with no gaps for its dashes.
+_LINE_HALF_WIDTH = 2.0, 5.5
+_THINNEST_BAR = 1.8  # cells; a thinner stop line is widened, or it would fall between the rows
 
 
 def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> Arrays:
@@ -47,6 +46,8 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
         layer, mask = LINES if parts[0].is_line else layers.layer_of(parts[0].label), _mask_of(parts, size)
         if (area := float(mask.sum())) < 0.5:
             continue
+        if layer == BARS and area < _THINNEST_BAR * mask.any(axis=0).sum():
+            mask = cv2.dilate(mask, np.ones((3, 1), np.uint8))
         np.maximum(paint[layer], mask, out=paint[layer])
         if layer == SYMBOLS:
             symbol_classes.append(layers.classes.index(parts[0].label))
