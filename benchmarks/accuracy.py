@@ -6,16 +6,17 @@ python benchmarks/accuracy.py CEYMO/test [--model EXPORT] [--cameras] [--unmarke
 import argparse
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from cameras import CASTS, WINDOWS, with_drawn_arrows, write_copy
+from cameras import CASTS, WINDOWS, arrow, with_drawn, word, write_copy
 from common import finish, report
 from frames import write_1080p_copy
 
 import roadmark
+from roadmark.core.polygons import shape_of
 from roadmark.datasets.copies import scene_of
-from roadmark.eval.matching import ImagePair
 from roadmark.eval.scores import Evaluation
 
 # Model-labelled, from thumbnails of the test images: the 640x640 copy has no `category`.
@@ -74,12 +75,28 @@ def stills_in(folder):
     return sorted(path for path in folder.rglob("*.jpg") if "chessboards" not in path.parts)
 
 
-def drawn_arrows(folder, detector):
-    for label in ("SA", "LA", "RA", "SLA", "SRA"):
-        drawn = with_drawn_arrows(stills_in(folder), label, np.random.default_rng(1))
-        pairs = [ImagePair("", [marking], detector.detect(picture)) for picture, marking in drawn]
-        recall = Evaluation(pairs, detector.classes).overall.recall
-        report(f"Of {len(pairs)} simulated {label} arrows on these roads, found and named", 100 * recall, "%", 70)
+def names_given(folder, detector, draw):
+    """For each drawn marking, the labels of what is found on it."""
+    return [
+        {each.label for each in detector.detect(picture) if not each.is_line and overlap(each.polygon, outline) > 0.3}
+        for picture, outline in with_drawn(stills_in(folder), draw, np.random.default_rng(1))
+    ]
+
+
+def overlap(first, second):
+    first, second = shape_of(first), shape_of(second)
+    return (first & second).area / (first | second).area
+
+
+def drawn_paint(folder, detector, with_all):
+    for label, is_oncoming in [*((label, False) for label in ("SA", "LA", "RA", "SLA", "SRA")), ("SA", True)]:
+        names = names_given(folder, detector, partial(arrow, label, is_oncoming=is_oncoming))
+        title = f"Of {len(names)} simulated {'oncoming ' * is_oncoming}{label} arrows, found and named"
+        report(title, 100 * np.mean([label in each for each in names]), "%", 70)
+    names = names_given(folder, with_all, word)
+    wrong, right = ([bool(each & kinds) for each in names] for kinds in (set(detector.classes), {"word", "other"}))
+    report(f"Of {len(names)} simulated words, wrongly named", 100 * np.mean(wrong), "%", at_most=5)
+    report("  found as word or other", 100 * np.mean(right), "%", 75)
 
 
 def false_markings(folder, detector):
@@ -109,5 +126,5 @@ if __name__ == "__main__":
         other_cameras(options.split, model, plain.overall.f1)
     if options.unmarked:
         false_markings(options.unmarked, model)
-        drawn_arrows(options.unmarked, model)
+        drawn_paint(options.unmarked, model, roadmark.Detector.load(options.model, all_paint=True))
     finish()

@@ -1,14 +1,16 @@
-"""Stand-ins for other cameras and countries: changed copies of a labelled split, and arrows drawn on bare roads."""
+"""Stand-ins for other cameras and countries: changed copies of a labelled split, and paint drawn on bare roads."""
 
 from dataclasses import replace
 
 import cv2
 import numpy as np
+import shapely
+from PIL import Image, ImageDraw, ImageFont
+from shapely import affinity
 
 import roadmark
-from roadmark.core.markings import Marking
-from roadmark.core.masks import coverage
-from roadmark.core.polygons import clip, frame_region, outlines_of
+from roadmark.core.masks import coverage, trace
+from roadmark.core.polygons import clip, frame_region, outlines_of, shape_of
 from roadmark.core.progress import parallel_map
 from roadmark.datasets.formats import labelme
 from roadmark.io.files import json_bytes
@@ -33,6 +35,7 @@ WINDOWS = {
     "At 4K": ((0, 0, 1, 1), (3840, 2160)),
 }
 CASTS = {"With a purple cast": (1.1, 0.85, 1.15), "With a yellow cast": (1.15, 1.05, 0.75)}
+WORDS = ("STOP", "ONLY", "AHEAD", "XING", "SCHOOL", "MERGE", "HOV", "LANE", "WAIT", "25", "35", "45")
 
 
 def write_copy(split, out, window=(0, 0, 1, 1), size=(1280, 720), gains=(1, 1, 1)):
@@ -59,15 +62,35 @@ def write_copy(split, out, window=(0, 0, 1, 1), size=(1280, 720), gains=(1, 1, 1
     return out
 
 
-def with_drawn_arrows(paths, label, rng, each=10):
-    """Pictures and their one marking: a standard arrow in the own lane, 5 to 14 m ahead, from faint to fresh."""
+def arrow(label, rng, is_oncoming=False):
+    """In the own lane, 5 to 14 m ahead, or facing the car from the next one."""
+    outline = standard_symbol(label, rng).outline
+    if is_oncoming:
+        outline = affinity.translate(affinity.rotate(outline, 180), -3.4, 1)
+    return affinity.translate(outline, *rng.uniform([-0.4, 5], [0.4, 14]))
+
+
+def word(rng):
+    """In a typeface that training never draws, stretched as on a US road."""
+    text = str(rng.choice(WORDS))
+    canvas = Image.new("L", (500, 120))
+    ImageDraw.Draw(canvas).text((9, 9), text, 255, ImageFont.load_default(80), stroke_width=int(rng.integers(4)))
+    letters = shapely.union_all([shape_of(ring) for ring in trace(np.asarray(canvas) > 127)])
+    left, top, right, bottom = letters.bounds
+    letters = affinity.translate(letters, -(left + right) / 2, -bottom)
+    width = min(3.2, 0.6 * len(text) + 0.3)
+    letters = affinity.scale(letters, width / (right - left), 2.44 / (top - bottom), origin=(0, 0))
+    return affinity.translate(letters, *rng.uniform([-0.4, 5], [0.4, 11]))
+
+
+def with_drawn(paths, draw, rng, each=10):
+    """Pictures and the outline of their one marking, from faint to fresh. `draw` gives its paint, in metres."""
     for pixels in map(roadmark.read_image, paths):
         if (camera := estimate_camera([Frame(pixels, size := size_of(pixels))])) is None:
             continue
         to_pixels = scaling(*size) @ camera.mounting.ground_to_frame()
         for _ in range(each):
-            (outline,) = outlines_of(standard_symbol(label, rng).outline)
-            polygon = transform_points(to_pixels, outline + rng.uniform([-0.4, 5], [0.4, 14]))
-            (window, shares), picture = coverage([polygon], size), pixels.copy()
+            rings = [transform_points(to_pixels, ring) for ring in outlines_of(draw(rng), holes=True)]
+            (window, shares), picture = coverage(rings, size), pixels.copy()
             picture[window] = (pixels[window] * (1 + rng.uniform(0.3, 1.2) * shares[..., None])).clip(0, 245)
-            yield picture, Marking(label, polygon)
+            yield picture, rings[0] if len(rings) == 1 else cv2.convexHull(np.vstack(rings).astype(np.float32))[:, 0]

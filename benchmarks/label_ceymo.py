@@ -132,12 +132,12 @@ def line_of(chain, horizon, point):
     points = points_of(chain)
     depths = np.array([(piece.middles[0, 1] + 0.5 - horizon) / (piece.middles[-1, 1] - horizon) for piece in chain])
     painted = np.log(depths).sum() / np.log((points[0, 1] + 0.5 - horizon) / (points[-1, 1] - horizon))
+    has_gaps = len(chain) > 1 and depths.max() < DASH_DEPTH and painted < 0.8
+    is_lone_dash = len(chain) == 1 and depths[0] < LONE_DASH_DEPTH and is_ahead(points)
     attributes = {}
     if depths.max() > SOLID_DEPTH:
         attributes["pattern"] = "solid"
-    elif (len(chain) > 1 and depths.max() < DASH_DEPTH and painted < 0.8) or (
-        len(chain) == 1 and depths[0] < LONE_DASH_DEPTH and is_ahead(points)
-    ):
+    elif has_gaps or is_lone_dash:
         attributes["pattern"] = "dashed"
     yellowness = np.average([p.yellowness for p in chain], weights=[p.widths.sum() for p in chain])
     if not YELLOW < yellowness < 1.6 * YELLOW:

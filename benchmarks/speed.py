@@ -24,20 +24,22 @@ MANY = 3000
 def time_detection(peer, frames, scratch):
     images, many = frames / "images", linked_copy(frames / "images", scratch / "many", MANY)
     paths, detector = sorted(images.iterdir()), roadmark.Detector.load()
-    theirs, by_command, by_call = [], [], []
+    theirs, by_command, by_call, with_all = [], [], [], []
     for _ in range(3):  # in turns, so that a drifting machine slows both sides alike
         theirs.append(1 / peer_seconds(peer, "ssd_mobilenet_v1", images, 100))
         _, seconds, peak = roadmark_command("detect", many, "--out", scratch / "many found")
         by_command.append(MANY / seconds)
+        with_all.append(MANY / roadmark_command("detect", many, "--all", "--out", scratch / "all found")[1])
         by_call.append(len(paths) / seconds_of(lambda: roadmark.detect_files(images, scratch / "found", detector)))
     baseline = statistics.median(theirs)
     report("The API's SSD-MobileNet, without start-up", baseline, "images/s")
-    for title, rates in {
-        f"detect, {MANY} images, from launch": by_command,
-        f"detect_files(), {len(paths)} images": by_call,
-    }.items():
+    for title, rates, target in [
+        (f"detect, {MANY} images, from launch", by_command, 7),
+        (f"detect_files(), {len(paths)} images", by_call, 7),
+        (f"detect --all, {MANY} images, from launch", with_all, 4),
+    ]:
         report(title, statistics.median(rates), "images/s")
-        report("  against the API", statistics.median(rates) / baseline, "times", at_least=6)
+        report("  against the API", statistics.median(rates) / baseline, "times", at_least=target)
     report("detect, peak memory", peak, "MB", at_most=400)
     decoding = seconds_of(lambda: [None for _ in parallel_map(lambda path: detector.read_frame(path, None), paths)])
     report("Decoding alone", len(paths) / decoding, "images/s")
@@ -60,6 +62,7 @@ def time_video(frames, scratch):
     count = Video(clip).expected_frames
     report("1080p video, decoding alone", count / seconds_of(lambda: [None for _ in Video(clip).frames()]), "frames/s")
     report("  detect, from launch", count / roadmark_command("detect", clip, "--out", scratch / "clip")[1], "frames/s")
+    report("  with --all", count / roadmark_command("detect", clip, "--all", "--out", scratch / "all")[1], "frames/s")
 
 
 def time_scoring(frames, scratch):

@@ -12,6 +12,7 @@ import numpy as np
 from roadmark.core.markings import Marking, Pixels, Points, Size
 from roadmark.core.masks import Window, trace
 from roadmark.core.polygons import area
+from roadmark.io.images import size_of
 from roadmark.pipelines.models.decoding import USUAL, Abilities, Decoder, Wanted, predict_signature
 from roadmark.pipelines.models.horizon import outlook
 from roadmark.pipelines.models.paint_net.crops import Cropping, crop_to_image, cut_crop
@@ -23,6 +24,7 @@ from roadmark.runtime.interface import Outputs, Runtime, Signature
 from roadmark.runtime.metadata import Amount, Share
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
+_AREA_VOTE = (13, 3)  # cells across and down
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class PaintDecoder(Decoder):
     area_gap: Share  # of the width: pieces of an area that lie closer, side by side, are one
     verifier: bool = False
     cropping: Cropping = field(default_factory=Cropping)
-    # By layer: generous, which holds worn arrows together, and tight, which parts crossings.
+    # Generous, which holds worn arrows together; and for areas tight, which parts crossings.
     paint_logits: tuple[float, float] = (-1.0, 0.0)
     speck_cells: Count = 4  # a piece of this size loses a third of its score, and a smaller one is dropped
     sliver_cells: Count = 40  # the same at the image's side, where the end of a dash looks like that of an arrow
@@ -108,10 +110,12 @@ class PaintDecoder(Decoder):
         outputs, layers = runtime.run("predict", image, threshold), self.layers(classes)
         gives_all, markings = wanted.all_paint and self.all_paint, []
         for layer in range(min(layers.count, LINES)):
-            indices, paint = layers.indices_in(layer), cv2.extractChannel(outputs["paint"], layer)
-            stride, level = len(image) // len(paint), self.paint_logits[min(layer, AREAS)]
-            is_wanted = bool(indices) and (gives_all or indices[0] < len(classes))
-            for piece, cells, score in self._candidates(outputs, layer, paint, level) if is_wanted else ():
+            if not (indices := layers.indices_in(layer)) or not (gives_all or indices[0] < len(classes)):
+                continue
+            paint = cv2.extractChannel(outputs["paint"], layer)
+            stride, level = len(image) // len(paint), self.paint_logits[layer == AREAS]
+            masks = self._masks(outputs, layers, layer, (paint > level).view(np.uint8))
+            for piece, cells, score in (each for mask in masks for each in self._candidates(outputs, layer, mask)):
                 votes = (outputs["classes"][cells].sum(axis=0) / len(cells[0]))[indices]
                 if self.verifier and layer == SYMBOLS:
                     if (score := score ** (1 - self.verifier_share)) < threshold:
@@ -127,18 +131,27 @@ class PaintDecoder(Decoder):
         markings = sorted(joined_across(markings, self.spanning_classes), key=lambda marking: -(marking.score or 0))
         return markings + (self.tracing.lines(outputs, self.wear_scale) if gives_all and self.has_lines else [])
 
-    def _candidates(
-        self, outputs: Outputs, layer: int, paint: Pixels, level: float
-    ) -> Iterator[tuple[Piece, Cells, float]]:
-        """A layer's pieces, each with a sample of its cells on the class grid and the first network's score for it."""
-        painted = (paint > level).view(np.uint8)
+    def _masks(self, outputs: Outputs, layers: ClassLayers, layer: int, painted: Pixels) -> list[Pixels]:
+        """Hatching often runs up to a crossing, so each is taken by itself."""
         if not cv2.hasNonZero(painted):
-            return
+            return []
+        indices = layers.indices_in(layer)
+        further = [index for index in indices if layers.classes[index] in self.further_classes]
+        if layer != AREAS or len(further) in (0, len(indices)):
+            return [painted]
+        logits = outputs["classes"]
+        lead = logits[..., further].max(axis=2) - logits[..., indices[: -len(further)]].max(axis=2)
+        presence = np.exp(outputs["presence"][..., layer].clip(-9, 0))
+        is_further = cv2.resize(cv2.blur(lead * presence, _AREA_VOTE), size_of(painted)) > 0
+        return [mask for mask in (painted & ~is_further, painted & is_further) if cv2.hasNonZero(mask)]
+
+    def _candidates(self, outputs: Outputs, layer: int, painted: Pixels) -> Iterator[tuple[Piece, Cells, float]]:
+        """A layer's pieces, each with a sample of its cells on the class grid and the first network's score for it."""
         joined: Pixels = painted
         if layer != SYMBOLS:
             gap = round(self.area_gap * painted.shape[1] / 2) * 2 + 1
             joined = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((1, gap), np.uint8))
-        coarseness = len(paint) // len(outputs["classes"])
+        coarseness = len(painted) // len(outputs["classes"])
         for piece in find_pieces(joined, self.speck_cells):
             own = np.flatnonzero((piece.filled & painted[piece.window]).view(bool))
             if len(own) < self.speck_cells:

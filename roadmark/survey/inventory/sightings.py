@@ -84,7 +84,7 @@ class Spotter:
         def look(frame: VideoFrame) -> Look:
             with naming(clip.video.path):
                 reduced = frame.read(self.detector.size_needed(self._looks_through))
-                markings = self.detector.detect_frame(reduced, self._looks_through)
+                markings = [m for m in self.detector.detect_frame(reduced, self._looks_through) if not m.is_line]
             whole = frame.read() if markings else reduced
             return Look(frame.seconds, [seen for marking in markings if (seen := self._measure(marking, whole))])
 
