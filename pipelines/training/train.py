@@ -71,8 +71,8 @@ def train(
         eval_timeout: The seconds that an evaluator in `TF_CONFIG` waits for the next checkpoint to score.
     """
     pipeline, folder = load_config(config, override), local_path(model_dir)
-    if (folder / LAST).is_file():
-        follow_checkpoint(pipeline, config, override, parse_config(Checkpoint.read(folder / LAST).config_text, folder))
+    if (folder / LAST).is_file() and not (last := Checkpoint.read(folder / LAST)).recipe:  # a run of 0.1.0
+        follow_checkpoint(pipeline, config, override, parse_config(last.config_text, folder))
     options = pipeline.train_config
     options.num_steps = steps or options.num_steps
     if fine_tune_checkpoint is not None:

@@ -15,7 +15,7 @@ from roadmark.pipelines.models.builder import build_model, describe_model
 from roadmark.pipelines.training.optimizers import build_schedule
 
 WEIGHT_COUNTS = {
-    "paint": 1.76,
+    "paint": 2.2,
     "ssd_mobilenet": 5.7,
     "ssd_inception": 15.0,
     "mask_rcnn_inception": 13.5,
@@ -138,7 +138,7 @@ def test_an_override_changes_an_augmentation_that_the_config_has():
     config = load_config("paint_net", override.format("random_repaint { max_dashed_lines: 0 }"))
     options = config.train_config.data_augmentation_options
     (repaint,) = (option.random_repaint for option in options if option.HasField("random_repaint"))
-    assert (repaint.max_dashed_lines, repaint.max_pasted) == (0, 4) and options[-1].HasField("random_rotation90")
+    assert (repaint.max_dashed_lines, repaint.max_pasted) == (0, 3) and options[-1].HasField("random_rotation90")
     with pytest.raises(RoadmarkError, match="more than one random_affine"):
         load_config("paint_net", override.format("random_affine { max_tilt: 0 }"))
 

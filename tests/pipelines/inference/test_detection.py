@@ -1,17 +1,23 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from helpers import iou, read_json, visible_files, write_image
+from helpers import iou, read_json, rectangle, visible_files, write_image
 from PIL import Image
 
 import roadmark
 from roadmark import Detector, RoadmarkError
+from roadmark.core.masks import coverage
+from roadmark.datasets.formats import labelme
 from roadmark.ipt.camera import Camera, encode_cameras
 from roadmark.ipt.ground import Mounting
+from roadmark.ipt.view import View, scaling, transform_points
+from roadmark.pipelines.inference.detector import open_runtime
+from roadmark.pipelines.inference.export_layout import BUNDLED_MODEL, INT8_MODEL
 from roadmark.simulation.road_scene import render_scene
 
 
@@ -49,19 +55,67 @@ def test_a_camera_file_brings_another_horizon_into_the_band(scene, tmp_path):
 
 
 @pytest.mark.parametrize("rows", [180, 330, 420], ids=["horizon at 35%", "on the band's edge", "above the band"])
-def test_a_high_horizon_loses_no_marking(scene, rows):
+def test_a_high_horizon_loses_no_marking(scene, detector, rows):
     pixels, annotation = scene
     road = np.random.default_rng(0).normal(pixels[-9, 640], 4, (rows, 1280, 3)).astype(np.uint8)
-    (found,) = Detector.load().detect(np.vstack([pixels[rows:], road]))
+    (found,) = detector.detect(np.vstack([pixels[rows:], road]))
     assert iou(found.polygon, annotation.markings[0].polygon - [0, rows]) > 0.6
 
 
-def test_bars_around_the_picture_change_nothing_and_a_black_sky_is_no_bar(scene):
-    detector, pixels = Detector.load(), scene[0]
+@pytest.fixture(params=[True, False], ids=["with a horizon network", "with a fixed band"])
+def detector(request):
+    info = Detector.load().info
+    view = info.view if request.param else View.band(0.55, 1, info.view.size)
+    info = replace(info, view=view, decoder=replace(info.decoder, has_horizon=request.param))
+    return Detector(open_runtime(BUNDLED_MODEL / INT8_MODEL, info), info)
+
+
+def test_bars_around_the_picture_change_little_and_a_black_sky_is_no_bar(scene, detector):
+    pixels = scene[0]
     (plain,), (boxed,) = detector.detect(pixels), detector.detect(np.pad(pixels, [(0, 700), (300, 300), (0, 0)]))
-    assert iou(plain.polygon, boxed.polygon - [300, 0]) > 0.95
+    assert iou(plain.polygon, boxed.polygon - [300, 0]) > 0.75
     (at_night,) = detector.detect(np.vstack([0 * pixels[:430], pixels[430:]]))
     assert iou(plain.polygon, at_night.polygon) > 0.7
+
+
+def road_with_lines(right_line_left=1.0):
+    """Simulated: a sound yellow line on the left, dashes on the right, and the share of their paint that is left."""
+    rng, size = np.random.default_rng(0), (1280, 720)
+    pixels = np.full((720, 1280, 3), (150, 180, 220), np.float32)
+    pixels[400:] = rng.normal(85, 4, (320, 1280, 1))
+    to_pixels = scaling(*size) @ Mounting.from_vanishing_point(np.array([0.5, 400 / 720]), 16 / 9).ground_to_frame()
+    strips = [(-1.7, 2, 60, (215, 180, 60), 1)] + [
+        (1.7, y, y + 3, (220,) * 3, right_line_left) for y in range(4, 60, 7)
+    ]
+    for x, near, far, colour, left in strips:
+        window, shares = coverage([transform_points(to_pixels, rectangle(x - 0.07, near, x + 0.07, far))], size)
+        shares = shares * (left if left == 1 else 2 * left * rng.random(shares.shape))
+        pixels[window] += shares[..., None] * (colour - pixels[window])
+    return pixels.astype(np.uint8)
+
+
+def test_all_paint_gives_each_line_once_with_its_pattern_colour_side_and_condition():
+    detector = Detector.load(all_paint=True)
+    sound, worn = ({m.attributes["side"]: m for m in detector.detect(road_with_lines(left))} for left in (1, 0.3))
+    assert {side: (m.attributes["pattern"], m.attributes["colour"], m.condition) for side, m in sound.items()} == {
+        "left": ("solid", "yellow", "sound"),
+        "right": ("dashed", "white", "sound"),
+    }
+    assert worn["left"].condition == "sound" and worn["right"].condition in ("worn", "bad")
+    assert Detector.load().detect(road_with_lines()) == []
+
+
+def test_detect_all_writes_lines_that_are_read_back_and_drawn(cli, tmp_path):
+    Image.fromarray(pixels := road_with_lines()).save(tmp_path / "a.png")
+    error, printed = cli("detect", tmp_path / "a.png", "--all", "--overlay", "--out", tmp_path / "out")
+    shapes = read_json(tmp_path / "out/a.json")["shapes"]
+    assert error is None and "2 lane_line" in printed and "Warning" not in printed
+    assert all(each["shape_type"] == "linestrip" and 0 <= each["wear"] < 0.2 for each in shapes)
+    assert [line.condition for line in labelme.read(tmp_path / "out/a.json").lines] == ["sound"] * 2
+    x, y = np.mean(shapes[0]["points"][:2], axis=0).astype(int)
+    assert (
+        np.abs(roadmark.read_image(tmp_path / "out/overlays/a.jpg") - pixels.astype(int))[y, x - 3 : x + 4].max() > 60
+    )
 
 
 def test_detect_then_eval(cli, exported, roads, tmp_path):

@@ -1,8 +1,9 @@
+from pathlib import Path
+
 """What travels with a model: its classes and its decoder's settings."""
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,15 +43,15 @@ def test_the_taxonomy_and_the_decoder_survive_storing(name):
 
 
 def test_a_twelfth_class_leaves_crossings_areas_and_may_be_one_itself():
-    assert described("paint_net", TWELVE).decoder.area_classes == ("PC", "JB")
-    info = described("paint_net", TWELVE, "model { paint_net { area_classes: 'Hatching' } }")
-    assert info.decoder.area_classes == info.taxonomy.names_of_kind("area") == ("PC", "JB", "hatching")
+    assert described("paint_net", [*CEYMO.names, "island"]).decoder.area_classes == ("PC", "JB")
+    info = described("paint_net", [*CEYMO.names, "island"], "model { paint_net { area_classes: 'Island' } }")
+    assert info.decoder.area_classes == info.taxonomy.names_of_kind("area") == ("PC", "JB", "island")
     assert described("paint_net", ["JB", "kerb", "lane", "verge"]).decoder.area_classes == ()
 
 
 @pytest.mark.parametrize("areas", [(), ("hatching",)])
 def test_a_model_of_the_first_release_keeps_the_areas_that_it_was_trained_with(areas):
-    document = read_json(BUNDLED_MODEL / "metadata.json")
+    document = read_json(Path(__file__).parents[2] / "stored/0.1.0/export/metadata.json")
     old = stored(document | {"classes": TWELVE, "decoding": document["decoding"] | {"area_classes": areas}})
     info = old.retuned(described("paint_net", TWELVE, "model { paint_net { area_gap: 0.2 } }"))
     assert (info.decoder.area_classes, info.taxonomy.names_of_kind("area"), info.decoder.area_gap) == (

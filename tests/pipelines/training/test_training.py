@@ -86,7 +86,7 @@ def test_a_finished_run_and_another_model_say_so(cli, trained, tiny_config, reco
     command = ["train", "--model_dir", trained, "--pipeline_config_path"]
     error, printed = cli(*command, tiny_config, "--data", records, "--config_override", AVERAGED)
     assert error is None and "already finished, at step 6" in printed
-    assert "another model: its height is 64, not 320" in cli(*command, "paint_net", "--data", records)[0]
+    assert "another model: its height is 64, not 192" in cli(*command, "paint_net", "--data", records)[0]
     write_sample(tmp_path, "a", shape("cat"))
     assert "another model: its classes are SA, LA" in cli(*command, tiny_config, "--data", tmp_path)[0]
 
