@@ -1,9 +1,8 @@
-from pathlib import Path
-
 """What travels with a model: its classes and its decoder's settings."""
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
