@@ -10,10 +10,10 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 
 
 @click.command()
-@click.option("--gps", required=True, metavar="TRACK", help="A GPX, TCX, NMEA or CSV track with times.")
+@click.option("--gps", metavar="TRACK", help="A GPX, TCX, NMEA or CSV track with times. Default: the video's own.")
 @options.out
-@click.option("--video", metavar="FILE_OR_FOLDER", help="Dashcam video, for an inventory of markings.")
-@click.option("--start", metavar="TIME", help="Of the first frame, in ISO 8601. Default: from the file's name.")
+@click.option("--video", metavar="FILE_OR_FOLDER", help="Dashcam video or photos, for an inventory of markings.")
+@click.option("--start", metavar="TIME", help="Of the first frame, in ISO 8601. Default: from its GPS or its name.")
 @click.option("--model", metavar="EXPORT", help="The detector. Default: the bundled model.")
 @click.option("--camera", metavar="FILE", help="From `roadmark calibrate`; it makes positions more accurate.")
 @click.option("--readings", multiple=True, metavar="FILE", help="From `roadmark retro estimate`. May be repeated.")

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from roadmark.core.errors import RoadmarkError, first_few, naming
+from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.taxonomy import CEYMO, Taxonomy
 from roadmark.io.files import PathLike, local_path
 from roadmark.io.outputs import exclusive_use
-from roadmark.io.times import parse_time
 from roadmark.pipelines.inference.detector import Detector
 from roadmark.retroreflection.calibration import Fit
 from roadmark.survey.condition.placing import place_readings
@@ -27,8 +26,8 @@ from roadmark.survey.condition.segments import (
     stretches_to_repaint,
     suggest_interval,
 )
-from roadmark.survey.footage.coverage import WIDEST_STEP, Recording, on_route, thinly_filmed, unfilmed
-from roadmark.survey.footage.timeline import find_recordings
+from roadmark.survey.footage.coverage import WIDEST_STEP, Recording, thinly_filmed, unfilmed
+from roadmark.survey.footage.sources import Footage
 from roadmark.survey.gps.chainage import Chainage, parse_length
 from roadmark.survey.gps.clocks import Clock
 from roadmark.survey.gps.route import USUAL_MAX_GAP, Route
@@ -55,8 +54,8 @@ class Survey:
 
 
 def survey_drive(
-    gps: PathLike,
-    out: PathLike,
+    gps: PathLike | None = None,
+    out: PathLike = "survey",
     *,
     video: PathLike | None = None,
     start: datetime | str | None = None,
@@ -80,8 +79,10 @@ def survey_drive(
     """Places a drive's markings and readings on its GPS track. `write_survey` then writes the results.
 
     Args:
+        gps: By default, the track that `video` brings along.
+        video: A file, a dashcam's card, or a folder of photos.
         out: The results' folder. What was seen in the video is kept in it, so that the same call resumes.
-        start: The time of the video's first frame. By default, the time in the first clip's name.
+        start: The time of the video's first frame. By default, from its GPS or the first clip's name.
         sides: `left` or `right` for each file of `readings`.
         interval: The segments' length, in metres or as in `0.1mi`.
         chainage: At the track's first point; it falls from there if `decreasing`.
@@ -91,22 +92,28 @@ def survey_drive(
         timezone: Of times that name none.
         track_timezone: Of the track's times, if they name none; by default `timezone`.
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 05/06/2024.
-        offset: Seconds to add to the recordings' times, to match the track's.
+        offset: Seconds to add to the recordings' times, to match the track's. By default, what the video shows.
         max_gap: The most seconds between two fixes that are bridged.
     """
-    track, clock = local_path(gps), Clock.parse(timezone, offset, track_timezone, date_order)
+    clock, problems, notes = Clock.parse(timezone, offset, track_timezone, date_order), list[str](), list[str]()
     tables = [local_path(path) for path in ([readings] if isinstance(readings, str | os.PathLike) else readings)]
     (step, step_in_miles), (first, first_in_miles) = parse_length(interval), parse_length(chainage)
     if decreasing and not first:
         raise RoadmarkError("--decreasing needs the --chainage that it falls from")
     numbering = Chainage(first, decreasing, step, step_in_miles or first_in_miles)
-    placer = TimedTrack(track, clock, max_gap)
-    sources = {"track": [track], "video": [local_path(video)] if video else [], "readings": tables}
+    sources = {kind: [local_path(path)] if path else [] for kind, path in (("track", gps), ("video", video))}
+    sources["readings"] = tables
+    placer = TimedTrack(local_path(gps), clock, max_gap) if gps else None
+    footage = Footage(local_path(video), clock, problems, notes) if video else None
+    if (placer := placer or (footage.track(max_gap) if footage else None)) is None:
+        raise RoadmarkError("a survey needs --video with GPS of its own, or a --gps track")
     survey = Survey(
         placer.route,
         numbering,
         Criteria(min_ratio, min_rl, fit, uncertainty, min_readings),
         {kind: [path.absolute().name for path in paths] for kind, paths in sources.items()},
+        notes=notes,
+        problems=problems,
     )
     if gaps := int(survey.route.gaps.sum()):
         unknown = survey.route.length - sum(end - start for start, end in survey.route.known_stretches)
@@ -115,9 +122,10 @@ def survey_drive(
             f"Nothing is placed in a gap, and "
             f"chainage counts its straight length ({numbering.text(unknown)} in all)."
         )
-    if survey.route.turnarounds:
+    if legs := survey.route.leg_starts:
+        event = "Another drive begins" if legs[0] in survey.route.restarts else "The vehicle turns back"
         survey.notes.append(
-            f"The vehicle turns back after {numbering.text(survey.route.turnarounds[0])}. From there, chainage is the "
+            f"{event} after {numbering.text(legs[0])}. From there, chainage is the "
             "distance driven and not the road's own, so find places by their coordinates."
         )
     if not tables and (min_ratio or min_rl):
@@ -125,15 +133,14 @@ def survey_drive(
     if video is None and (local_path(out) / _JOURNAL).exists():
         log.warning("%s: this run has no --video, so its inventory is empty. Add it again; it is not read twice", out)
     _add_segments(survey, place_readings(placer, tables, sides, survey.criteria, survey.notes))
-    if video is not None:
-        with naming("--start"):
-            begins = parse_time(start, placer.date_hints) if isinstance(start, str) else start
-        recordings = find_recordings(local_path(video), begins, survey.problems, survey.notes)
-        _add_inventory(survey, on_route(recordings, placer, local_path(video)), detector, local_path(out))
+    if footage:
+        _add_inventory(survey, footage.recordings(placer, start), detector, local_path(out), offset is None)
     return survey
 
 
-def _add_inventory(survey: Survey, recordings: Sequence[Recording], detector: Detector | None, out: Path) -> None:
+def _add_inventory(
+    survey: Survey, recordings: Sequence[Recording], detector: Detector | None, out: Path, may_shift: bool
+) -> None:
     """Says where there is no inventory, since such a road would pass for one without markings."""
 
     def listed(stretches: Sequence[tuple[float, float]]) -> str:
@@ -142,7 +149,7 @@ def _add_inventory(survey: Survey, recordings: Sequence[Recording], detector: De
 
     detector = detector or Detector.load()
     with exclusive_use(out):
-        inventory = take_inventory(recordings, survey.route, detector, out / _JOURNAL)
+        inventory = take_inventory(recordings, survey.route, detector, out / _JOURNAL, may_shift)
     survey.markings, survey.taxonomy = inventory.markings, detector.taxonomy
     survey.notes += inventory.notes
     survey.problems += inventory.problems

@@ -70,7 +70,7 @@ class Video:
     """A video file. It is open only while frames are read."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.files = path, [path]
         self._damage: list[Span] = []
         with open_container(path) as container:
             self.frame_rate, self._has_index = container.frame_rate, container.has_index
@@ -90,6 +90,10 @@ class Video:
     def expected_frames(self) -> int | None:
         """For a progress bar."""
         return round(self._stated_seconds * self.frame_rate) or None
+
+    def interval_at(self, _seconds: Any) -> float:
+        """From frame to frame."""
+        return 1 / self.frame_rate
 
     def frames(self, wanted: Wanted | None = None, start: float = 0.0) -> Iterator[VideoFrame]:
         """Those from `start` on that are `wanted`. Where none is wanted for a while, nothing is decoded."""

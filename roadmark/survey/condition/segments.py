@@ -80,7 +80,7 @@ class PlacedReadings:
 class Segment:
     start: float  # metres along the route
     end: float
-    leg: int  # counts up each time that the vehicle turns back
+    leg: int  # counts up each time that the vehicle turns back, or another drive begins
     side: str
     frames: int
     readings: int
@@ -107,7 +107,7 @@ def segment_readings(line: PlacedReadings, route: Route, chainage: Chainage, cri
     cuts, is_usable = chainage.cuts(route), np.isfinite(line.ratios)
     distances, ratios, rls = line.distances[is_usable], line.ratios[is_usable], line.rls[is_usable]
     frames, readings = (np.r_[0, np.searchsorted(at, cuts[1:-1]), len(at)] for at in (line.distances, distances))
-    legs = np.searchsorted(route.turnarounds, (cuts[:-1] + cuts[1:]) / 2, "right") + 1
+    legs = np.searchsorted(route.leg_starts, (cuts[:-1] + cuts[1:]) / 2, "right") + 1
 
     def unjudged(first: int, end: int) -> Segment:
         seen, read = (int(before[end] - before[first]) for before in (frames, readings))

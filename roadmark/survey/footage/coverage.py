@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from roadmark.io.video.reading import Video
+from roadmark.survey.footage.photos import PhotoSeries
 from roadmark.survey.footage.timeline import Clip
+from roadmark.survey.gps.clocks import clock_seconds
 from roadmark.survey.gps.route import Route
 from roadmark.survey.gps.timed_track import TimedTrack
 
@@ -20,7 +22,7 @@ Stretch = tuple[float, float]  # metres along the route
 
 @dataclass(frozen=True)
 class TimedClip:
-    video: Video
+    video: Video | PhotoSeries
     start: float  # on the route's clock
 
     @property
@@ -31,11 +33,14 @@ class TimedClip:
 Recording = Sequence[TimedClip]  # without a break, through one camera
 
 
-def on_route(recordings: Sequence[Sequence[Clip]], track: TimedTrack, source: Path) -> list[Recording]:
-    """The clips that the track covers, at least in part."""
+def on_route(
+    recordings: Sequence[Sequence[Clip]], track: TimedTrack, source: Path, is_on_track: bool = False
+) -> list[Recording]:
+    """The clips that the track covers, at least in part. `is_on_track` if they already have its clock."""
     clips = [clip for recording in recordings for clip in recording]
     moments = [clip.start + (clip.end - clip.start) * share for clip in clips for share in np.linspace(0, 1, _MOMENTS)]
-    starts, times = iter(track.on_track(moments, source)[::_MOMENTS].tolist()), track.route.times
+    seconds = clock_seconds(moments) if is_on_track else track.on_track(moments, source)
+    starts, times = iter(seconds[::_MOMENTS].tolist()), track.route.times
     timed = ([TimedClip(clip.video, next(starts)) for clip in recording] for recording in recordings)
     covered = ([clip for clip in each if clip.start < times[-1] and clip.end > times[0]] for each in timed)
     return [recording for recording in covered if recording]
@@ -57,7 +62,7 @@ def thinly_filmed(clip: TimedClip, route: Route) -> list[Stretch]:
     """Where frames are more than `WIDEST_STEP` apart."""
     stretches: list[Stretch] = []
     times = np.arange(clip.start, clip.end)
-    for time in times[speed_at(route, times) > WIDEST_STEP * clip.video.frame_rate].tolist():
+    for time in times[speed_at(route, times) * clip.video.interval_at(times - clip.start) > WIDEST_STEP].tolist():
         start, end = np.interp([time, time + 1], route.times, route.distances).tolist()
         stretches.append((stretches.pop()[0] if stretches and start - stretches[-1][1] < _SEAM else start, end))
     return [(start, end) for start, end in stretches if end - start > _SEAM]

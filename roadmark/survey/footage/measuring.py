@@ -45,6 +45,7 @@ class Measurement:
     scale: float | None = None  # as `Mounting.scale`
     height: float | None = None
     is_steady: bool = True  # the picture speeds up and slows down as the track does
+    clock_error: float | None = None  # the seconds to add to its times. Nothing else is measured then
 
     def camera(self, given: Camera | None) -> Camera:
         """What was not measured is the given camera's, or else usual."""
@@ -79,10 +80,7 @@ def measure_recording(clips: Recording, route: Route, given: Camera | None) -> M
     if pace.is_time_lapse(clips[0].start):
         raise ValueError(TIME_LAPSE)
     if error := pace.clock_error():
-        raise ValueError(
-            f"it brakes and speeds up {abs(error):g} s {'before' if error > 0 else 'after'} the track does, so a clock "
-            f"is wrong. It would fit with --offset {error:g}, added to any that you gave"
-        )
+        return Measurement(width / height, clock_error=error)
     if _is_too_fast(scale, motion.own, given) or (scale is None and by_lines is not None and _is_abrupt(moving)):
         raise ValueError(TIME_LAPSE)
     x, y = motion.point.tolist()

@@ -12,6 +12,7 @@ from roadmark.io.jobs import find_inputs
 from roadmark.io.video import UNREAD_VIDEOS, VIDEO_SUFFIXES
 from roadmark.io.video.reading import Video
 from roadmark.survey.footage.names import faces_forward, series_and_number, time_readings, times_of_day
+from roadmark.survey.footage.photos import PhotoSeries
 
 _NAME_PRECISION = 1.0  # seconds
 _LARGEST_SEAM = 3.0  # cameras leave up to so many seconds between clips, or repeat them
@@ -20,7 +21,7 @@ _LAST_NUMBERS = (999, 9999, 99999)  # after which a counter starts again
 
 @dataclass(frozen=True)
 class Clip:
-    video: Video
+    video: Video | PhotoSeries
     start: datetime
 
     @property
@@ -32,31 +33,46 @@ class Clip:
         return self.start + timedelta(seconds=self.video.seconds)
 
 
-def find_recordings(source: Path, start: datetime | None, problems: list[str], notes: list[str]) -> list[list[Clip]]:
-    """The front camera's clips in runs without a break. A clip whose time cannot be known is a problem.
+@dataclass(frozen=True)
+class Card:
+    source: Path
+    everything: list[Path]  # of every camera
+    paths: list[Path]  # of the front one
+    videos: dict[Path, Video]  # those of `paths` that can be read
+
+    @classmethod
+    def find(cls, source: Path, problems: list[str], notes: list[str]) -> "Card":
+        everything = find_inputs(source, "videos", VIDEO_SUFFIXES, UNREAD_VIDEOS, problems)
+        paths = _without_copies(_front_camera(everything, source, notes))
+        videos = {}
+        for path in paths:
+            try:
+                if not (video := Video(path)).seconds > 0:
+                    raise RoadmarkError(f"{path}: has no frames")
+                videos[path] = video
+            except RoadmarkError as error:
+                problems.append(str(error))
+        if not videos:
+            raise RoadmarkError(problems[-1])
+        return cls(source, everything, paths, videos)
+
+
+def by_camera_clock(card: Card, start: datetime | None, problems: list[str], notes: list[str]) -> list[Clip]:
+    """In order. A clip whose time cannot be known is a problem.
 
     Args:
         start: The time of the first frame. By default, the one in the first clip's name.
     """
-    everything = find_inputs(source, "videos", VIDEO_SUFFIXES, UNREAD_VIDEOS, problems)
-    paths = _without_copies(_front_camera(everything, source, notes))
-    videos = {}
-    for path in paths:
-        try:
-            if not (video := Video(path)).seconds > 0:
-                raise RoadmarkError(f"{path}: has no frames")
-            videos[path] = video
-        except RoadmarkError as error:
-            problems.append(str(error))
-    if not videos:
-        raise RoadmarkError(problems[-1])
-    if named := _times_in_names(paths, start, source):
-        clips = _at_stated_times([Clip(video, named[path]) for path, video in videos.items()], notes)
-    elif start is None:
-        raise RoadmarkError(f"{source}: the time of its first frame is needed; pass it as --start")
-    else:
-        in_order = _in_order(paths)
-        clips = _by_stamps(in_order, videos, start) or _end_to_end(in_order, videos, everything, start, problems, notes)
+    if named := _times_in_names(card.paths, start, card.source):
+        return at_stated_times([Clip(video, named[path]) for path, video in card.videos.items()], notes)
+    if start is None:
+        raise RoadmarkError(f"{card.source}: the time of its first frame is needed; pass it as --start")
+    paths, videos = _in_order(card.paths), card.videos
+    return _by_stamps(paths, videos, start) or _end_to_end(paths, videos, card.everything, start, problems, notes)
+
+
+def in_recordings(clips: Sequence[Clip]) -> list[list[Clip]]:
+    """Runs without a break."""
     recordings = [[clips[0]]]
     for earlier, later in pairwise(clips):
         if _seam(earlier, later) > _LARGEST_SEAM or earlier.video.stored_size != later.video.stored_size:
@@ -104,7 +120,7 @@ def _times_in_names(paths: list[Path], start: datetime | None, source: Path) -> 
     return {path: (start or min(times)) + (time - min(times)) for path, time in zip(paths, times, strict=True)}
 
 
-def _at_stated_times(clips: list[Clip], notes: list[str]) -> list[Clip]:
+def at_stated_times(clips: list[Clip], notes: list[str]) -> list[Clip]:
     """Times come in whole seconds, which is 19 m at 70 km/h. Within that, the clips' lengths say more."""
     kept: list[Clip] = []
     for clip in sorted(clips, key=lambda clip: (clip.start, -clip.video.seconds)):
@@ -161,7 +177,7 @@ def _by_stamps(paths: list[Path], videos: dict[Path, Video], start: datetime) ->
         seams = [_seam(*pair) for pair in pairwise(clips)]
         if min(seams) >= -_LARGEST_SEAM and len(set(stamps)) == len(stamps):
             fitting.append((-sum(seam <= _LARGEST_SEAM for seam in seams), share, clips))
-    return _at_stated_times(min(fitting)[2], []) if fitting else []
+    return at_stated_times(min(fitting)[2], []) if fitting else []
 
 
 def _end_to_end(

@@ -40,10 +40,10 @@ class Chainage:
         return f"{metres / MILE:.4g} mi" if self.in_miles else f"{metres:,.0f} m"
 
     def cuts(self, route: Route) -> Values:
-        """The distances along the route at which segments meet: round chainages, and where the vehicle turned back."""
+        """The distances along the route at which segments meet: round chainages, and where a leg begins."""
         if not self.interval >= 1 or route.length / self.interval > MAX_SEGMENTS:
             raise RoadmarkError(f"the interval must be at least 1 m, and give at most {MAX_SEGMENTS:,} segments")
         first = (self.start if self.decreasing else -self.start) % self.interval
-        marks = np.sort(np.concatenate([[0], np.arange(first, route.length, self.interval), route.turnarounds]))
+        marks = np.sort(np.concatenate([[0], np.arange(first, route.length, self.interval), route.leg_starts]))
         inner = marks[1:][(np.diff(marks) > _SHORTEST) & (marks[1:] < route.length - _SHORTEST)]
         return np.concatenate([[0], inner, [route.length]])

@@ -142,6 +142,18 @@ class Route:
                     insort(turns, middle)
         return turns
 
+    @cached_property
+    def restarts(self) -> list[float]:
+        """Where another drive begins, after a long time without a fix."""
+        return list(self.distances[1:][np.diff(self.times) > _LONGEST_STOP].tolist())
+
+    @cached_property
+    def leg_starts(self) -> list[float]:
+        """Of all legs but the first. A turn where one drive ends and the next begins is no leg of its own."""
+        ends = [*self.restarts, *self.distances[:-1][np.diff(self.times) > _LONGEST_STOP].tolist()]
+        turns = [turn for turn in self.turnarounds if all(abs(turn - end) > _TURN_REACHES[0] for end in ends)]
+        return sorted({*turns, *(restart for restart in self.restarts if restart > _TURN_REACHES[0])})
+
     def _fix_before(self, times: Numbers) -> Values:
         return np.clip(np.searchsorted(self.times, np.asarray(times), "right") - 1, 0, None)
 

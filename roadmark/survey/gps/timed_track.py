@@ -11,6 +11,7 @@ from roadmark.core.errors import RoadmarkError, naming
 from roadmark.io.times import DateHints
 from roadmark.survey.gps.clocks import Clock, clock_seconds, from_local
 from roadmark.survey.gps.fixes import Values
+from roadmark.survey.gps.formats.log import Log
 from roadmark.survey.gps.route import Route
 from roadmark.survey.gps.tracks import read_track
 
@@ -22,9 +23,10 @@ _ZONE_HOURS = [hours / 2 for hours in range(-28, 29) if hours] + [_ROLLOVER]
 
 
 class TimedTrack:
-    def __init__(self, track: Path, clock: Clock, max_gap: float) -> None:
+    def __init__(self, track: Path, clock: Clock, max_gap: float, fixes: Log | None = None) -> None:
+        """Without `fixes`, they are read from `track`."""
         self._track, self._clock = track, clock
-        fixes = read_track(track, clock.date_order)
+        fixes = fixes or read_track(track, clock.date_order)
         self._zone_is_known = fixes.names_zone or clock.track_zone is not None
         with naming(track):
             times = from_local(fixes.times, None if fixes.names_zone else clock.track_zone or clock.zone)

@@ -27,10 +27,10 @@ def read_track(path: Path, date_order: str | None = None) -> Log:
         if path.suffix.lower() in _NOT_READ and not module:
             raise ValueError("a track must be GPX, TCX, NMEA or CSV; export or unpack it as one of those")
         points: Log = module.read(path) if module else table.read(path, date_order)
-        return _usable(points, path)
+        return usable(points, path)
 
 
-def _usable(points: Log, path: Path) -> Log:
+def usable(points: Log, path: Path) -> Log:
     latitudes, longitudes = points.latitudes, points.longitudes
     if (wrong := np.flatnonzero((abs(latitudes) > 90) | (abs(longitudes) > 180))).size:
         raise ValueError(f"{latitudes[wrong[0]]}, {longitudes[wrong[0]]} is not a latitude and longitude in degrees")

@@ -12,7 +12,7 @@ from roadmark.survey.footage.coverage import TimedClip
 from roadmark.survey.footage.measuring import Measurement
 from roadmark.survey.inventory.sightings import Look, Sighting
 
-_FORMAT_VERSION = 3
+_FORMAT_VERSION = 4
 _END = b'"end"\n'
 
 
@@ -52,11 +52,13 @@ class Journal:
 
     def _file_for(self, clips: Sequence[TimedClip], suffix: str, camera: object) -> Path:
         """Removes those for the same clip and other settings."""
-        statuses = [(clip, clip.video.path.stat()) for clip in clips]
-        files = [(clip.video.path.name, status.st_size, status.st_mtime_ns, clip.start) for clip, status in statuses]
+        statuses = [(clip, path, path.stat()) for clip in clips for path in clip.video.files]
+        files = [(path.name, status.st_size, status.st_mtime_ns, clip.start) for clip, path, status in statuses]
+        # A recording is measured before and after its clock is put right, and both are kept.
+        subject = files[0] if camera is None else files[0][:2]
         which, how = (
             hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-            for key in (files[0][:2], (_FORMAT_VERSION, self._settings, camera, files))
+            for key in (subject, (_FORMAT_VERSION, self._settings, camera, files))
         )
         path = self._folder / f"{which}-{how}{suffix}"
         with writing(path):

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -54,15 +54,24 @@ class Inventory:
 
 
 def take_inventory(
-    recordings: Sequence[Recording], route: Route, detector: Detector, journal_folder: Path
+    recordings: Sequence[Recording], route: Route, detector: Detector, journal_folder: Path, may_shift: bool
 ) -> Inventory:
-    """A recording that contradicts the track is a problem, and an error if no other is left."""
+    """A recording that contradicts the track is a problem, and an error if no other is left.
+
+    Args:
+        may_shift: Put a wrong clock right. Otherwise it is such a contradiction.
+    """
     with naming(recordings[0][0].video.path):
         surveyor = _Surveyor(route, detector, journal_folder)
     inventory, measured = surveyor.inventory, []
     for recording in progress(recordings, "Measuring the camera", unit=" recordings"):
         with _collecting(inventory.problems):
             measured.append((recording, surveyor.measure(recording)))
+    errors = {recording[0].start: own.clock_error for recording, own in measured if own.clock_error}
+    measured, unshifted = [], measured
+    for recording, own in unshifted:
+        with _collecting(inventory.problems):
+            measured.append(surveyor.on_right_clock(recording, own, errors if may_shift else {}))
     seconds = round(sum(clip.video.seconds for recording, _ in measured for clip in recording))
     with progress(None, "Surveying", total=seconds, unit=" s of video") as bar:
         for recording, own in measured:
@@ -88,6 +97,28 @@ class _Surveyor:
     def measure(self, recording: Recording) -> Measurement:
         with naming(_name_of(recording)):
             return self._journal.measurement(recording, partial(measure_recording, recording, self._route, self._given))
+
+    def on_right_clock(
+        self, recording: Recording, own: Measurement, errors: dict[float, float]
+    ) -> tuple[Recording, Measurement]:
+        """One at a steady speed shows nothing of its clock, and takes the error of the nearest, by `errors`' times."""
+        if errors:
+            error = errors[min(errors, key=lambda start: abs(start - recording[0].start))]
+            shifted = [replace(clip, start=clip.start + error) for clip in recording]
+            if not (again := self.measure(shifted)).clock_error:
+                how = "by where it brakes and speeds up" if own.clock_error else "like that of another recording"
+                self.inventory.notes.append(
+                    f"The clock of {recording[0].video.path.name} is {abs(error):g} s "
+                    f"{'behind' if error > 0 else 'ahead of'} the track's, {how}. That was put right."
+                )
+                return shifted, again
+        if error_left := own.clock_error:
+            raise RoadmarkError(
+                f"{_name_of(recording)}: it brakes and speeds up {abs(error_left):g} s "
+                f"{'before' if error_left > 0 else 'after'} the track does, so a clock is wrong. "
+                f"It would fit with --offset {error_left:g}, added to any that you gave"
+            )
+        return recording, own
 
     def survey(self, recording: Recording, measurement: Measurement, own: Measurement, bar: tqdm) -> None:
         """`measurement` may be another recording's."""
@@ -128,7 +159,7 @@ class _Surveyor:
                     if (time := clip.start + look.seconds) > latest:  # some cameras' clips overlap
                         latest, travelled = time, float(self._route.distance_at(time))
                         speed = speed_at(self._route, np.array(time)) if look.sightings else 0
-                        step = float(np.nan_to_num(speed)) / clip.video.frame_rate
+                        step = float(np.nan_to_num(speed) * clip.video.interval_at(look.seconds))
                         yield Viewpoint(time, travelled, step, has_scale), look.sightings
                     bar.update(done + int(look.seconds) - bar.n)
             bar.update(done + int(clip.video.seconds) - bar.n)

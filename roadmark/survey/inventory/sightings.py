@@ -18,6 +18,7 @@ from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import transform_points
 from roadmark.pipelines.inference.detector import Detector
 from roadmark.survey.footage.coverage import TimedClip
+from roadmark.survey.footage.photos import PhotoFrame
 from roadmark.survey.gps.route import Route
 
 _METRES_APART = 1.2  # between the frames that are looked at. So a standing vehicle costs nothing, and adds nothing
@@ -81,7 +82,7 @@ class Spotter:
     def looks(self, clip: TimedClip, after: float) -> Iterator[Look]:
         """At the frames `after` so many seconds."""
 
-        def look(frame: VideoFrame) -> Look:
+        def look(frame: VideoFrame | PhotoFrame) -> Look:
             with naming(clip.video.path):
                 reduced = frame.read(self.detector.size_needed(self._looks_through))
                 markings = [m for m in self.detector.detect_frame(reduced, self._looks_through) if not m.is_line]

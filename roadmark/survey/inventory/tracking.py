@@ -144,8 +144,9 @@ class Trail:
         # A vehicle may hide the middle of a crossing that was seen whole.
         apart_across = min(max(now.left - each.right, each.left - now.right) for each in (was, self.widest))
         widths = sorted([was.right - was.left, now.right - now.left])
-        # An arrow may lie inside a junction box.
-        is_alike = now.label == self.label or widths[1] < 2.5 * widths[0] + 0.5
+        are_symbols = now.label not in areas and self.label not in areas
+        # An arrow may lie inside a junction box. The last tip of a symbol has neither its width nor its class.
+        is_alike = now.label == self.label or widths[1] < 2.5 * widths[0] + 0.5 or (are_symbols and not now.is_whole)
         # The vehicle's speed is a little wrong, and distant rows span more road.
         if (
             not is_alike
@@ -154,7 +155,7 @@ class Trail:
         ):
             return None
         across = abs(now.left + now.right - was.left - was.right) / 2
-        if across > _NEXT_LANE and now.label not in areas and self.label not in areas:
+        if across > _NEXT_LANE and are_symbols:
             return None
         return abs(now.near - was.near + moved) + 2 * across + 2 * (now.label != self.label)
 

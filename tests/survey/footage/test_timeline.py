@@ -9,7 +9,7 @@ from surveying import START, at
 
 from roadmark import RoadmarkError, detect_files
 from roadmark.survey.footage.names import faces_forward
-from roadmark.survey.footage.timeline import find_recordings
+from roadmark.survey.footage.timeline import Card, by_camera_clock, in_recordings
 
 
 def card(folder, *names, frames=20):
@@ -20,7 +20,7 @@ def card(folder, *names, frames=20):
 
 def timeline(folder, start=START):
     """Each recording's clips with their seconds, and the problems."""
-    recordings = find_recordings(folder, start, problems := [], [])
+    recordings = in_recordings(by_camera_clock(Card.find(folder, problems := [], []), start, problems, []))
     return [
         [(clip.path.stem, round((clip.start.replace(tzinfo=START.tzinfo) - START).total_seconds(), 2)) for clip in each]
         for each in recordings

@@ -1,6 +1,7 @@
 """From video to markings that are each listed once."""
 
 import copy
+import re
 import shutil
 
 import numpy as np
@@ -137,9 +138,16 @@ def test_one_clip_that_is_backwards_or_a_time_lapse_is_named(tmp_path, change):
         survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=tmp_path / "card", start=START)
 
 
-def test_a_wrong_clock_is_refused_with_the_offset_that_fits(drive, tmp_path):
+def test_a_wrong_clock_is_put_right(drive, tmp_path):
+    (track := tmp_path / "exact.gpx").write_bytes(gpx_of(drive[0], noise=0))
+    survey = survey_drive(track, tmp_path, video=drive[1].video, start=at(3))
+    assert re.search(r"is (2\.75|3|3\.25) s ahead of the track's", " ".join(survey.notes))
+    assert [m.distance for m in survey.markings] == pytest.approx([m.distance for m in drive[0].markings], abs=5)
+
+
+def test_a_wrong_offset_is_refused_with_the_one_that_fits(drive, tmp_path):
     with pytest.raises(RoadmarkError, match=r"a clock is wrong.* --offset -(2\.75|3|3\.25),"):
-        survey_drive(drive[1].track, tmp_path, video=drive[1].video, start=at(3))
+        survey_drive(drive[1].track, tmp_path, video=drive[1].video, offset=3)
 
 
 def test_a_speed_that_is_too_high_and_too_low_by_turns_leaves_markings_where_the_track_passes_them(drive, tmp_path):

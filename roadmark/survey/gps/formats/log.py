@@ -26,6 +26,13 @@ class Log:
     names_zone: bool = True
     dropped_times: Values = field(default_factory=lambda: np.empty(0))  # of poor fixes that were left out
 
+    @classmethod
+    def joined(cls, logs: Sequence["Log"]) -> "Log":
+        columns = zip(*((log.times, log.latitudes, log.longitudes, log.poor) for log in logs), strict=True)
+        times, latitudes, longitudes, poor = map(np.concatenate, columns)
+        dropped = np.concatenate([log.dropped_times for log in logs])
+        return cls(times, latitudes, longitudes, poor, all(log.names_zone for log in logs), dropped)
+
     def only(self, points: Values) -> "Log":
         return Log(
             self.times[points], self.latitudes[points], self.longitudes[points], self.poor[points], self.names_zone

@@ -33,9 +33,13 @@ def recognises(path: Path, content: bytes) -> bool:
 
 
 def read(path: Path) -> Log:
-    rows, damaged = _sentences(path.read_bytes())
+    return parse(path.read_bytes(), path)
+
+
+def parse(content: bytes, source: object) -> Log:
+    rows, damaged = _sentences(content)
     if damaged:
-        log.warning("%s: left out %d damaged sentences", path, damaged)
+        log.warning("%s: left out %d damaged sentences", source, damaged)
     clocks, days, latitudes, longitudes, hdops, poor = rows.T
     times = _dated(clocks // 10_000 * 3600 + clocks // 100 % 100 * 60 + clocks % 100, days).round(3)
     # The sentences of one moment tell of one fix, and only some of them of its quality.
