@@ -16,7 +16,9 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 @click.option("--start", metavar="TIME", help="Of the first frame, in ISO 8601. Default: from its GPS or its name.")
 @click.option("--model", metavar="EXPORT", help="The detector. Default: the bundled model.")
 @click.option("--camera", metavar="FILE", help="From `roadmark calibrate`; it makes positions more accurate.")
-@click.option("--readings", multiple=True, metavar="FILE", help="From `roadmark retro estimate`. May be repeated.")
+@click.option(
+    "--readings", multiple=True, metavar="FILE", help="From `retro estimate`, or a table of RL. May be repeated."
+)
 @click.option(
     "--side", "sides", multiple=True, type=click.Choice(["left", "right"]), help="The line in each --readings."
 )
@@ -27,7 +29,7 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 @click.option("--min_rl", type=_ABOVE_ZERO, help="Judge segments by this RL, in mcd/m²/lx.")
 @options.calibration
 @click.option("--uncertainty", type=options.SHARE, help="As a share. Default: 0.02; 0.15 for RL without --calibration.")
-@click.option("--min_readings", type=options.POSITIVE, default=3, show_default=True, help="Fewer mean no data.")
+@click.option("--min_readings", type=options.POSITIVE, help="Fewer mean no data. Default: 3; 1 for RL alone.")
 @click.option("--timezone", metavar="ZONE", help="Of times that name none, as in +02:00 or Europe/Berlin.")
 @click.option("--track_timezone", metavar="ZONE", help="Of the track's times, if they name none. Default: --timezone.")
 @click.option("--date_order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 05/06/2024.")

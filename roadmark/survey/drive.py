@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -69,7 +69,7 @@ def survey_drive(
     min_rl: float | None = None,
     fit: Fit | None = None,
     uncertainty: float | None = None,
-    min_readings: int = 3,
+    min_readings: int | None = None,
     timezone: str | None = None,
     track_timezone: str | None = None,
     date_order: str | None = None,
@@ -88,7 +88,7 @@ def survey_drive(
         chainage: At the track's first point; it falls from there if `decreasing`.
         min_ratio: The minimum to judge segments by, or `min_rl`, which needs a `fit` or readings with RL.
         uncertainty: Of the measurement, as a share, beside the scatter of a segment's readings.
-        min_readings: The places with a reading that a segment needs.
+        min_readings: The places with a reading that a segment needs: by default 3, or 1 for another instrument's RL.
         timezone: Of times that name none.
         track_timezone: Of the track's times, if they name none; by default `timezone`.
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 05/06/2024.
@@ -110,7 +110,7 @@ def survey_drive(
     survey = Survey(
         placer.route,
         numbering,
-        Criteria(min_ratio, min_rl, fit, uncertainty, min_readings),
+        Criteria(min_ratio, min_rl, fit, uncertainty),
         {kind: [path.absolute().name for path in paths] for kind, paths in sources.items()},
         notes=notes,
         problems=problems,
@@ -132,7 +132,7 @@ def survey_drive(
         raise RoadmarkError("a minimum needs --readings to judge")
     if video is None and (local_path(out) / _JOURNAL).exists():
         log.warning("%s: this run has no --video, so its inventory is empty. Add it again; it is not read twice", out)
-    _add_segments(survey, place_readings(placer, tables, sides, survey.criteria, survey.notes))
+    _add_segments(survey, place_readings(placer, tables, sides, survey.criteria, survey.notes), min_readings)
     if footage:
         _add_inventory(survey, footage.recordings(placer, start), detector, local_path(out), offset is None)
     return survey
@@ -163,7 +163,11 @@ def _add_inventory(
             )
 
 
-def _add_segments(survey: Survey, lines: list[PlacedReadings]) -> None:
+def _add_segments(survey: Survey, lines: list[PlacedReadings], min_readings: int | None) -> None:
+    # A retroreflectometer's row is often a mean over a whole segment already.
+    has_ratios = not any((line.is_read & np.isnan(line.ratios)).any() for line in lines)
+    least = min_readings if min_readings is not None else 3 if has_ratios else 1
+    survey.criteria = replace(survey.criteria, has_ratios=has_ratios, min_readings=least)
     criteria, chainage = survey.criteria, survey.chainage
     if criteria.uses_rl_column and not any(np.isfinite(line.rls).any() for line in lines):
         raise RoadmarkError("the readings have no RL, so --min_rl needs a --calibration; or judge by --min_ratio")
@@ -178,7 +182,7 @@ def _add_segments(survey: Survey, lines: list[PlacedReadings]) -> None:
             "Some readings have no RL and may be the worst. Pass --calibration to judge their segments."
         )
     if lines and all(segment.result == Result.NO_DATA for segment in survey.segments):
-        usable, frames = sum(np.isfinite(line.ratios).sum() for line in lines), sum(len(line.ratios) for line in lines)
+        usable, frames = sum(line.is_read.sum() for line in lines), sum(len(line.ratios) for line in lines)
         survey.notes.append(f"No segment has enough readings: {usable:,} of {frames:,} frames are ok and have a ratio.")
     if longer := suggest_interval(lines, chainage, criteria.min_readings):
         option = chainage.text(longer).replace(" ", "").replace(",", "").removesuffix("m")

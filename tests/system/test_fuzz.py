@@ -27,7 +27,7 @@ from roadmark.retroreflection.calibration import Fit
 from roadmark.retroreflection.io.luminance import encode_luminance
 from roadmark.retroreflection.io.times import frame_times
 from roadmark.retroreflection.models.metadata import PRETRAINED
-from roadmark.survey.condition.readings import read_readings
+from roadmark.survey.condition.readings import open_table, readings_in
 from roadmark.tfrecord_tools.examples import Example, encode_example
 from roadmark.tfrecord_tools.label_maps import LabelMap, encode_label_map, read_label_map
 from roadmark.tfrecord_tools.preparation import Origin, PreparedImage
@@ -179,7 +179,7 @@ FILES = {
     ),
     "readings.csv": (
         table("time (UTC+2),status,ratio,rl,side", "{time},ok,1.{n},100,left"),
-        lambda path: read_readings(path, "", []),
+        lambda path: readings_in(open_table(path), "", []),
     ),
     "track.csv": (table("time,lat,lon", "{time},45.000{n},13"), survey),
     "track.nmea": (table("", NMEA), survey),

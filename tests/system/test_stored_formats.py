@@ -16,7 +16,7 @@ from roadmark.nets.weights import encode_arrays, read_arrays
 from roadmark.pipelines.models.decoding import Abilities
 from roadmark.pipelines.training.checkpoints import Checkpoint
 from roadmark.retroreflection.io.labels import load_labels
-from roadmark.survey.condition.readings import read_readings
+from roadmark.survey.condition.readings import open_table, readings_in
 from roadmark.tfrecord_tools.label_maps import read_label_map
 from roadmark.tfrecord_tools.reading import read_records, shards_by_split
 
@@ -92,7 +92,10 @@ def test_a_retroreflection_model_its_calibration_and_its_readings(stored):
     assert reading.ratio == pytest.approx(read_json(stored / "answers.json")["ratio"], rel=0.005)
     assert roadmark.read_fit(stored / "calibration.json").rl(1.5) == pytest.approx(200)
     assert (
-        np.isfinite([each.ratio for each in read_readings(stored / "readings.csv", "", [])]).tolist().count(True) == 2
+        np.isfinite([each.ratio for each in readings_in(open_table(stored / "readings.csv"), "", [])])
+        .tolist()
+        .count(True)
+        == 2
     )
 
 

@@ -15,6 +15,7 @@ from roadmark.io.tables import TIME_TITLES, Table
 from roadmark.io.times import DateHints
 from roadmark.retroreflection.calibration import PLAUSIBLE_RATIOS, PLAUSIBLE_RLS, RL_TITLES
 from roadmark.retroreflection.scene import Status
+from roadmark.survey.condition.instruments import INSTRUMENT_TITLES
 from roadmark.survey.condition.segments import Criteria
 from roadmark.survey.gps.fixes import Values
 
@@ -23,7 +24,16 @@ log = logging.getLogger(__name__)
 SIDES = ("left", "right")
 _LUMINANCES = ("marking_luminance", "plate_luminance")
 _LOST_POINT = "A spreadsheet may have dropped its decimal point; use the original file"
-_TITLES: Titles = {**TIME_TITLES, **RL_TITLES, **{name: [name] for name in ("status", "side", *_LUMINANCES)}}
+_TITLES: Titles = {
+    **TIME_TITLES,
+    **RL_TITLES,
+    **INSTRUMENT_TITLES,
+    **{name: [name] for name in ("ratio", "status", "side", *_LUMINANCES)},
+}
+_REQUIRED = {
+    "time or latitude": ["time", "latitude", "start latitude"],
+    "ratio or RL": ["ratio", "instrument's RL", "left RL", "right RL"],
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +46,22 @@ class TimedReading:
     rl: float
 
 
-def read_readings(
-    path: Path, side: str, notes: list[str], criteria: Criteria | None = None, dates: DateHints | None = None
+def open_table(path: Path) -> Table:
+    either = {name: [each for part in parts for each in _TITLES[part]] for name, parts in _REQUIRED.items()}
+    return Table(path, list(_REQUIRED), {**_TITLES, **either})
+
+
+def has_ratios(table: Table) -> bool:
+    """Or else it is another instrument's, even with an empty column for them."""
+    has_rl = any(cell.lower() not in MISSING for rank in table.candidates("rl") for cell in table.cells(rank[0]))
+    return bool(table.candidates("ratio")) and (any(table.text("ratio")) or not has_rl)
+
+
+def readings_in(
+    table: Table, side: str, notes: list[str], criteria: Criteria | None = None, dates: DateHints | None = None
 ) -> list[TimedReading]:
     """A `side` column in the table goes before `side`."""
-    table, criteria = Table(path, ["time", "ratio"], _TITLES), criteria or Criteria()
+    path, criteria = table.path, criteria or Criteria()
     times, statuses = table.times(dates), table.text("status")
     is_timed = np.array([time is not None for time in times], bool)
     if not is_timed.any():
@@ -56,7 +77,7 @@ def read_readings(
         )
     if untimed := len(times) - is_timed.sum():
         log.warning("%s: left out %d rows without a time", path, untimed)
-    rows = zip(times, _sides(table, side), ratios.tolist(), rls.tolist(), strict=True)
+    rows = zip(times, sides_in(table, side), ratios.tolist(), rls.tolist(), strict=True)
     return [TimedReading(time, own_side, ratio, rl) for time, own_side, ratio, rl in rows if time]
 
 
@@ -75,8 +96,6 @@ def _measurements(table: Table, rows: Values, criteria: Criteria, notes: list[st
     if (wrong := np.flatnonzero((ratios <= 0) | (np.isfinite(ratios) & (rls < 0)))).size:
         cause = "a ratio must be above 0, and RL cannot be negative. Leave the cell empty for no reading"
         raise table.error(wrong[0], cause)
-    if np.isfinite(rls).any() and np.isnan(ratios).all():
-        raise RoadmarkError(f"{table.path}: has RL but no ratios. For another instrument's RL, name its column ratio")
     marking, plate = (table.numbers(name, rows=rows) for name in _LUMINANCES)
     # Rounding or a correction by hand changes a ratio a little. A spreadsheet that drops its point changes it tenfold.
     if (wrong := np.flatnonzero((ratios * plate > 2 * marking) | (ratios * plate < marking / 2))).size:
@@ -94,7 +113,7 @@ def _measurements(table: Table, rows: Values, criteria: Criteria, notes: list[st
     return ratios, np.where(np.isnan(ratios), np.nan, rls)
 
 
-def _sides(table: Table, side: str) -> list[str]:
+def sides_in(table: Table, side: str) -> list[str]:
     # `side` is for the empty cells, unless the table names both sides itself.
     are_exceptions = side and len(set(table.text("side")) - {""}) < 2
     cells = [cell.lower() or side for cell in (table.text("side") if are_exceptions else table.labels("side"))]

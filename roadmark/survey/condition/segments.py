@@ -40,6 +40,7 @@ class Criteria:
     fit: Fit | None = None
     uncertainty: float | None = None  # relative; the part that more readings do not reduce
     min_readings: int = 3
+    has_ratios: bool = True  # or some readings are another instrument's RL
 
     def __post_init__(self) -> None:
         if self.min_ratio is not None and self.min_rl is not None:
@@ -52,7 +53,7 @@ class Criteria:
 
     @property
     def uses_rl_column(self) -> bool:
-        return self.min_rl is not None and self.fit is None
+        return not self.has_ratios or (self.min_rl is not None and self.fit is None)
 
     def is_below(self, segment: "Segment") -> bool:
         """By its mean alone."""
@@ -74,6 +75,10 @@ class PlacedReadings:
     distances: Values
     ratios: Values
     rls: Values
+
+    @property
+    def is_read(self) -> Values:
+        return np.asarray(np.isfinite(self.ratios) | np.isfinite(self.rls))
 
 
 @dataclass(frozen=True)
@@ -99,12 +104,12 @@ class Stretch:
     end: float
     side: str
     readings: int
-    mean_ratio: float
+    mean_ratio: float | None
     mean_rl: float | None
 
 
 def segment_readings(line: PlacedReadings, route: Route, chainage: Chainage, criteria: Criteria) -> list[Segment]:
-    cuts, is_usable = chainage.cuts(route), np.isfinite(line.ratios)
+    cuts, is_usable = chainage.cuts(route), line.is_read
     distances, ratios, rls = line.distances[is_usable], line.ratios[is_usable], line.rls[is_usable]
     frames, readings = (np.r_[0, np.searchsorted(at, cuts[1:-1]), len(at)] for at in (line.distances, distances))
     legs = np.searchsorted(route.leg_starts, (cuts[:-1] + cuts[1:]) / 2, "right") + 1
@@ -141,10 +146,14 @@ def stretches_to_repaint(segments: Sequence[Segment]) -> list[Stretch]:
         if result == Result.FAIL:
             run = list(neighbours)
             means = np.array([(segment.mean_ratio, segment.mean_rl) for segment in run], float)
-            ratio, rl = np.average(means, axis=0, weights=[segment.end - segment.start for segment in run]).tolist()
-            readings = sum(segment.readings for segment in run)
-            stretches.append(Stretch(run[0].start, run[-1].end, side, readings, ratio, None if math.isnan(rl) else rl))
-    return sorted(stretches, key=lambda stretch: stretch.mean_ratio)
+            ratio, rl = map(_if_known, np.average(means, axis=0, weights=[each.end - each.start for each in run]))
+            stretches.append(Stretch(run[0].start, run[-1].end, side, sum(each.readings for each in run), ratio, rl))
+    has_ratios = all(stretch.mean_ratio for stretch in stretches)
+    return sorted(stretches, key=lambda stretch: (stretch.mean_ratio if has_ratios else stretch.mean_rl) or 0)
+
+
+def _if_known(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
 
 
 def suggest_interval(lines: Sequence[PlacedReadings], chainage: Chainage, min_readings: int) -> float | None:
@@ -153,7 +162,7 @@ def suggest_interval(lines: Sequence[PlacedReadings], chainage: Chainage, min_re
     def is_well_covered(interval: float) -> bool:
         counts: list[int] = []
         for line in lines:
-            read = line.distances[np.isfinite(line.ratios)]
+            read = line.distances[line.is_read]
             places = read[np.unique(_places(read, min(_PLACE_LENGTH, interval / 10)), return_index=True)[1]]
             seen = np.unique(line.distances // interval).astype(int)
             counts += np.bincount((places // interval).astype(int), minlength=seen.max(initial=0) + 1)[seen].tolist()
@@ -179,8 +188,8 @@ def _judged(segment: Segment, ratios: Values, rls: Values, criteria: Criteria) -
     """From the means at each place."""
     mean, fit = float(ratios.mean()), criteria.fit
     mean_rl = fit.rl(mean) if fit else float(rls.mean()) if np.isfinite(rls).all() else None
-    sd = float(ratios.std(ddof=1)) if len(ratios) > 1 else None
-    segment = replace(segment, mean_ratio=mean, sd_ratio=sd, mean_rl=mean_rl)
+    sd = _if_known(ratios.std(ddof=1)) if len(ratios) > 1 else None
+    segment = replace(segment, mean_ratio=_if_known(mean), sd_ratio=sd, mean_rl=mean_rl)
     if criteria.uses_rl_column and mean_rl is None:
         # Some readings lie outside their calibration, and they may well be the worst.
         return replace(segment, result=Result.INCONCLUSIVE)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roadmark.core.errors import RoadmarkError
 from roadmark.io.cells import MISSING, CellError, Titles, title_words
 from roadmark.io.numbers import TO_ASCII, parse_numbers
 from roadmark.io.tables import Table
@@ -49,9 +50,11 @@ _ANGLE = re.compile(
 )
 
 
-def read_coordinates(table: Table) -> tuple[Values, Values]:
-    """In degrees north and east."""
-    columns = {axis.name: table.column(axis.name) or 0 for axis in _AXES}
+def read_coordinates(table: Table, prefix: str = "") -> tuple[Values, Values]:
+    """In degrees north and east. The columns' names may have a `prefix`."""
+    if not all(table.candidates(prefix + axis.name) for axis in _AXES):
+        raise RoadmarkError(f"{table.path}: needs both a {prefix}latitude and a {prefix}longitude column")
+    columns = {axis.name: table.column(prefix + axis.name) or 0 for axis in _AXES}
     # Hemispheres under other titles, or none, give themselves away by standing next to both coordinates.
     has_neighbours = all(_holds_hemispheres(table, columns[axis.name] + 1, axis) for axis in _AXES)
     read = [_signed_angles(table, columns[axis.name], axis, has_neighbours) for axis in _AXES]

@@ -3,7 +3,7 @@
 import pytest
 
 from roadmark import RoadmarkError
-from roadmark.survey.condition.readings import read_readings
+from roadmark.survey.condition.readings import open_table, readings_in
 from roadmark.survey.condition.segments import Criteria
 
 
@@ -11,7 +11,7 @@ def read(tmp_path, header, *rows, notes=None, **criteria):
     delimiter = ";" if ";" in header else ","
     lines = [f"2024-05-17T09:30:0{n}Z{delimiter}{row}" for n, row in enumerate(rows)]
     (path := tmp_path / "r.csv").write_text("\n".join([f"time{delimiter}{header}", *lines]))
-    return read_readings(path, "", [] if notes is None else notes, Criteria(**criteria))
+    return readings_in(open_table(path), "", [] if notes is None else notes, Criteria(**criteria))
 
 
 def test_a_ratio_that_could_be_a_thousand_times_larger_is_not_guessed(tmp_path):
