@@ -136,7 +136,7 @@ def _curved_turn(shaft: float, length: float, rng: Generator) -> shapely.Geometr
 
 def _angled_turn(shaft: float, length: float, rng: Generator) -> shapely.Geometry:
     reach, head = rng.uniform(0.3, 0.6), length * rng.uniform(0.4, 0.6)
-    level, thickness, rise = length - head / 2, head * rng.uniform(0.25, 0.4), reach * rng.uniform(0.3, 1.8)
+    level, thickness, rise = length - head / 2, head * rng.uniform(0.25, 0.4), reach * rng.uniform(0.3, 3)
     ends = [(shaft / 2, level - rise), (-reach, level)]
     bend = shapely.Polygon(
         [*((x, y + thickness / 2) for x, y in ends), *((x, y - thickness / 2) for x, y in ends[::-1])]

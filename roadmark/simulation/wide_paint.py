@@ -88,7 +88,9 @@ def zigzag(rng: Generator) -> Stencil:
     width, step = rng.uniform(1.5, 2.8), rng.uniform(1.2, 2.8)
     points = [(width * (index % 2 - 0.5), step * index) for index in range(rng.integers(4, 9))]
     paint = shapely.LineString(points).buffer(0.07, join_style="bevel")
-    if rng.random() < 0.6:
+    if rng.random() < 0.3:  # only the strokes that lean one way
+        paint = shapely.MultiLineString(list(zip(points[::2], points[1::2], strict=False))).buffer(0.07, 1)
+    if paint.geom_type != "Polygon" or rng.random() < 0.6:
         paint |= paint.envelope.exterior.buffer(0.07, join_style="mitre")
     return Stencil(paint, paint.convex_hull)
 

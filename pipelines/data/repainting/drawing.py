@@ -18,7 +18,7 @@ from roadmark.simulation.standards import ARROWS, SYMBOLS, other_word, standard_
 
 _SHAPES_OF_EACH_CLASS = 150
 _MORE_SHAPES = {"word": 4, "other_arrow": 2, "other": 1}  # as many times as of any other class
-_LEGIBLE_ROWS, _LEGIBLE_AREA = 8, 70  # pixels
+_LEGIBLE_ROWS, _LEGIBLE_AREA = 8, 55  # pixels
 _STRIP = np.array([[-1, 0], [1, 0], [1, 1], [-1, 1]])
 _SQUARE = _STRIP * [1, 2] - [0, 1]
 _CIRCLE = outlines_of(shapely.Point(0, 0).buffer(1, quad_segs=4))[0]
@@ -51,7 +51,7 @@ class Painter:
         if not self._shapes.symbols:
             return []
         kind, stencil = self._shapes.symbols[self._rng.integers(len(self._shapes.symbols))]
-        is_oncoming = self._rng.random() < (0.15 if kind in ARROWS else 0.1 * (kind == "word"))
+        is_oncoming = self._rng.random() < (0.22 if kind in ARROWS else 0.1 * (kind == "word"))
         # No real image has these kinds, and being wide they seldom find room at once.
         tries, yellow_share = (3, 0.2) if kind in _MORE_SHAPES else (1, 0.03)
         drawn = (self._stencil(self._shapes.labels[kind], stencil, is_oncoming, yellow_share) for _ in range(tries))
@@ -141,6 +141,8 @@ class Painter:
     def _stencil(self, label: str, stencil: Stencil, is_oncoming: bool, yellow_share: float) -> list[Marking]:
         rng = self._rng
         x, y, scale = rng.normal(0, 2.2), 4 * 3.6 ** rng.random(), rng.uniform(0.8, 1.3)
+        if rng.random() < 0.3:  # the next lane, where turn arrows mostly lie
+            x = rng.choice([-1, 1]) * rng.uniform(2.4, 4.4)
         if is_oncoming:
             x, y, scale = rng.choice([-1, 1]) * rng.uniform(1.8, 4.5), y + scale * stencil.outline.bounds[3], -scale
         place = self._placed(x, y, self._turn(0.1), (scale, scale))
@@ -161,7 +163,7 @@ class Painter:
         patch = Patch.over([place(outlines_of(stencil.outline)[0])], self._road.image)
         free = self._road.free(patch.window)
         seen = patch.inside * free
-        if seen.sum() < max(1.5 * _LEGIBLE_AREA, 0.65 * patch.inside.sum()) or self._road.is_used(patch):
+        if seen.sum() < max(2 * _LEGIBLE_AREA, 0.65 * patch.inside.sum()) or self._road.is_used(patch):
             return []
         rows, columns = patch.window
         polygon = max(trace(seen > 0.25), key=area, default=np.zeros((0, 2))) + np.array([columns.start, rows.start])

@@ -26,7 +26,7 @@ _WIDE_PAINT = {
     Painter.hatching: 0.3,
     Painter.stop_line: 0.25,
     Painter.give_way: 0.07,
-    Painter.zigzag: 0.04,
+    Painter.zigzag: 0.08,
 }
 
 
@@ -105,8 +105,9 @@ class Repainter:
         for side in (-1, 1):
             for lane in range(3):
                 x = middle + side * (lane + 0.5) * width
-                is_edge = abs(x) > 0.7 and rng.random() < 0.4 and draw_edge(road, x + side * rng.uniform(0.2, 0.8))
-                if rng.random() < (0.4 if is_edge else 0.85):
+                shoulder = rng.uniform(0.2, 0.8) if rng.random() < 0.4 else 0  # which an edge line needs
+                is_edge = abs(x) > 0.7 and rng.random() < 0.5 and draw_edge(road, x + side * shoulder)
+                if shoulder if is_edge else rng.random() < 0.85:
                     lines += draw_line(road, x, self._is_worn(rng))
                 if is_edge:
                     break

@@ -12,6 +12,7 @@ _VERGES = np.array(
     [[0.8, 0.9, 0.4], [1.1, 1, 0.6], [0.8, 0.7, 0.55], [1.2, 1.15, 1], [1.2, 1.2, 1.15], [1.2, 0.95, 0.85]]
 )
 _FIRST_PAVED = 4
+_DUST = np.array([1.05, 1, 0.9])
 _GAUGE = 1.435
 _CONCRETE = np.array([2.3, 2.2, 2.0], np.float32)  # times the road, if it came all the way to paint
 
@@ -23,9 +24,10 @@ def draw_edge(road: Road, x: float) -> bool:
         return False
     verge = rng.integers(len(_VERGES))
     strips = []  # from the road outwards: the width, the colour as a share of the road's, and the roughness
-    if rng.random() < 0.4:  # a gutter, or dirt
-        strips.append((rng.uniform(0.15, 0.5), rng.uniform(0.7, 1.35) * np.array([1.03, 1, 0.92]), 0.14))
-    if verge >= _FIRST_PAVED or rng.random() < 0.65:
+    if rng.random() < 0.65:  # a gutter of setts, or dust, which fades towards the lane
+        width, shade = rng.uniform(0.08, 0.3), rng.uniform(0.8, 1.65) * _DUST ** rng.uniform(0.3, 1.6)
+        strips += [(width * rng.uniform(0.2, 1.2), shade**0.4, 0.1), (width, shade, rng.uniform(0.1, 0.25))]
+    if verge >= _FIRST_PAVED or rng.random() < 0.5:
         stone = np.array([1.02, 1, rng.uniform(0.88, 1)])
         strips.append((rng.uniform(0.08, 0.25), rng.uniform(0.45, 0.85 if verge >= _FIRST_PAVED else 1.3) * stone, 0.1))
         strips.append((rng.uniform(0.1, 0.3), rng.uniform(1.15, 1.9) * stone, 0.12))
