@@ -54,7 +54,7 @@ def read_bursts(clips: Recording, route: Route) -> Iterator[Burst]:
         with suppress(RoadmarkError):  # a damaged clip is reported when its turn comes
             for burst in clip.video.bursts(moments.tolist(), length):
                 kept = {*range(_FIRST_FRAMES), *(round(share * (len(burst) - 1)) for share in _LATER_FRAMES)}
-                frames = [frame for index, frame in enumerate(burst) if index in kept]
+                frames = [burst[index] for index in sorted(kept) if index < len(burst)]
                 pictures = [frame.read(_reduced).pixels for frame in frames]
                 seconds = [frame.seconds - frames[0].seconds for frame in frames]
                 time = clip.start + frames[0].seconds + seconds[-1] / 2

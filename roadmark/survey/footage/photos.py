@@ -119,7 +119,7 @@ def times_of(photos: Sequence[Photo], zone: tzinfo | None = None) -> np.ndarray:
 
 def track_of(photos: Sequence[Photo], zone: tzinfo | None, problems: list[str]) -> Log:
     (latitudes, longitudes), (metres, dilutions) = np.transpose([(p.place, p.errors) for p in photos], (1, 2, 0))
-    if len(unplaced := np.flatnonzero(np.isnan(latitudes))) > len(photos) - 2:
+    if len(unplaced := np.flatnonzero(np.isnan(latitudes)).tolist()) > len(photos) - 2:
         raise RoadmarkError(f"{photos[0].path.parent}: its photos hold no positions, so give a track with --gps")
     poor = is_inaccurate(metres) | is_diluted(dilutions)
     times = times_of(photos, zone)

@@ -89,7 +89,8 @@ class Spotter:
             whole = frame.read() if markings else reduced
             return Look(frame.seconds, [seen for marking in markings if (seen := self._measure(marking, whole))])
 
-        yield from parallel_map(look, clip.video.frames(self._chooser(clip.start), max(0, after + 1e-4)), ahead=2)
+        frames: Iterator[VideoFrame | PhotoFrame] = clip.video.frames(self._chooser(clip.start), max(0, after + 1e-4))
+        yield from parallel_map(look, frames, ahead=2)
         clip.video.require_whole()
 
     def _chooser(self, start: float) -> Callable[[float, float], bool]:
