@@ -53,6 +53,8 @@ setup(
         "tf-models-official~=2.20.0" + NOT_WINDOWS,
     ],
     cmdclass={"sdist": SourceWithLinks},
-    extras_require={"dev": ["build", "hypothesis", "import-linter>=2.18", "mypy", "pyogrio", "pytest", "ruff"]},
+    extras_require={
+        "dev": ["build", "hypothesis", "import-linter>=2.18", "mypy", "pyogrio", "pytest", "pytest-xdist", "ruff"]
+    },
     entry_points={"console_scripts": ["roadmark = roadmark.cli.main:main"]},
 )

@@ -18,6 +18,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture run in one process: those of one file, and all that need `tuned`."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("tuned" if "tuned" in item.fixturenames else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def roads(tmp_path_factory):
     """A rendered dataset in CeyMo's layout. Tests must not change it."""

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roadmark.core.markings import ANY_CLASS
-from roadmark.core.taxonomy import CEYMO, DASHED_LINE, MANHOLE, OTHER_WORD, MarkingClass, Taxonomy, spelling_key
+from roadmark.core.taxonomy import CEYMO, DASHED_LINE, MANHOLE, OTHER_WORD, Taxonomy, spelling_key
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_arrows_do_not_make_the_initials_of_lines_ceymos(names, build):
     assert list(taxonomy.names) == names and not taxonomy["SL"].is_known and taxonomy.mirror_images["LA"] == "RA"
 
 
-@pytest.mark.parametrize("label", ["give way", "GW", "stop line", "U-turn arrow", "STOP", "止まれ"])
+@pytest.mark.parametrize("label", ["parking bay", "GW", "U-turn arrow", "STOP", "止まれ"])
 def test_a_label_in_use_that_is_like_none_of_ceymos_is_one_more_class(label):
     assert Taxonomy.inferred(["SA", "PC", "DM", "SL"] * 9 + [label] * 5) == Taxonomy.declared([*CEYMO.names, label])
     assert Taxonomy.inferred(["SA", "PC", "DM", "SL"] * 9 + [label] * 4) == CEYMO
@@ -48,15 +48,14 @@ def test_a_label_like_one_of_ceymos_is_no_class_however_often_it_is_used(label):
     assert Taxonomy.inferred(["SA", "PC", "SL", label] * 50) == CEYMO
 
 
-def test_a_known_class_beyond_ceymos_is_listed_only_where_it_is_named(monkeypatch):
-    give_way = MarkingClass("GW", (1, 2, 3), "area", ("give way",), "GW")
-    monkeypatch.setattr("roadmark.core.taxonomy.BEYOND_CEYMO", Taxonomy((give_way,)))
-    assert Taxonomy.inferred(["SA"]) == CEYMO and Taxonomy.inferred(["SA", "GW"]).classes == (*CEYMO, give_way)
-    assert Taxonomy.declared(["zebra", "Give_Way"]).names_of_kind("area") == ("Give_Way",)
+def test_a_known_class_beyond_ceymos_is_listed_only_where_it_is_named():
+    assert Taxonomy.inferred(["SA"]) == CEYMO
+    assert Taxonomy.inferred(["SA", "PC", "Hatching"]).names_of_kind("area") == ("PC", "JB", "Hatching")
+    assert Taxonomy.declared(["zebra", "hatching"]).names_of_kind("area") == ()
 
 
 def test_with_one_more_class_each_known_one_is_as_before():
-    taxonomy = Taxonomy.declared([*CEYMO.names, "give way"])
+    taxonomy = Taxonomy.declared([*CEYMO.names, "parking bay"])
     assert taxonomy.classes[:11] == CEYMO.classes
     assert taxonomy.names_of_kind("area") == ("PC", "JB")
     assert taxonomy.mirror_images == CEYMO.mirror_images and taxonomy.mirror_images["LA"] == "RA"

@@ -93,7 +93,8 @@ def test_two_workers_learn_what_one_does(name, records, tmp_path):
     assert_matches_one_device(name, records, tmp_path, run_workers)
 
 
-@pytest.mark.parametrize("name", ["paint_net", pytest.param("ssd_mobilenet_v1", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["paint_net", "ssd_mobilenet_v1"])
 def test_two_local_devices_learn_what_one_does(name, records, tmp_path):
     def run(command):
         done = subprocess.run([sys.executable, "-c", TWO_DEVICES, *command], capture_output=True, text=True)

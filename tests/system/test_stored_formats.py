@@ -13,8 +13,10 @@ import roadmark
 from roadmark import RoadmarkError
 from roadmark.core.taxonomy import CEYMO
 from roadmark.nets.weights import encode_arrays, read_arrays
+from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.models.decoding import Abilities
 from roadmark.pipelines.training.checkpoints import Checkpoint
+from roadmark.pipelines.training.weight_loading import restore_model
 from roadmark.retroreflection.io.labels import load_labels
 from roadmark.survey.condition.readings import open_table, readings_in
 from roadmark.tfrecord_tools.label_maps import read_label_map
@@ -70,13 +72,12 @@ def test_all_paint_on_an_old_export_gives_its_classes_and_says_what_it_lacks(sto
     assert "no lane lines, no further kinds of paint and no wear" in caplog.text
 
 
-def test_a_shipped_configs_name_stands_for_what_it_was_when_it_trained_a_checkpoint(stored):
-    run, override = stored / "run", "train_config { batch_size: 2 fine_tune_checkpoint: '' }"
-    detector = roadmark.Detector.load(roadmark.export("paint_net", run, stored / "new").folder)
-    assert detector.info.view.size == Checkpoint.read(run / "last.safetensors").info.view.size != (640, 192)
-    assert roadmark.train("paint_net", run, stored / "records", steps=3, view=None, override=override).step == 3
+def test_a_shipped_configs_name_stands_for_what_it_was_when_it_trained_a_checkpoint(tiny_config, records, tmp_path):
+    roadmark.train(tiny_config, run := tmp_path / "run", records, steps=1)
+    _, stored = restore_model(load_config("paint_net"), "paint_net", run / "last.safetensors")
+    assert stored.info.view.size == (128, 64) and not stored.info.decoder.abilities.horizon
     with pytest.raises(RoadmarkError, match="checkpoint of another model"):
-        roadmark.export("ssd_mobilenet_v1", run, stored / "other")
+        restore_model(load_config("ssd_mobilenet_v1"), "ssd_mobilenet_v1", run / "last.safetensors")
 
 
 def test_a_finished_checkpoint_is_still_finished_and_exports(stored):

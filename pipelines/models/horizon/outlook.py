@@ -19,6 +19,7 @@ LEEWAY = Leeway(above_road=1.17, most_stretch=2.6)  # where a camera file gives 
 
 _DOUBT = 0.2  # the chance, as the network sees it, that the road goes on beyond the band
 _FEWEST_ROWS = 10
+_DAYLIGHT = 100  # levels of grey above the horizon. No night in CeyMo has 40
 _FLATTEST = 0.5  # a view's pixels to the frame's, down against across
 
 
@@ -31,11 +32,15 @@ class Outlook:
     @classmethod
     def of(cls, frame: Pixels, runtime: Runtime) -> "Outlook":
         width, height = THUMBNAIL_SIZE
-        outputs = runtime.run(SIGNATURE.name, cv2.resize(cv2.resize(frame, (2 * width, 2 * height)), THUMBNAIL_SIZE))
+        thumbnail = cv2.resize(cv2.resize(frame, (2 * width, 2 * height)), THUMBNAIL_SIZE)
+        outputs = runtime.run(SIGNATURE.name, thumbnail)
         begins, ends = np.exp(outputs["rows"] - outputs["rows"].max(axis=0)).cumsum(axis=0).T
         bottom = max(_FEWEST_ROWS, min(ROWS, int(ends.searchsorted((1 - _DOUBT) * ends[-1])) + 1))
         top = max(0, min(bottom - _FEWEST_ROWS, int(begins.searchsorted(_DOUBT * begins[-1])) - 1))
-        return cls(top, bottom, bool(outputs["blinded"].max() > 0))
+        night, *others = outputs["blinded"] > 0
+        # A cloudless sky over open land is as featureless as the night's, but bright.
+        is_dark = night and thumbnail[: max(1, top * height // ROWS)].mean() < _DAYLIGHT
+        return cls(top, bottom, bool(is_dark or any(others)))
 
     def band(self, frame_size: Size, size: Size) -> View:
         return _band(self.top, self.bottom, frame_size, size)

@@ -22,7 +22,7 @@ class LineTracing:
     """It is part of the decoder's settings. Lengths are in the view's pixels."""
 
     paint_logit: float = -0.5
-    threshold: Share = 0.5
+    threshold: Share = 0.4
     widest_gap: Amount = 200
     short_length: Amount = 30  # a line of this length loses a third of its score
     tolerance: Amount = 1.0

@@ -86,6 +86,7 @@ def test_a_damaged_or_newer_export_is_refused(exported, tmp_path):
         Detector.load(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
 def test_a_folder_whose_name_is_not_utf8_takes_an_export(tuned, roads, tmp_path):
     folder = roadmark.export("paint_net_finetune", tuned, tmp_path / os.fsdecode(b"caf\xe9")).folder

@@ -1,8 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
-from helpers import shape, write_json
+from helpers import iou, shape, write_json
 from PIL import Image
 
 import roadmark
@@ -27,4 +26,4 @@ def test_validation_finds_what_detect_finds_even_above_the_band(tmp_path):
         (same,), (in_float,) = (predict_records(each, records.sample(1))[0].predictions for each in (exported, live))
     (detected,) = exported.detect_file(tmp_path / "a.jpg")
     assert np.array_equal(same.polygon, detected.polygon) and same.score == detected.score
-    assert in_float.polygon.mean(axis=0) == pytest.approx(detected.polygon.mean(axis=0), rel=0.15)
+    assert iou(in_float.polygon, detected.polygon) > 0.7
