@@ -130,7 +130,7 @@ class Detector:
         view, outlook = self._view(frame.size, camera), None
         if self.info.decoder.abilities.horizon and (camera is None or self.wanted.all_paint):
             outlook = Outlook.of(frame.pixels, self._runtime)
-            view = view if camera else outlook.band(frame.size, view.size)
+            view = view if camera else outlook.band(size_of(frame.pixels), view.size)
         if camera is None and outlook is None and self.info.decoder.fits_band_to_frame:
             markings = detect_around_band(frame, view, self._detect_in, self.info.threshold)
         else:
