@@ -38,13 +38,14 @@ setup(
         "": ["py.typed", "*.proto", "*.pyi"],
         "roadmark.pipelines": ["configs/*.config", "bundled/*.*", "bundled/checkpoint/*"],
         "roadmark.retroreflection": ["pretrained/*.*"],
-        "roadmark.reports": ["templates/*"],
+        "roadmark.reports": ["templates/*", "vendor/*"],
     },
     install_requires=[
         *SLIM,
         "google-crc32c>=1.7",
         "huggingface_hub>=0.30",
         "pycocotools>=2.0.8",
+        "pyogrio>=0.10",
         "safetensors>=0.4",
         "scipy>=1.15",
         "tensorboard~=2.20.0" + NOT_WINDOWS,
@@ -53,8 +54,6 @@ setup(
         "tf-models-official~=2.20.0" + NOT_WINDOWS,
     ],
     cmdclass={"sdist": SourceWithLinks},
-    extras_require={
-        "dev": ["build", "hypothesis", "import-linter>=2.18", "mypy", "pyogrio", "pytest", "pytest-xdist", "ruff"]
-    },
+    extras_require={"dev": ["build", "hypothesis", "import-linter>=2.18", "mypy", "pytest", "pytest-xdist", "ruff"]},
     entry_points={"console_scripts": ["roadmark = roadmark.cli.main:main"]},
 )

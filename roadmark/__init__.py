@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from roadmark.reports.camera_picture import save_calibration as save_calibration
     from roadmark.reports.dataset_check import check_dataset as check_dataset
     from roadmark.reports.evaluation_report import write_report as write_report
-    from roadmark.reports.survey_files import write_survey as write_survey
+    from roadmark.reports.roads.register_files import write_register as write_register
+    from roadmark.reports.roads.survey_files import write_survey as write_survey
     from roadmark.retroreflection.calibration import calibrate_rl as calibrate_rl
     from roadmark.retroreflection.calibration import read_fit as read_fit
     from roadmark.retroreflection.inference.estimator import Estimator as Estimator
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from roadmark.retroreflection.simulation.drives import simulate_drives as simulate_drives
     from roadmark.retroreflection.training.train import train_estimator as train_estimator
     from roadmark.survey.drive import survey_drive as survey_drive
+    from roadmark.survey.register.merging import merge_surveys as merge_surveys
     from roadmark.tfrecord_tools.writing import write_records as write_records
 
 _MODULES = {
@@ -53,6 +55,7 @@ _MODULES = {
     "evaluate_estimator": "retroreflection.inference.scoring",
     "export": "pipelines.export.exporter",
     "load_dataset": "datasets.loading",
+    "merge_surveys": "survey.register.merging",
     "official_text": "eval.tables",
     "read_cameras": "ipt.camera",
     "read_fit": "retroreflection.calibration",
@@ -65,8 +68,9 @@ _MODULES = {
     "train_estimator": "retroreflection.training.train",
     "write_previews": "retroreflection.inference.previews",
     "write_records": "tfrecord_tools.writing",
+    "write_register": "reports.roads.register_files",
     "write_report": "reports.evaluation_report",
-    "write_survey": "reports.survey_files",
+    "write_survey": "reports.roads.survey_files",
 }
 __all__ = list(_MODULES)
 

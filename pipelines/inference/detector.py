@@ -127,25 +127,32 @@ class Detector:
         return lambda size: self._view(size, camera).frame_size_needed
 
     def detect_frame(self, frame: Frame, camera: Camera | None) -> list[Marking]:
-        view, outlook = self._view(frame.size, camera), None
-        if self.info.decoder.abilities.horizon and (camera is None or self.wanted.all_paint):
-            outlook = Outlook.of(frame.pixels, self._runtime)
-            view = view if camera else outlook.band(frame.size, view.size)
-        if camera is None and outlook is None and self.info.decoder.fits_band_to_frame:
-            markings = detect_around_band(frame, view, self._detect_in, self.info.threshold)
-        else:
-            markings = self._detect_in(frame, view)
-        if not self.wanted.all_paint:
-            return markings
-        is_blinded = outlook is not None and outlook.is_blinded
-        return with_sides([marking.with_wear(None if is_blinded else marking.wear) for marking in markings])
+        return self._detect(frame, camera, self.wanted)[0]
 
-    def detect_warped(self, image: Pixels) -> list[Marking]:
+    def look_at(self, frame: Frame, camera: Camera | None) -> tuple[list[Marking], Outlook | None]:
+        """All paint, whatever it was loaded for, and what the model makes of the frame as a whole."""
+        return self._detect(frame, camera, self.wanted._replace(all_paint=True))
+
+    def detect_warped(self, image: Pixels, wanted: Wanted | None = None) -> list[Marking]:
         """The markings in an image that is already the network's input, in its pixels."""
-        return self.info.decoder(self._runtime, image, self.info.classes, self.info.threshold, self.wanted)
+        return self.info.decoder(self._runtime, image, self.info.classes, self.info.threshold, wanted or self.wanted)
 
-    def _detect_in(self, frame: Frame, view: View) -> list[Marking]:
-        return view.unwarp_markings(self.detect_warped(view.warp_image(frame.pixels)), frame.size)
+    def _detect(self, frame: Frame, camera: Camera | None, wanted: Wanted) -> tuple[list[Marking], Outlook | None]:
+        def detect_in(frame: Frame, view: View) -> list[Marking]:
+            return view.unwarp_markings(self.detect_warped(view.warp_image(frame.pixels), wanted), frame.size)
+
+        view, outlook = self._view(frame.size, camera), None
+        if self.info.decoder.abilities.horizon and (camera is None or wanted.all_paint):
+            outlook = Outlook.of(frame.pixels, self._runtime)
+            view = view if camera else outlook.band(size_of(frame.pixels), view.size)
+        if camera is None and outlook is None and self.info.decoder.fits_band_to_frame:
+            markings = detect_around_band(frame, view, detect_in, self.info.threshold)
+        else:
+            markings = detect_in(frame, view)
+        if wanted.all_paint:
+            is_blinded = outlook is not None and outlook.is_blinded
+            markings = with_sides([marking.with_wear(None if is_blinded else marking.wear) for marking in markings])
+        return markings, outlook
 
 
 def _lacking(info: ModelInfo) -> list[str]:

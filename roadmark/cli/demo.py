@@ -65,7 +65,7 @@ def _retroreflection(folder: Path, minutes: float) -> None:
 
 
 def _survey(folder: Path) -> Path:
-    from roadmark.reports.survey_files import survey_summary
+    from roadmark.reports.roads.survey_files import survey_summary
     from roadmark.simulation.drive import Drive
     from roadmark.survey.simulated import write_drive
 

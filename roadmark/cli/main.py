@@ -31,6 +31,7 @@ for _command in (
     training.configs,
     retro.retro,
     surveys.survey,
+    surveys.register,
     demo.demo,
 ):
     cli.add_command(_command)

@@ -1,4 +1,4 @@
-"""The command that surveys a drive."""
+"""The commands that survey a drive, and merge surveys."""
 
 from typing import Any
 
@@ -7,12 +7,17 @@ import click
 from roadmark.cli import options
 
 _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
+_corrections = click.option(
+    "--corrections", multiple=True, metavar="FILE", help="Saved from a report. May be repeated."
+)
+_tiles = click.option("--tiles", metavar="ADDRESS", help="Of a base map for the report, with {z}, {x} and {y}.")
+_tiles_credit = click.option("--tiles_credit", metavar="TEXT", help="The attribution that its service asks for.")
 
 
 @click.command()
 @click.option("--gps", metavar="TRACK", help="A GPX, TCX, NMEA or CSV track with times. Default: the video's own.")
 @options.out
-@click.option("--video", metavar="FILE_OR_FOLDER", help="Dashcam video or photos, for an inventory of markings.")
+@click.option("--video", metavar="FILE_OR_FOLDER", help="Dashcam video or photos, for lines, markings and wear.")
 @click.option("--start", metavar="TIME", help="Of the first frame, in ISO 8601. Default: from its GPS or its name.")
 @click.option("--model", metavar="EXPORT", help="The detector. Default: the bundled model.")
 @click.option("--camera", metavar="FILE", help="From `roadmark calibrate`; it makes positions more accurate.")
@@ -35,6 +40,9 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 @click.option("--date_order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 05/06/2024.")
 @click.option("--offset", type=click.FloatRange(-1e9, 1e9), metavar="SECONDS", help="Added to the recordings' times.")
 @click.option("--max_gap", type=_ABOVE_ZERO, default=15.0, show_default=True, help="Seconds without a fix to bridge.")
+@_corrections
+@_tiles
+@_tiles_credit
 def survey(
     out: str,
     model: str | None,
@@ -42,15 +50,39 @@ def survey(
     calibration: str | None,
     colour: str | None,
     plate: str | None,
+    tiles: str | None,
+    tiles_credit: str | None,
     **choices: Any,
 ) -> None:
-    """Map a drive's markings, and the stretches of line to repaint. The same command resumes."""
+    """Map a drive's markings and lines, their wear, and what to repaint. The same command resumes."""
     from roadmark.pipelines.inference.detector import Detector
-    from roadmark.reports.survey_files import survey_summary, write_survey
+    from roadmark.reports.roads.page import BaseMap
+    from roadmark.reports.roads.survey_files import survey_summary, write_survey
     from roadmark.survey.drive import survey_drive
 
+    BaseMap.of(tiles, tiles_credit)  # so that a mistake shows before the long work
     detector = Detector.load(model, camera=camera) if choices["video"] else None
     result = survey_drive(out=out, detector=detector, fit=options.read_fit(calibration, colour, plate), **choices)
-    report = write_survey(result, out)
+    report = write_survey(result, out, tiles=tiles, tiles_credit=tiles_credit)
     click.echo(f"{survey_summary(result)}\nOpen {report}")
     options.fail_on(result.problems)
+
+
+@click.command()
+@click.argument("surveys", nargs=-1, required=True, metavar="SURVEY...")
+@options.out
+@click.option("--roads", metavar="FILE", help="Your network, as a GeoPackage, Shapefile or GeoJSON in any CRS.")
+@click.option("--road_id", metavar="COLUMN", help="Its column with the roads' ids. Default: by the columns' names.")
+@click.option("--road_layer", metavar="NAME", help="Its layer, if it has several of lines.")
+@click.option("--rates", metavar="FILE", help="A table with the columns kind, unit (m, m2 or each) and rate.")
+@_corrections
+@_tiles
+@_tiles_credit
+def register(out: str, tiles: str | None, tiles_credit: str | None, **choices: Any) -> None:
+    """Merge surveys of any dates and directions: each line and marking once, its change, and the work to do."""
+    from roadmark.reports.roads.register_files import register_summary, write_register
+    from roadmark.survey.register.merging import merge_surveys
+
+    result = merge_surveys(out=out, **choices)
+    report = write_register(result, out, tiles=tiles, tiles_credit=tiles_credit)
+    click.echo(f"{register_summary(result)}\nOpen {report}")

@@ -22,7 +22,7 @@ ANY_CLASS = "__ignore__"  # the label of a region that is ignored for every clas
 CEYMO_SCENARIOS = ("normal", "crowded", "dazzle light", "night", "rain", "shadow")
 PATTERNS, LINE_COLOURS = ("solid", "dashed", "double"), ("white", "yellow")
 CONDITIONS, WEAR_LIMITS = ("sound", "worn", "bad"), (0.2, 0.6)
-_USUAL_WEAR = (0.05, 0.4, 0.75)  # of each condition
+USUAL_WEAR = {"sound": 0.05, "worn": 0.4, "bad": 0.75}
 
 
 def condition_of(wear: float | None) -> str | None:
@@ -51,7 +51,7 @@ class Marking:
         is_share = isinstance(wear, int | float) and not isinstance(wear, bool) and 0 <= wear <= 1
         grade = next((each for each in CONDITIONS if self.attributes.get(each) is True), str(grade).strip().lower())
         if grade in CONDITIONS and not (is_share and condition_of(wear) == grade):
-            return _USUAL_WEAR[CONDITIONS.index(grade)]
+            return USUAL_WEAR[grade]
         return wear if is_share else None
 
     @property

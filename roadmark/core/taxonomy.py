@@ -219,6 +219,7 @@ BEYOND_CEYMO = Taxonomy(
         MarkingClass("give_way", (255, 150, 200), "line", ("give way",), "give_way", "give_way"),
     )
 )
+KNOWN = Taxonomy((*CEYMO, *BEYOND_CEYMO))
 _FEWEST_USES = 5  # of a class that is added to CeyMo's without being declared
 _LINE_INITIALS = {"sl", "bl", "cl"}  # as likely to be stop, broken and centre lines
 _NAME_HINTS = {

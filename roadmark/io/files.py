@@ -36,6 +36,11 @@ def local_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # `Path`'s own fails on a file named like `~a.jpg`
 
 
+def local_paths(paths: PathLike | Sequence[PathLike]) -> list[Path]:
+    """From one or several."""
+    return [local_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
 def require_present(path: Path) -> Path:
     with _reading(path):
         if not (path.is_symlink() or path.exists()):

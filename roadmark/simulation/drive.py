@@ -9,6 +9,7 @@ from roadmark.core.markings import Pixels, Points, Size
 from roadmark.core.taxonomy import CEYMO
 from roadmark.ipt.ground import Mounting
 from roadmark.simulation.paint import stencil
+from roadmark.simulation.paintwork import PaintedMarking
 from roadmark.simulation.road_scene import LANE_WIDTH, SPANS_THE_ROAD, Canvas, expose, paint_marking, paint_street
 
 _TICK = 0.1  # seconds
@@ -22,13 +23,6 @@ _LONGEST_MARKING = 6.0
 
 
 @dataclass(frozen=True)
-class PaintedMarking:
-    label: str
-    distance: float  # of its middle, along the road
-    offset: float  # to the right of the vehicle's path
-
-
-@dataclass(frozen=True)
 class Dashcam:
     field_of_view: float = 78.0  # degrees across the frame's width
     height: float | None = None  # metres. By default, this and the pitch vary a little from drive to drive
@@ -39,17 +33,27 @@ class Dashcam:
 class Drive:
     """The vehicle stops before every second crossing. The camera sees the road as straight."""
 
-    def __init__(self, length: float, worn: tuple[float, float], seed: int = 0, dashcam: Dashcam | None = None) -> None:
+    def __init__(
+        self,
+        length: float,
+        worn: tuple[float, float],
+        seed: int = 0,
+        dashcam: Dashcam | None = None,
+        markings: list[PaintedMarking] | None = None,
+        road: int | None = None,
+    ) -> None:
+        """Drives with the same `road` take the same course. By default, it and the markings go by the seed."""
         self.length, self.worn, self.seed, self._dashcam = length, worn, seed, dashcam or Dashcam()
         rng = np.random.default_rng(seed)
-        self.markings = _lay_markings(length, rng)
+        self.markings = _lay_markings(length, rng) if markings is None else markings
         stops = [marking.distance - 9 for marking in self.markings if marking.label == "PC"][::2]
         self._distances = _travel(length, stops, rng)
         pitch, self._yaw, height = rng.uniform([-6, -2, 1.3], [-4, 2, 1.5]).tolist()
         self._pitch = pitch if self._dashcam.pitch is None else self._dashcam.pitch
         self._height = self._dashcam.height or height
         metres = np.arange(length + 100)
-        self._headings = 1.2 + 0.6 * np.sin(metres / 170 + rng.uniform(0, 6)) + 0.5 * np.sin(metres / 2900)
+        phase = (rng if road is None else np.random.default_rng(road)).uniform(0, 6)
+        self._headings = 1.2 + 0.6 * np.sin(metres / 170 + phase) + 0.5 * np.sin(metres / 2900)
         self._path = np.cumsum(np.exp(1j * self._headings))  # north, and east as the imaginary part
 
     @property
@@ -68,16 +72,16 @@ class Drive:
     def gps_fixes(self, noise: float = 1.0) -> Points:
         """Longitude and latitude, once a second, with so many times a consumer receiver's noise."""
         rng = np.random.default_rng([self.seed, 1])
-        true = self._on_path(np.array([self.distance_at(second) for second in range(int(self.seconds) + 2)]))
+        along = np.array([self.distance_at(second) for second in range(int(self.seconds) + 2)])
+        right = 1j * np.exp(1j * np.interp(along, np.arange(len(self._headings)), self._headings))
+        true = self._on_path(along) + right * [self._sideways(distance) for distance in along.tolist()]
         jitter, drift = (rng.normal(size=(count, 2)) @ [1, 1j] for count in (len(true), len(true) // 60 + 2))
         slow = np.interp(np.arange(len(true)) / 60, np.arange(len(drift)), drift)
         return _on_earth(true + noise * (_GPS_NOISE * jitter + _GPS_DRIFT * slow))
 
     def render(self, seconds: float, size: Size) -> Pixels:
         travelled, street = self.distance_at(seconds), np.random.default_rng([self.seed, 2])
-        nod, weave = self._dashcam.bumps * np.sin(travelled / 2.3), 0.3 * np.sin(travelled / 31)
-        mounting = Mounting(self._pitch + nod, self._yaw, size[0] / size[1], self._height, self._dashcam.field_of_view)
-        canvas = Canvas(size, mounting, weave, _DRAWN[0])
+        canvas = Canvas(size, self._mounting(travelled, size), 0.3 * np.sin(travelled / 31), _DRAWN[0])
         asphalt = street.uniform(70, 115) + street.uniform(-4, 4, 3)
         paint_street(canvas, asphalt, street, travelled)
         for marking in self.markings:
@@ -85,6 +89,14 @@ class Drive:
                 near = ahead - stencil(marking.label).paint.bounds[3] / 2
                 paint_marking(canvas, marking.label, (marking.offset, near), 0.9, asphalt)
         return expose(canvas.pixels, "normal", np.random.default_rng([self.seed, 3, round(1000 * seconds)]))
+
+    def _mounting(self, travelled: float, size: Size) -> Mounting:
+        nod = self._dashcam.bumps * np.sin(travelled / 2.3)
+        return Mounting(self._pitch + nod, self._yaw, size[0] / size[1], self._height, self._dashcam.field_of_view)
+
+    def _sideways(self, distance: float) -> float:
+        """To the right of the road's middle, as far as a receiver can tell."""
+        return 0.0
 
     def _on_path(self, distances: Points) -> Points:
         return np.interp(distances, np.arange(len(self._path)), self._path)

@@ -99,14 +99,17 @@ def paint_street(canvas: Canvas, asphalt: Pixels, rng: Generator, travelled: flo
 
 def _park_vehicles(canvas: Canvas, count: int, rng: Generator) -> None:
     for distance in np.sort(rng.uniform(15, 40, count))[::-1]:  # beyond the markings, which stay in full view
-        middle, body = rng.integers(-1, 2) * LANE_WIDTH, rng.uniform(30, 230, 3)
-        for half_width, heights, colour in [
-            (0.8, (0, 0.3), np.full(3, 20.0)),
-            (0.9, (0.3, 0.95), body),
-            (0.72, (0.95, 1.5), body),
-            (0.62, (1.0, 1.4), np.array([40.0, 50, 60])),
-        ]:
-            canvas.stand_box(middle - half_width, middle + half_width, distance, heights, colour)
+        draw_vehicle(canvas, rng.integers(-1, 2) * LANE_WIDTH, distance, rng.uniform(30, 230, 3))
+
+
+def draw_vehicle(canvas: Canvas, middle: float, distance: float, body: Pixels) -> None:
+    for half_width, heights, colour in [
+        (0.8, (0, 0.3), np.full(3, 20.0)),
+        (0.9, (0.3, 0.95), body),
+        (0.72, (0.95, 1.5), body),
+        (0.62, (1.0, 1.4), np.array([40.0, 50, 60])),
+    ]:
+        canvas.stand_box(middle - half_width, middle + half_width, distance, heights, colour)
 
 
 def expose(pixels: Pixels, scenario: str, rng: Generator) -> Pixels:

@@ -1,7 +1,6 @@
 """Surveys one drive."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -11,10 +10,13 @@ import numpy as np
 
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.taxonomy import CEYMO, Taxonomy
-from roadmark.io.files import PathLike, local_path
+from roadmark.io.files import PathLike, local_path, local_paths
 from roadmark.io.outputs import exclusive_use
 from roadmark.pipelines.inference.detector import Detector
 from roadmark.retroreflection.calibration import Fit
+from roadmark.survey.condition.corrections import Correction, correct_lines, read_corrections
+from roadmark.survey.condition.lines import LineStretch, bad_stretches, settled, stretches_of
+from roadmark.survey.condition.paint import corrected_markings, with_pictures
 from roadmark.survey.condition.placing import place_readings
 from roadmark.survey.condition.segments import (
     Criteria,
@@ -32,7 +34,9 @@ from roadmark.survey.gps.chainage import Chainage, parse_length
 from roadmark.survey.gps.clocks import Clock
 from roadmark.survey.gps.route import USUAL_MAX_GAP, Route
 from roadmark.survey.gps.timed_track import TimedTrack
-from roadmark.survey.inventory.markings import SurveyedMarking, take_inventory
+from roadmark.survey.inventory.lanes import CELL, Cells
+from roadmark.survey.inventory.markings import SurveyedMarking
+from roadmark.survey.inventory.surveyor import Inventory, take_inventory
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +52,9 @@ class Survey:
     segments: list[Segment] = field(default_factory=list)  # by side, then along the route
     repaint: list[Stretch] = field(default_factory=list)
     markings: list[SurveyedMarking] = field(default_factory=list)
+    lines: list[LineStretch] = field(default_factory=list)  # by side, then along the route
+    cells: Cells | None = None  # what the camera saw of each bit of road
+    corrections: list[Correction] = field(default_factory=list)
     taxonomy: Taxonomy = CEYMO  # of the markings
     notes: list[str] = field(default_factory=list)  # what the reader of the results should know
     problems: list[str] = field(default_factory=list)  # clips that could not be read, with the cause
@@ -75,8 +82,9 @@ def survey_drive(
     date_order: str | None = None,
     offset: float | None = None,
     max_gap: float = USUAL_MAX_GAP,
+    corrections: PathLike | Sequence[PathLike] = (),
 ) -> Survey:
-    """Places a drive's markings and readings on its GPS track. `write_survey` then writes the results.
+    """Places a drive's markings, lines and readings on its GPS track. `write_survey` then writes the results.
 
     Args:
         gps: By default, the track that `video` brings along.
@@ -94,9 +102,10 @@ def survey_drive(
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 05/06/2024.
         offset: Seconds to add to the recordings' times, to match the track's. By default, what the video shows.
         max_gap: The most seconds between two fixes that are bridged.
+        corrections: Files that a report has saved, beside a `corrections.json` in `out`.
     """
     clock, problems, notes = Clock.parse(timezone, offset, track_timezone, date_order), list[str](), list[str]()
-    tables = [local_path(path) for path in ([readings] if isinstance(readings, str | os.PathLike) else readings)]
+    tables = local_paths(readings)
     (step, step_in_miles), (first, first_in_miles) = parse_length(interval), parse_length(chainage)
     if decreasing and not first:
         raise RoadmarkError("--decreasing needs the --chainage that it falls from")
@@ -112,6 +121,7 @@ def survey_drive(
         numbering,
         Criteria(min_ratio, min_rl, fit, uncertainty),
         {kind: [path.absolute().name for path in paths] for kind, paths in sources.items()},
+        corrections=read_corrections(local_paths(corrections), [local_path(out)]),
         notes=notes,
         problems=problems,
     )
@@ -150,7 +160,10 @@ def _add_inventory(
     detector = detector or Detector.load()
     with exclusive_use(out):
         inventory = take_inventory(recordings, survey.route, detector, out / _JOURNAL, may_shift)
-    survey.markings, survey.taxonomy = inventory.markings, detector.taxonomy
+        _add_paint(survey, inventory)
+    survey.taxonomy = detector.info.whole_taxonomy
+    if not detector.info.decoder.abilities.lane_lines:
+        survey.notes.append("This model knows no lane lines, so none are listed. The bundled one does.")
     survey.notes += inventory.notes
     survey.problems += inventory.problems
     if stretches := unfilmed(inventory.clips, survey.route):
@@ -161,6 +174,20 @@ def _add_inventory(
                 f"{clip.video.path}: its frames are too far apart, more than {WIDEST_STEP:g} m, from "
                 f"{listed(stretches)}, so markings there may be missing. Record more frames a second"
             )
+
+
+def _add_paint(survey: Survey, inventory: Inventory) -> None:
+    route = survey.route
+    survey.markings = corrected_markings(inventory.markings, survey.corrections)
+    survey.cells = cells = settled(Cells.joined(inventory.cells), route)
+    correct_lines(survey.corrections, cells)
+    survey.lines = with_pictures(stretches_of(cells, route), inventory, route)
+    survey.repaint = with_pictures(survey.repaint, inventory, route) + [
+        Stretch(line.start, line.end, line.side, 0, None, None, line, line.picture, line.source)
+        for line in bad_stretches(survey.lines)
+    ]
+    if blinded := float(cells.is_blinded.sum()) * CELL:
+        survey.notes.append(f"Night, rain or glare leave the wear of {survey.chainage.text(blinded)} of road unknown.")
 
 
 def _add_segments(survey: Survey, lines: list[PlacedReadings], min_readings: int | None) -> None:

@@ -1,7 +1,7 @@
 """Writes a simulated drive with known markings and a known worn stretch: video, luminance frames and a GPS track."""
 
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -42,11 +42,7 @@ def write_drive(
     """`rig` is a number as for `retro simulate`. Without one, there are no luminance frames."""
     folder = local_path(out)
     with OutputFolder(folder, "simulate-drive").replacing([VIDEO, TRACK, TRUTH]) as output:
-        moments = np.arange(0, drive.seconds, 1 / rate)
-        with writing_video(output.staged_path(VIDEO), rate) as add_frame:
-            pictures = parallel_map(lambda seconds: drive.render(seconds, size), moments.tolist(), ahead=2)
-            for index, picture in enumerate(progress(pictures, "Filming", total=len(moments), unit=" frames")):
-                add_frame(picture, index / rate)
+        _film(output.staged_path(VIDEO), drive, size, rate)
         output.write(TRACK, gpx_of(drive))
         truth = [{"class": m.label, "distance_m": m.distance, "position": drive.place_of(m)} for m in drive.markings]
         output.write(TRUTH, json_bytes({"simulated": True, "worn_m": drive.worn, "markings": truth}, indent=1))
@@ -54,10 +50,27 @@ def write_drive(
     return SimulatedDrive(folder / VIDEO, folder / TRACK, folder / FRAMES, min_ratio)
 
 
-def gpx_of(drive: Drive, noise: float = 1.0) -> bytes:
+def write_card(out: PathLike, drive: Drive, start: datetime, size: Size = (960, 540), rate: float = 15) -> Path:
+    """As a dashcam that writes a GPX file beside its clip would."""
+    clip, track = (f"DCIM/{start:%Y%m%d_%H%M%S}.{suffix}" for suffix in ("mp4", "gpx"))
+    with OutputFolder(local_path(out), "simulate-drive").replacing([clip, track]) as output:
+        _film(output.staged_path(clip), drive, size, rate)
+        output.write(track, gpx_of(drive, start=start))
+    return output.folder / "DCIM"
+
+
+def _film(path: Path, drive: Drive, size: Size, rate: float) -> None:
+    moments = np.arange(0, drive.seconds, 1 / rate)
+    with writing_video(path, rate) as add_frame:
+        pictures = parallel_map(lambda seconds: drive.render(seconds, size), moments.tolist(), ahead=2)
+        for index, picture in enumerate(progress(pictures, "Filming", total=len(moments), unit=" frames")):
+            add_frame(picture, index / rate)
+
+
+def gpx_of(drive: Drive, noise: float = 1.0, start: datetime = START) -> bytes:
     points = "".join(
         f'<trkpt lat="{latitude:.7f}" lon="{longitude:.7f}"><time>'
-        f"{START + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}</time></trkpt>\n"
+        f"{start + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}</time></trkpt>\n"
         for seconds, (longitude, latitude) in enumerate(drive.gps_fixes(noise).tolist())
     )
     return _GPX.format(points).encode()

@@ -42,6 +42,11 @@ class Outlook:
         is_dark = night and thumbnail[: max(1, top * height // ROWS)].mean() < _DAYLIGHT
         return cls(top, bottom, bool(is_dark or any(others)))
 
+    @property
+    def lowest_row(self) -> float:
+        """As a share of the frame."""
+        return self.bottom / ROWS
+
     def band(self, frame_size: Size, size: Size) -> View:
         return _band(self.top, self.bottom, frame_size, size)
 

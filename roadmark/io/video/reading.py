@@ -91,6 +91,10 @@ class Video:
         """For a progress bar."""
         return round(self._stated_seconds * self.frame_rate) or None
 
+    def locate(self, seconds: float) -> tuple[str, float]:
+        """The file's name and the seconds in it."""
+        return self.path.name, seconds
+
     def interval_at(self, _seconds: Any) -> float:
         """From frame to frame."""
         return 1 / self.frame_rate

@@ -10,9 +10,11 @@ import numpy as np
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.retroreflection.calibration import Fit
+from roadmark.survey.condition.lines import LineStretch
 from roadmark.survey.gps.chainage import MILE, Chainage
 from roadmark.survey.gps.fixes import Values
 from roadmark.survey.gps.route import Route
+from roadmark.survey.inventory.pictures import Source
 
 _PLACE_LENGTH = 8.0  # metres. Readings within it count as one place, however long the vehicle stood there
 _RATIO_UNCERTAINTY, _RL_UNCERTAINTY = 0.02, 0.15  # the second stands in for a calibration that is not at hand
@@ -98,7 +100,7 @@ class Segment:
 
 @dataclass(frozen=True)
 class Stretch:
-    """Neighbouring segments that failed."""
+    """To repaint: neighbouring segments that failed, or a line that is visibly bad."""
 
     start: float
     end: float
@@ -106,6 +108,9 @@ class Stretch:
     readings: int
     mean_ratio: float | None
     mean_rl: float | None
+    line: LineStretch | None = None  # if it is listed for its wear
+    picture: str = ""  # a JPEG in base64
+    source: Source | None = None
 
 
 def segment_readings(line: PlacedReadings, route: Route, chainage: Chainage, criteria: Criteria) -> list[Segment]:

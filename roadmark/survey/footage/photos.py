@@ -66,6 +66,9 @@ class PhotoSeries:
         self.seconds = self._moments[-1] + 1 / self.frame_rate
         self._damaged: dict[Path, None] = {}
 
+    def locate(self, seconds: float) -> tuple[str, float]:
+        return self.files[bisect_left(self._moments, seconds - 1e-4)].name, 0
+
     def interval_at(self, seconds: Any) -> Any:
         after = np.searchsorted(self._moments, seconds, "right").clip(1, len(self._moments) - 1)
         return np.diff(self._moments)[after - 1]

@@ -117,7 +117,7 @@ class Route:
                 inner = slice(
                     self.corner_distances.searchsorted(low, "right"), self.corner_distances.searchsorted(high)
                 )
-                lines += _cut_at_antimeridian(
+                lines += cut_at_antimeridian(
                     self.place_at(np.concatenate([[low], self.corner_distances[inner], [high]]))
                 )
         return lines
@@ -164,7 +164,7 @@ def _is_steady(pauses: Values, places: Values) -> Values:
     return np.asarray(np.fmax(changes[:-1], changes[1:]) * pauses / 4 < WANDER)
 
 
-def _cut_at_antimeridian(line: Values) -> list[Values]:
+def cut_at_antimeridian(line: Values) -> list[Values]:
     """As RFC 7946 asks, since a map would draw the step from 180 to -180 round the globe."""
     if not (crossings := np.flatnonzero(np.abs(line[1:, 0] - line[:-1, 0]) > 180)).size:
         return [line]

@@ -7,12 +7,14 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import msgspec
+
 from roadmark.io.files import json_bytes, write_atomically, writing
 from roadmark.survey.footage.coverage import TimedClip
 from roadmark.survey.footage.measuring import Measurement
-from roadmark.survey.inventory.sightings import Look, Sighting
+from roadmark.survey.inventory.sightings import Look
 
-_FORMAT_VERSION = 4
+_FORMAT_VERSION = 5
 _END = b'"end"\n'
 
 
@@ -45,10 +47,15 @@ class Journal:
                 yield look
             file.truncate(sound_bytes)
             for look in look_after(done):
-                file.write(json_bytes(asdict(look)))
+                file.write(msgspec.json.encode(look) + b"\n")
                 file.flush()
                 yield look
             file.write(_END)
+
+    def kept(self, clip: TimedClip, camera: object) -> Iterator[Look]:
+        """Only those on file."""
+        with writing(path := self._file_for([clip], ".jsonl", camera)), path.open("rb") as file:
+            yield from filter(None, map(_parse, file))
 
     def _file_for(self, clips: Sequence[TimedClip], suffix: str, camera: object) -> Path:
         """Removes those for the same clip and other settings."""
@@ -70,8 +77,6 @@ class Journal:
 
 def _parse(line: bytes) -> Look | None:
     try:
-        entry = json.loads(line)
-        look = Look(entry["seconds"], [Sighting(**seen) for seen in entry["sightings"]])
-    except (ValueError, KeyError, TypeError):
+        return msgspec.json.decode(line, type=Look) if line.endswith(b"\n") else None
+    except msgspec.DecodeError:
         return None
-    return look if line.endswith(b"\n") else None

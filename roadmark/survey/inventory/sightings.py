@@ -1,18 +1,16 @@
-"""Finds markings in a drive's frames and measures where they lie on the road."""
+"""Finds paint in a drive's frames and measures where it lies on the road."""
 
-import base64
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-import cv2
 import numpy as np
 
-from roadmark.core.drawing import shrink
 from roadmark.core.errors import naming
-from roadmark.core.markings import Marking, Pixels, Points
+from roadmark.core.markings import Marking, Points, Size
+from roadmark.core.polygons import area
+from roadmark.core.polylines import resampled
 from roadmark.core.progress import parallel_map
-from roadmark.io.images import Frame, encode_jpeg, size_of
 from roadmark.io.video.reading import VideoFrame
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import transform_points
@@ -20,13 +18,16 @@ from roadmark.pipelines.inference.detector import Detector
 from roadmark.survey.footage.coverage import TimedClip
 from roadmark.survey.footage.photos import PhotoFrame
 from roadmark.survey.gps.route import Route
+from roadmark.survey.inventory import pictures
+from roadmark.survey.inventory.free_space import FreeSpace, Span, near_road
 
 _METRES_APART = 1.2  # between the frames that are looked at. So a standing vehicle costs nothing, and adds nothing
+_PICTURES_APART = 12  # such steps between pictures of the lines
 _LEAST_DROP = 0.028  # below the horizon, as a share of the frame. Further ahead, a pixel spans too much road
 _WIDEST = 7.5  # two lanes to each side. Further out, paint is seen so flat that a dash looks like an arrow
 _MOST_ROAD = 0.4  # below the horizon, in widths of the frame
-_PICTURE_WIDTH = 200
-_BLANK = 48
+_STEEPEST = 0.45  # metres across for one ahead, of a line that runs along the road
+_USUAL_OFFSET, _OWN_LINE = 1.7, 3.0  # metres to the side
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,24 @@ class Sighting:
     is_whole: bool  # not cut off by the frame's edge
     shows_both_ends: bool  # though a side may be cut off
     picture: str  # a JPEG in base64
+    wear: float | None = None
+    area: float = 0.0  # square metres inside its outline
 
     @property
     def middle(self) -> float:
         return (self.near + self.far) / 2
+
+
+@dataclass(frozen=True)
+class LineSighting:
+    """One lane line in one frame, in metres from the camera."""
+
+    offset: float  # to the right, beside the vehicle
+    near: float
+    far: float
+    pattern: str
+    colour: str
+    wear: float | None
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,11 @@ class Look:
 
     seconds: float  # in its clip
     sightings: list[Sighting]
+    lines: list[LineSighting] = field(default_factory=list)
+    ahead: tuple[float, float] = (0, 0)  # the metres between which lines are judged
+    bare_road: list[Span] = field(default_factory=list)  # as `FreeSpace.spans`
+    is_blinded: bool = False  # by night, rain or glare
+    pictures: tuple[str, str] | None = None  # of the own lane's left and right line
 
 
 class _FarSighted(Camera):
@@ -84,10 +104,9 @@ class Spotter:
 
         def look(frame: VideoFrame | PhotoFrame) -> Look:
             with naming(clip.video.path):
-                reduced = frame.read(self.detector.size_needed(self._looks_through))
-                markings = [m for m in self.detector.detect_frame(reduced, self._looks_through) if not m.is_line]
-            whole = frame.read() if markings else reduced
-            return Look(frame.seconds, [seen for marking in markings if (seen := self._measure(marking, whole))])
+                moments = clip.start + frame.seconds + np.array([0, clip.video.interval_at(frame.seconds)])
+                here, there = self.route.distance_at(moments) // (_METRES_APART * _PICTURES_APART)
+                return self._look(frame, wants_pictures=here != there)
 
         frames: Iterator[VideoFrame | PhotoFrame] = clip.video.frames(self._chooser(clip.start), max(0, after + 1e-4))
         yield from parallel_map(look, frames, ahead=2)
@@ -102,36 +121,81 @@ class Spotter:
 
         return is_wanted
 
-    def _measure(self, marking: Marking, frame: Frame) -> Sighting | None:
+    def _look(self, frame: VideoFrame | PhotoFrame, wants_pictures: bool) -> Look:
+        reduced = frame.read(self.detector.size_needed(self._looks_through))
+        found, outlook = self.detector.look_at(reduced, self._looks_through)
+        lowest = min(self._lowest_row, outlook.lowest_row if outlook else 1)
+        ahead, free = near_road(self.camera, lowest), FreeSpace.of(reduced.pixels, self.camera, lowest)
+        lines = [seen for each in found if each.is_line and (seen := self._measure_line(each, reduced.size, ahead))]
+        outlines = [
+            (each, outline)
+            for each in found
+            if not each.is_line and (outline := self._outline_of(each, reduced.size)) is not None
+        ]
+        wants_pictures &= self.detector.info.decoder.abilities.lane_lines
+        pixels = frame.read().pixels if outlines or wants_pictures else reduced.pixels
+
+        def line_picture(side: int) -> str:
+            offsets = [side * line.offset for line in lines if 0 < side * line.offset < _OWN_LINE]
+            return pictures.of_line(pixels, self.camera, side * min(offsets, default=_USUAL_OFFSET), ahead, free)
+
+        return Look(
+            frame.seconds,
+            [
+                self._measure(marking, reduced.size, outline, pictures.of_marking(pixels, self.camera, outline))
+                for marking, outline in outlines
+            ],
+            lines,
+            (round(ahead[0], 1), round(ahead[1], 1)),
+            free.spans,
+            bool(outlook and outlook.is_blinded),
+            (line_picture(-1), line_picture(1)) if wants_pictures else None,
+        )
+
+    @property
+    def _lowest_row(self) -> float:
+        return self._looks_through.lowest_row if self._looks_through else 1
+
+    def _on_ground(self, points: Points) -> Points:
+        """From shares of the frame. What is not below the horizon is infinitely far."""
         assert self.camera.mounting
-        points = marking.polygon / frame.size
         ideal = self.camera.lens.undistort(points) if self.camera.lens else points
-        if ideal[:, 1].min() < self.camera.mounting.vanishing_point()[1] + 1e-3:
-            return None
-        x, y = transform_points(np.linalg.inv(self.camera.mounting.ground_to_frame()), ideal).T
+        is_below = ideal[:, 1:] > self.camera.mounting.vanishing_point()[1] + 1e-3
+        with np.errstate(all="ignore"):
+            ground = transform_points(np.linalg.inv(self.camera.mounting.ground_to_frame()), ideal)
+        return np.where(is_below, ground, np.inf)
+
+    def _outline_of(self, marking: Marking, size: Size) -> Points | None:
+        """On the ground, if it is near enough."""
+        assert self.camera.mounting
+        x, y = self._on_ground(marking.polygon / size).T
         furthest = self.camera.mounting.scale / _LEAST_DROP
-        if y.min() > furthest or x.min() > _WIDEST or x.max() < -_WIDEST:
+        if np.isinf(y).any() or y.min() > furthest or x.min() > _WIDEST or x.max() < -_WIDEST:
             return None
-        near, far, left, right = np.round([y.min(), min(y.max(), 1.5 * furthest), x.min(), x.max()], 2).tolist()
-        lowest = self._looks_through.lowest_row if self._looks_through else 1
-        is_inside = (points.min(axis=0) > 0.005) & (points.max(axis=0) < [0.995, lowest - 0.005])
-        picture = _cut_out(points * size_of(frame.pixels), frame.pixels)
+        return np.column_stack([x, y]) * np.minimum(1, 1.5 * furthest / y)[:, None]
+
+    def _measure(self, marking: Marking, size: Size, outline: Points, picture: str) -> Sighting:
+        (left, near), (right, far) = outline.min(axis=0).round(2).tolist(), outline.max(axis=0).round(2).tolist()
+        points = marking.polygon / size
+        is_inside = (points.min(axis=0) > 0.005) & (points.max(axis=0) < [0.995, self._lowest_row - 0.005])
         return Sighting(
             *(marking.label, round(marking.score or 1.0, 3), near, far, left, right),
             is_whole=bool(is_inside.all()),
             shows_both_ends=bool(is_inside[1]),
-            picture=base64.b64encode(encode_jpeg(picture, 75)).decode(),
+            picture=picture,
+            wear=marking.wear,
+            area=round(area(outline), 2),
         )
 
-
-def _cut_out(polygon: Points, pixels: Pixels) -> Pixels:
-    """The marking and a little road around it. The rest is blank, since it may show faces and number plates."""
-    margin = max(2, len(pixels) // 150)
-    hull = cv2.convexHull(polygon.round().astype(np.int32))[:, 0]
-    (left, top), (right, bottom) = (hull.min(axis=0) - margin).clip(0), hull.max(axis=0) + margin + 1
-    picture = shrink(window := pixels[top:bottom, left:right], _PICTURE_WIDTH).copy()
-    scale = picture.shape[1] / window.shape[1]
-    blank, outline = np.ones(picture.shape[:2], np.uint8), [((hull - [left, top]) * scale).astype(np.int32)]
-    cv2.polylines(cv2.fillPoly(blank, outline, (0,)), outline, True, (0,), max(1, int(2 * margin * scale)))
-    picture[blank.view(bool)] = _BLANK
-    return picture
+    def _measure_line(self, line: Marking, size: Size, ahead: tuple[float, float]) -> LineSighting | None:
+        x, y = self._on_ground(resampled(line.polygon, 16) / size).T
+        if not y[0] < ahead[1] + _WIDEST or (is_near := y < 2.5 * y[0]).sum() < 2:
+            return None
+        across, along = x[is_near] - x[is_near].mean(), y[is_near] - y[is_near].mean()
+        slope = across @ along / (along @ along + 0.3)  # a short dash has little say on its direction
+        # Halfway between its near end and where it points to, which is right in a bend of any radius.
+        offset = x[0] - slope * y[0] / 2
+        if abs(slope) > _STEEPEST or abs(offset) > _WIDEST:
+            return None
+        offset, near, far = np.round([offset, y[0], min(y.max(), 100)], 2).tolist()
+        return LineSighting(offset, near, far, line.attributes["pattern"], line.attributes["colour"], line.wear)

@@ -1,13 +1,14 @@
 """Follows markings from frame to frame along the road, and tells them from flicker."""
 
 from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from roadmark.survey.inventory.pictures import Source
 from roadmark.survey.inventory.sightings import Sighting
 
 _MIN_LOOKS = 3
@@ -31,6 +32,7 @@ class Viewpoint(NamedTuple):
     travelled: float  # the vehicle's distance along the route
     step: float  # metres from frame to frame
     has_scale: bool  # the camera's was measured
+    source: Source = Source("", 0)
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,18 @@ class Trail:
     def length(self) -> float:
         return self._stretch * self._typical([seen.sighting.far - seen.sighting.near for seen in self.recent])
 
+    @property
+    def area(self) -> float:
+        return self._stretch * self._typical([seen.sighting.area for seen in self.recent])
+
+    @property
+    def wear(self) -> float | None:
+        """Unknown if it is in the frames that show it best."""
+        wears, weights = np.array([seen.sighting.wear for seen in self.recent], float), np.array(self._weights)
+        if weights[is_judged := np.isfinite(wears)].sum() < weights.sum() / 2:
+            return None
+        return float(np.quantile(wears[is_judged], 0.5, weights=weights[is_judged], method="inverted_cdf"))
+
     @cached_property
     def track_per_metre(self) -> float:
         """How far the track advances while it comes a metre closer: 1 if all is well, and negative if it recedes."""
@@ -137,14 +151,17 @@ class Trail:
         first, last = self.first.sighting, self.last.sighting
         return max(first.near - last.near, first.far - last.far)
 
-    def misfit(self, seen: Seen, areas: Collection[str]) -> float | None:
+    def misfit(self, seen: Seen, kinds: Mapping[str, str]) -> float | None:
         """How far a sighting lies from where this marking should be by now; None if it is another."""
         was, now, moved = self.last.sighting, seen.sighting, seen.at.travelled - self.last.at.travelled
         apart_along = max(now.near - (was.far - moved), was.near - moved - now.far)
         # A vehicle may hide the middle of a crossing that was seen whole.
         apart_across = min(max(now.left - each.right, each.left - now.right) for each in (was, self.widest))
         widths = sorted([was.right - was.left, now.right - now.left])
-        are_symbols = now.label not in areas and self.label not in areas
+        both = {kinds[now.label], kinds[self.label]}
+        if "line" in both and len(both) > 1:  # a stop line runs right along a crossing
+            return None
+        are_symbols = both == {"symbol"}
         # An arrow may lie inside a junction box. The last tip of a symbol has neither its width nor its class.
         is_alike = now.label == self.label or widths[1] < 2.5 * widths[0] + 0.5 or (are_symbols and not now.is_whole)
         # The vehicle's speed is a little wrong, and distant rows span more road.
@@ -160,8 +177,8 @@ class Trail:
         return abs(now.near - was.near + moved) + 2 * across + 2 * (now.label != self.label)
 
 
-def follow(looks: Iterable[tuple[Viewpoint, list[Sighting]]], areas: Collection[str]) -> Iterator[Trail]:
-    """Gives each trail once it is passed. Not every one `is_marking`."""
+def follow(looks: Iterable[tuple[Viewpoint, list[Sighting]]], kinds: Mapping[str, str]) -> Iterator[Trail]:
+    """Gives each trail once it is passed. Not every one `is_marking`. `kinds` has each class's."""
     trails: list[Trail] = []
     for number, (at, sightings) in enumerate(looks):
         passed = [t for t in trails if at.travelled > t.last.at.travelled + t.last.sighting.far + _FORGOTTEN_AFTER]
@@ -169,7 +186,7 @@ def follow(looks: Iterable[tuple[Viewpoint, list[Sighting]]], areas: Collection[
         trails = [trail for trail in trails if not any(trail is other for other in passed)]
         for sighting in sorted(sightings, key=lambda each: each.left - each.right):  # the widest piece first
             seen = Seen(at, number, sighting)
-            fitting = [(misfit, trail) for trail in trails if (misfit := trail.misfit(seen, areas)) is not None]
+            fitting = [(misfit, trail) for trail in trails if (misfit := trail.misfit(seen, kinds)) is not None]
             if not fitting:
                 trails.append(Trail(seen, seen, sighting))
             (min(fitting, key=lambda pair: pair[0])[1] if fitting else trails[-1]).add(seen)

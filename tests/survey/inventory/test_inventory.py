@@ -11,7 +11,8 @@ from surveying import EARTH, START, at, northward
 
 from roadmark import Detector, RoadmarkError, survey_drive
 from roadmark.io.video.reading import Video
-from roadmark.simulation.drive import Dashcam, Drive, PaintedMarking
+from roadmark.simulation.drive import Dashcam, Drive
+from roadmark.simulation.paintwork import PaintedMarking
 from roadmark.survey.simulated import gpx_of, write_drive
 
 
@@ -27,11 +28,11 @@ class Counting(Detector):
 
     frames, interrupt_at = 0, None
 
-    def detect_frame(self, frame, camera):
+    def look_at(self, frame, camera):
         self.frames += 1
         if self.frames == self.interrupt_at:
             raise KeyboardInterrupt
-        return super().detect_frame(frame, camera)
+        return super().look_at(frame, camera)
 
 
 def test_a_simulated_drive_is_mapped_and_an_interrupted_survey_resumes(drive, tmp_path):

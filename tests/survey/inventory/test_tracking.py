@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from roadmark.core.taxonomy import CEYMO
 from roadmark.survey.inventory.sightings import Sighting
 from roadmark.survey.inventory.tracking import Viewpoint, follow
 
@@ -14,7 +15,7 @@ def seen(label, near, middle=0.0, width=0.8, length=4.0, score=0.9):
 def followed(sightings_at, step=1.25, speed_error=1, has_scale=True):
     places = np.arange(0, 80, step)
     looks = ((Viewpoint(metres, speed_error * metres, step, has_scale), sightings_at(metres)) for metres in places)
-    return [trail for trail in follow(looks, ["PC", "JB"]) if trail.is_marking()]
+    return [trail for trail in follow(looks, {each.name: each.kind for each in CEYMO}) if trail.is_marking()]
 
 
 def painted(*markings):

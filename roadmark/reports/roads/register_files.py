@@ -1,0 +1,100 @@
+"""Writes a register's tables, GIS files and report."""
+
+import base64
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+
+from roadmark.core.errors import RoadmarkError, first_few
+from roadmark.core.progress import progress
+from roadmark.core.taxonomy import KNOWN
+from roadmark.io.files import PathLike, local_path, read_bytes
+from roadmark.io.outputs import OutputFolder
+from roadmark.reports.roads.gis_formats import geojson, write_geopackage
+from roadmark.reports.roads.page import REPORT, BaseMap, Listing, Page
+from roadmark.reports.roads.register_tables import RegisterTables
+from roadmark.survey.register.merging import Register
+
+GEOPACKAGE, WORK = "register.gpkg", "work.csv"
+_CHANGES = ("new", "worse", "repainted", "gone")
+
+
+def write_register(
+    register: Register, out: PathLike, *, tiles: str | None = None, tiles_credit: str | None = None
+) -> Path:
+    """Writes its lines, markings and work, and the report, whose path it returns. See `write_survey` for the rest."""
+    output, base_map = OutputFolder(local_path(out), "register"), BaseMap.of(tiles, tiles_credit)
+    if any(output.folder.resolve() == each.folder.resolve() for each in register.overlay.passes):
+        raise RoadmarkError(f"{output.folder}: is one of the surveys; give the register a folder of its own")
+    with output.replacing([REPORT, GEOPACKAGE, WORK]):
+        made = RegisterTables(register)
+        tables = {"lines": made.lines, "markings": made.markings}
+        for name, table in tables.items():
+            output.write(f"{name}.csv", table.csv())
+            output.write(f"{name}.geojson", geojson(table))
+        output.write(WORK, made.work.csv())
+        output.write("work_totals.csv", made.totals.csv())
+        write_geopackage(output.staged_path(GEOPACKAGE), tables | {"work": made.work})
+        for name, path in progress(made.pictures.items(), "Copying pictures"):
+            output.write(name, read_bytes(path))
+        page = _page(register, made).html(
+            lambda name: base64.b64encode(read_bytes(made.pictures[name])).decode(), base_map
+        )
+        output.write(REPORT, page)
+    return output.folder / REPORT
+
+
+def register_summary(register: Register) -> str:
+    return "\n".join([*(f"{name.capitalize()}: {value}" for value, name in _figures(register)), *register.notes])
+
+
+def _figures(register: Register) -> list[tuple[str, str]]:
+    def kilometres(metres: float) -> str:
+        return f"{metres / 1000:,.2f} km"
+
+    lengths: Counter[str] = Counter()
+    for line in register.lines:
+        lengths.update({line.history.change: line.length})
+    counts = Counter(each.history.change for each in register.markings)
+    figures = [
+        (kilometres(register.length), "road"),
+        (kilometres(lengths.total() - lengths["gone"]), "lines"),
+        (f"{counts.total() - counts['gone']:,}", "markings"),
+        *((f"{kilometres(lengths[c])} and {counts[c]:,} ◆", c) for c in _CHANGES if lengths[c] or counts[c]),
+        (f"{len(register.work):,}", "jobs"),
+    ]
+    return figures + [(f"{sum(job.cost or 0 for job in register.work):,.2f}", "cost")] * register.has_rates
+
+
+def _page(register: Register, made: RegisterTables) -> Page:
+    surveys = [
+        f"{each.folder.absolute().name} ({datetime.fromtimestamp(each.start, UTC):%Y-%m-%d})"
+        for each in register.overlay.passes
+    ]
+    listings = {
+        "work": Listing(
+            "To repaint",
+            "Worst first, by visible wear, which is not retroreflectivity.",
+            made.work,
+            ["rank", "picture", "kind", "road_id", "start_m", "side", "wear", "length_m", "area_m2", "cost"],
+            "Nothing is bad. That says nothing about paint whose condition is unknown.",
+            is_due=True,
+        ),
+        "lines": Listing(
+            "Lines",
+            "Each once. Side and direction are those of the latest pass.",
+            made.lines,
+            ["road_id", "start_m", "length_m", "side", "pattern", "colour", "wear", "condition", "change"],
+        ),
+        "markings": Listing(
+            "Markings",
+            "One is new or gone only if another pass had a clear view of its place.",
+            made.markings,
+            ["picture", "name", "road_id", "chainage_m", "side", "wear", "condition", "change"],
+        ),
+    }
+    return Page(
+        *("Road marking register", f"From {first_few(surveys, 8)}.", _figures(register), register.notes, listings),
+        *(KNOWN, register.corrections),
+        totals=made.totals if register.work else None,
+    )

@@ -1,0 +1,125 @@
+"""What a reader has corrected in a report. Entries go by place and time, since numbers change from run to run."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from roadmark.core.errors import RoadmarkError, check_version
+from roadmark.core.markings import PATTERNS, USUAL_WEAR, condition_of
+from roadmark.io.text import read_json
+from roadmark.survey.gps.fixes import Values
+from roadmark.survey.inventory.lanes import CELL, NONE, SIDES, Cells
+
+FILE, FORMAT_VERSION = "corrections.json", 1
+_SAME_PASS = 120  # seconds
+_OWN_REACH, _REACH = 3.0, 10.0  # metres: in the pass that the reader saw, and in another
+_METRES_IN_DEGREE = 111_200
+
+Place = tuple[Annotated[float, msgspec.Meta(ge=-180, le=180)], Annotated[float, msgspec.Meta(ge=-90, le=90)]]
+Time = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+class _Correction(msgspec.Struct, tag_field="of", kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    side: str
+    time: Time
+    condition: Literal["sound", "worn", "bad"] | None = None  # for that pass only, as paint wears
+    rejected: bool = False
+
+    def wear(self, measured: float | None) -> float | None:
+        return measured if self.condition in (None, condition_of(measured)) else USUAL_WEAR[self.condition or ""]
+
+
+class OfMarking(_Correction, tag="marking"):
+    place: Place
+    was: str
+    label: str | None = None
+
+
+class OfLine(_Correction, tag="line"):
+    """`time` is that of its start."""
+
+    start: Place
+    end: Place
+    length_m: Annotated[float, msgspec.Meta(gt=0)]
+    side: Literal["left", "right"]
+    pattern: Literal["solid", "dashed", "double"] | None = None
+
+
+Correction = OfMarking | OfLine
+
+
+class Entry(NamedTuple):
+    """A marking, as far as corrections need it."""
+
+    label: str
+    side: str
+    place: tuple[float, float]
+    time: float
+
+
+def read_corrections(files: Iterable[Path], folders: Iterable[Path]) -> list[Correction]:
+    """Those that lie in the folders and then the files', each once. Later ones overrule earlier ones."""
+    corrections: list[Correction] = []
+    for path in (*(folder / FILE for folder in folders if (folder / FILE).exists()), *files):
+        if not isinstance(document := read_json(path), dict):
+            raise RoadmarkError(f"{path}: not a file of corrections, as a report saves it")
+        check_version(path, document.get("format_version"), FORMAT_VERSION)
+        try:
+            corrections += msgspec.convert(document.get("corrections"), list[Correction])
+        except msgspec.ValidationError as error:
+            raise RoadmarkError(f"{path}: its corrections are damaged: {error}") from error
+    return list({msgspec.json.encode(each): each for each in corrections[::-1]}.values())[::-1]
+
+
+def of_markings(corrections: Sequence[Correction], entries: Sequence[Entry]) -> Iterator[tuple[int, OfMarking]]:
+    """Each with the index of a marking that it is for: the nearest in each pass."""
+    places, times = np.reshape([each.place for each in entries], (-1, 2)), np.array([each.time for each in entries])
+    for correction in (each for each in corrections if isinstance(each, OfMarking)):
+        apart, taken = _metres_from(places, correction.place), list[float]()
+        near = np.flatnonzero(apart < _REACH)
+        for index in near[apart[near].argsort()].tolist():
+            entry, is_own = entries[index], abs(times[index] - correction.time.timestamp()) < _SAME_PASS
+            fits = entry.label in (correction.was, correction.label) and entry.side == correction.side
+            if (
+                fits
+                and (apart[index] < _OWN_REACH or not is_own)
+                and all(abs(entry.time - t) > _SAME_PASS for t in taken)
+            ):
+                taken.append(entry.time)
+                yield index, correction if is_own else msgspec.structs.replace(correction, condition=None)
+
+
+def correct_lines(corrections: Sequence[Correction], cells: Cells) -> Values:
+    """Changes the cells. Returns which were rejected, by cell and side."""
+    is_rejected = np.zeros((len(cells), 2), bool)
+    for correction in (each for each in corrections if isinstance(each, OfLine)):
+        slot = 1 + SIDES.index(correction.side)
+        for span in _spans(correction, cells):
+            has_line = span[cells.patterns[span, slot] != NONE]
+            if correction.pattern:
+                cells.patterns[has_line, slot] = PATTERNS.index(correction.pattern)
+            if correction.condition and abs(cells.times[span[0]] - correction.time.timestamp()) < _SAME_PASS:
+                cells.wear[has_line, slot] = USUAL_WEAR[correction.condition]
+            if correction.rejected:
+                cells.patterns[span, slot], is_rejected[span, slot - 1] = NONE, True
+    return is_rejected
+
+
+def _spans(correction: OfLine, cells: Cells) -> Iterator[Values]:
+    """The cells of each pass from its start to its end."""
+    count = max(1, round(correction.length_m / CELL))
+    from_start, from_end = (_metres_from(cells.places, place) for place in (correction.start, correction.end))
+    firsts = np.flatnonzero(from_start[: max(0, len(cells) - count + 1)] < _REACH)
+    misses = np.hypot(from_start[firsts], from_end[firsts + count - 1])
+    for group in np.split(np.arange(len(firsts)), np.flatnonzero(np.diff(firsts) > 1) + 1) if len(firsts) else ():
+        if misses[best := group[misses[group].argmin()]] < 2 * _REACH + 0.02 * correction.length_m:
+            yield np.arange(firsts[best], firsts[best] + count)
+
+
+def _metres_from(places: Values, place: tuple[float, float]) -> Values:
+    east = ((places[:, 0] - place[0] + 180) % 360 - 180) * np.cos(np.radians(place[1]))
+    return np.asarray(_METRES_IN_DEGREE * np.hypot(east, places[:, 1] - place[1]))

@@ -1,0 +1,86 @@
+"""What has become of a line or a marking, from the passes that showed its place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from statistics import fmean
+
+from roadmark.core.markings import condition_of
+
+_VISIT = 12 * 3600  # seconds, within which passes show the same paint
+_SEASON = 60 * 86400  # a pass that only repeats a recent one does not hide the change since the one before
+# Differences in wear that are more than two passes over the same paint give.
+_WORSE, _BETTER, _MUCH_BETTER = 0.12, 0.12, 0.4
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A pass that saw the paint, or bare road in its place."""
+
+    time: float
+    is_there: bool
+    wear: float | None = None
+
+    def __str__(self) -> str:
+        state = "none" if not self.is_there else "unknown" if self.wear is None else f"{self.wear:.2f}"
+        return f"{self.date}: {state}"
+
+    @property
+    def date(self) -> str:
+        return f"{datetime.fromtimestamp(self.time, UTC):%Y-%m-%d}"
+
+
+class History:
+    def __init__(self, passes: Iterable[Visit]) -> None:
+        """The paint must be there in one of them."""
+        days: list[list[Visit]] = []
+        for each in sorted(passes, key=lambda each: each.time):
+            days += [[]] if not days or each.time - days[-1][-1].time > _VISIT else []
+            days[-1].append(each)
+        self.visits = [_merged(day) for day in days]
+        self.sightings = sum(each.is_there for day in days for each in day)
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.visits))
+
+    @property
+    def wear(self) -> float | None:
+        """The latest that is known, since a drive at night says nothing against an earlier one."""
+        return next((each.wear for each in reversed(self.visits) if each.wear is not None), None)
+
+    @property
+    def seen(self) -> list[Visit]:
+        return [each for each in self.visits if each.is_there]
+
+    @property
+    def change(self) -> str:
+        """`same` unless two passes show a change, and so also where there is only one."""
+        if not self.visits[-1].is_there:
+            return "gone"
+        telling = [each for each in self.visits if each.wear is not None or not each.is_there]
+        *earlier, now = telling if telling and telling[-1].is_there else [*telling, self.visits[-1]]
+        for before in reversed(earlier):
+            change = _change(before, now, was_there=self.seen[0].time < before.time)
+            if change != "same" or now.time - before.time > _SEASON:
+                return change
+        return "same"
+
+
+def _merged(day: list[Visit]) -> Visit:
+    wears = [each.wear for each in day if each.wear is not None]
+    return Visit(day[-1].time, any(each.is_there for each in day), round(fmean(wears), 3) if wears else None)
+
+
+def _change(before: Visit, now: Visit, was_there: bool) -> str:
+    if not before.is_there:
+        # Worn paint that shows again after a pass without it was overlooked in that one.
+        return "new" if not was_there else "repainted" if condition_of(now.wear) == "sound" else "same"
+    if before.wear is None or now.wear is None or condition_of(before.wear) == condition_of(now.wear):
+        return "same"
+    if now.wear - before.wear >= _WORSE:
+        return "worse"
+    return (
+        "repainted"
+        if before.wear - now.wear >= (_BETTER if condition_of(now.wear) == "sound" else _MUCH_BETTER)
+        else "same"
+    )
