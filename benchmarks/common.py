@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -69,3 +70,17 @@ def seconds_of(function):
     started = time.perf_counter()
     function()
     return time.perf_counter() - started
+
+
+def opening_seconds(page, scratch):
+    flags = (
+        "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --dump-dom"
+    )
+    dom, *_ = run(
+        "chromium",
+        *flags.split(),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={scratch / 'browser'}",
+        page.as_uri(),
+    )
+    return int(re.search(r'<body data-ready="(\d+)"', dom)[1]) / 1000

@@ -4,14 +4,13 @@ python benchmarks/survey_speed.py [--minutes 60]      the length of the long vid
 """
 
 import argparse
-import re
 import tempfile
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
-from common import finish, report, roadmark_command, run, seconds_of
+from common import finish, opening_seconds, report, roadmark_command, run, seconds_of
 
 import roadmark
 from roadmark.io.tables import csv_bytes
@@ -40,7 +39,7 @@ def survey_video(scratch, clip, minutes):
     (folder / "track.csv").write_bytes(csv_bytes([["time", "lat", "lon"], *rows]))
     options = "--gps", folder / "track.csv", "--video", folder, "--start", START, "--out", folder / "out"
     _, seconds, peak = roadmark_command("survey", *options)
-    report(f"survey of {minutes:g} minutes of 1080p, from launch", 60 * minutes / seconds, "x real time", at_least=3)
+    report(f"survey of {minutes:g} minutes of 1080p, from launch", 60 * minutes / seconds, "x real time", at_least=4.5)
     report("  again, from what it kept", roadmark_command("survey", *options)[1], "s")
     return peak
 
@@ -75,20 +74,6 @@ def long_survey(scratch, markings):
         "s",
     )
     return scratch / "long/report.html"
-
-
-def opening_seconds(page, scratch):
-    flags = (
-        "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --dump-dom"
-    )
-    dom, *_ = run(
-        "chromium",
-        *flags.split(),
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={scratch / 'browser'}",
-        page.as_uri(),
-    )
-    return int(re.search(r'<body data-ready="(\d+)"', dom)[1]) / 1000
 
 
 if __name__ == "__main__":

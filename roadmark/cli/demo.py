@@ -1,5 +1,6 @@
 """The whole product on simulated roads."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
@@ -7,7 +8,8 @@ import click
 import roadmark
 from roadmark.cli import options
 
-_RIG = 2
+_RIG, _ROAD = 2, 3
+_RATES = b"kind,unit,rate\nline,m,1.80\ndouble,m,3.20\ncrossing,m2,9\nmarking,each,45\n"
 
 
 @click.command()
@@ -20,7 +22,8 @@ def demo(out: str, minutes: float) -> None:
     folder = local_path(out)
     _detection(folder, 2 * minutes / 3)
     _retroreflection(folder / "retro", minutes / 3)
-    report = _survey(folder)
+    _survey(folder)
+    report = _register(folder)
     _announce(f"All of this is simulated. The detector's scores are in {folder / 'report/report.html'}. Open {report}")
 
 
@@ -64,7 +67,7 @@ def _retroreflection(folder: Path, minutes: float) -> None:
     click.echo(roadmark.evaluate_estimator(data, roadmark.Estimator.load(model)).text())
 
 
-def _survey(folder: Path) -> Path:
+def _survey(folder: Path) -> None:
     from roadmark.reports.roads.survey_files import survey_summary
     from roadmark.simulation.drive import Drive
     from roadmark.survey.simulated import write_drive
@@ -84,4 +87,27 @@ def _survey(folder: Path) -> Path:
         drive.track, out, video=drive.video, detector=detector, readings=table, min_ratio=drive.min_ratio
     )
     click.echo(survey_summary(survey))
-    return roadmark.write_survey(survey, out)
+    roadmark.write_survey(survey, out)
+
+
+def _register(folder: Path) -> Path:
+    from roadmark.io.files import write_atomically
+    from roadmark.reports.roads.register_files import register_summary
+    from roadmark.simulation.paintwork import Paintwork
+    from roadmark.simulation.worn_drive import WornDrive
+    from roadmark.survey.simulated import write_card
+
+    paint, rates, out = Paintwork.random(400, _ROAD), folder / "rates.csv", folder / "register"
+    years = {2023: paint, 2024: paint.a_year_on(_ROAD)}
+    for year, own in years.items():
+        _announce(f"Simulating a dashcam's card from {year}")
+        start, survey = datetime(year, 5, 17, 9, 30, tzinfo=UTC), folder / str(year)
+        card = write_card(folder / f"card_{year}", WornDrive(own, _ROAD, year), start, (800, 450), 8)
+        _announce(f"roadmark survey --video {card} --out {survey}")
+        roadmark.write_survey(roadmark.survey_drive(video=card, out=survey), survey)
+    if not rates.exists():
+        write_atomically(rates, _RATES)
+    surveys = [folder / str(year) for year in years]
+    _announce(f"roadmark register {surveys[0]} {surveys[1]} --rates {rates} --out {out}")
+    click.echo(register_summary(register := roadmark.merge_surveys(surveys, out, rates=rates)))
+    return roadmark.write_register(register, out)

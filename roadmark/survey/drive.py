@@ -160,7 +160,7 @@ def _add_inventory(
     detector = detector or Detector.load()
     with exclusive_use(out):
         inventory = take_inventory(recordings, survey.route, detector, out / _JOURNAL, may_shift)
-        _add_paint(survey, inventory)
+        add_paint(survey, inventory)
     survey.taxonomy = detector.info.whole_taxonomy
     if not detector.info.decoder.abilities.lane_lines:
         survey.notes.append("This model knows no lane lines, so none are listed. The bundled one does.")
@@ -176,7 +176,7 @@ def _add_inventory(
             )
 
 
-def _add_paint(survey: Survey, inventory: Inventory) -> None:
+def add_paint(survey: Survey, inventory: Inventory) -> None:
     route = survey.route
     survey.markings = corrected_markings(inventory.markings, survey.corrections)
     survey.cells = cells = settled(Cells.joined(inventory.cells), route)

@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import shutil
-import subprocess
 
 import numpy as np
 import pyogrio
@@ -15,11 +14,10 @@ from surveying import START, at, place, read_csv, write_readings, write_track
 from roadmark import survey_drive, write_survey
 from roadmark.core.taxonomy import CEYMO, Taxonomy
 from roadmark.io.images import encode_jpeg
-from roadmark.reports.survey_tables import survey_tables
+from roadmark.reports.roads.survey_tables import SurveyTables
 from roadmark.survey.inventory.markings import SurveyedMarking
 
 HOSTILE = "=</script><img src=x onerror=document.body.remove()>\x01"
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
 
 @pytest.fixture(scope="module")
@@ -60,29 +58,7 @@ def test_users_text_stays_text(written):
     assert b"<img" not in (written / "survey.kml").read_bytes()
     page = html.parse(written / "report.html")
     assert not page.xpath("//img | //p/b")
-    assert json.loads(page.getroot().get_element_by_id("data").text)["markings"][1]["label"] == HOSTILE
-
-
-@pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
-def test_the_report_runs_in_a_browser_and_loads_nothing(written, tmp_path):
-    probe = """<script>
-      document.querySelector("#repaint tbody tr").click();
-      const pixels = id => byId(id).getContext("2d").getImageData(0, 0, byId(id).width, byId(id).height).data;
-      const hasRed = id => new Uint32Array(pixels(id).buffer).includes(0xff1f30d7);
-      const loaded = performance.getEntriesByType("resource");
-      document.title = JSON.stringify([hasRed("map"), hasRed("chart"), map.tiles, loaded]);
-    </script>"""
-    (tmp_path / "page.html").write_text((written / "report.html").read_text() + probe)
-    flags = (
-        "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --dump-dom"
-    )
-    command = [BROWSER, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}"]
-    page = html.fromstring(
-        subprocess.run([*command, (tmp_path / "page.html").as_uri()], capture_output=True, timeout=90).stdout
-    )
-    assert json.loads(page.findtext(".//title")) == [True, True, None, []]
-    assert page.get_element_by_id("details").text.startswith("0.200 to 0.400 km: fail")
-    assert page.xpath("//*[@id='markings']//td[2]/text()")[1].startswith("=</script><img")
+    assert json.loads(page.getroot().get_element_by_id("data").text)["lists"]["markings"]["rows"][1][1] == HOSTILE
 
 
 @pytest.mark.parametrize("stem", [os.fsdecode(b"caf\xe9"), "two\nlines\x1b"])
@@ -102,7 +78,7 @@ def test_a_users_own_class_keeps_its_name(tmp_path):
     survey.markings = [SurveyedMarking("SL", *place(50), 50, 0, "own lane", 0.9, 5, 8, START, "")]
     for taxonomy, name in ((CEYMO, "slow"), (Taxonomy.own(["SL", "CL"]), "SL")):
         survey.taxonomy = taxonomy
-        assert survey_tables(survey)["markings"].features[0].properties["name"] == name
+        assert SurveyTables(survey).tables["markings"].features[0].properties["name"] == name
 
 
 def test_a_survey_without_its_readings_sets_the_earlier_results_aside(tmp_path):

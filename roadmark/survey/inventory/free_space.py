@@ -55,7 +55,8 @@ class FreeSpace:
         points = np.stack(np.meshgrid(columns / view.size[0], rows / view.size[1]), axis=-1).reshape(-1, 2)
         x, y = (transform_points(self.view.frame_to_view @ view.view_to_frame, points) * _GRID).astype(int).T
         is_inside = (x >= 0) & (x < _GRID[0]) & (y >= 0) & (y < _GRID[1])
-        is_hidden = self.is_hidden[y.clip(0, _GRID[1] - 1), x.clip(0, _GRID[0] - 1)] | ~is_inside
+        widened = cv2.dilate(self.is_hidden.view(np.uint8), np.ones((3, 5), np.uint8)).view(bool)
+        is_hidden = widened[y.clip(0, _GRID[1] - 1), x.clip(0, _GRID[0] - 1)] | ~is_inside
         return np.asarray(is_hidden.reshape(view.size[::-1]))
 
 

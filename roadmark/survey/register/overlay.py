@@ -24,7 +24,7 @@ _PARALLEL = 0.85  # a cosine
 _BLOCK = 20  # cells over which lanes are compared
 _SHIFTS = np.arange(-4, 5)  # lanes to the right
 # What speaks for and against a shift. The lines decide, and GPS where they cannot.
-_AGREES, _DIFFERS, _LACKS = -0.3, 1.0, 0.4
+_AGREES, _DIFFERS, _LACKS = -0.3, 1.0, 0.2
 _LANE_OF_GPS, _OTHER_LANE, _HEAD_ON, _SWITCH = 0.25, 0.15, 0.5, 2.0
 
 
@@ -133,10 +133,13 @@ def _costs(cells: Cells, cell: Values, base: Values, way: Values, beside: Values
     costs = _LANE_OF_GPS * (beside / LANE_WIDTH - shift) ** 2
     costs += np.where(way > 0, _OTHER_LANE * abs(shift), _HEAD_ON * (shift == 0))
     for slot in range(max(0, -shift), min(4, 4 - shift)):
-        own, other = cells.patterns[cell, np.where(way > 0, slot, 3 - slot)], cells.patterns[base, slot + shift]
+        own_slot = np.where(way > 0, slot, 3 - slot)
+        own, other = cells.patterns[cell, own_slot], cells.patterns[base, slot + shift]
         are_both = (own != NONE) & (other != NONE)
-        is_sure = ((own == NONE) & (slot in (1, 2))) | ((other == NONE) & (slot + shift in (1, 2)))
-        costs += np.where(are_both, np.where(own == other, _AGREES, _DIFFERS), _LACKS * (is_sure & (own != other)))
+        is_bare = (own == NONE) & (slot in (1, 2)) & cells.is_clear[cell, (2 * own_slot - 1).clip(0, 4)]
+        if slot + shift in (1, 2):
+            is_bare |= (other == NONE) & cells.is_clear[base, 2 * (slot + shift) - 1]
+        costs += np.where(are_both, np.where(own == other, _AGREES, _DIFFERS), _LACKS * (is_bare & (own != other)))
     return costs
 
 
