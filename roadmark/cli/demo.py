@@ -1,12 +1,15 @@
 """The whole product on simulated roads."""
 
-from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import roadmark
 from roadmark.cli import options
+
+if TYPE_CHECKING:
+    from roadmark.simulation.drive import Drive
 
 _RIG, _ROAD = 2, 3
 _RATES = b"kind,unit,rate\nline,m,1.80\ndouble,m,3.20\ncrossing,m2,9\nmarking,each,45\n"
@@ -22,8 +25,7 @@ def demo(out: str, minutes: float) -> None:
     folder = local_path(out)
     _detection(folder, 2 * minutes / 3)
     _retroreflection(folder / "retro", minutes / 3)
-    _survey(folder)
-    report = _register(folder)
+    report = _surveys(folder)
     _announce(f"All of this is simulated. The detector's scores are in {folder / 'report/report.html'}. Open {report}")
 
 
@@ -67,47 +69,43 @@ def _retroreflection(folder: Path, minutes: float) -> None:
     click.echo(roadmark.evaluate_estimator(data, roadmark.Estimator.load(model)).text())
 
 
-def _survey(folder: Path) -> None:
-    from roadmark.reports.roads.survey_files import survey_summary
-    from roadmark.simulation.drive import Drive
-    from roadmark.survey.simulated import write_drive
-
-    model, readings, out = folder / "retro/model", folder / "retro/readings", folder / "survey"
-    truth = Drive(500, worn=(200, 400))
-    _announce(f"Simulating a drive with {len(truth.markings)} markings and a line that is worn from 200 to 400 m")
-    drive = write_drive(folder / "drive", truth, _RIG, (800, 450), 12)
-    _announce(f"roadmark retro estimate {drive.frames} --model {model} --out {readings} --overlay")
-    roadmark.estimate_files(drive.frames, readings, roadmark.Estimator.load(model), overlays=True)
-    _announce(
-        f"roadmark survey --gps {drive.track} --video {drive.video} --model {folder / 'export'} "
-        f"--readings {readings / 'readings.csv'} --min_ratio {drive.min_ratio} --out {out}"
-    )
-    detector, table = roadmark.Detector.load(folder / "export"), readings / "readings.csv"
-    survey = roadmark.survey_drive(
-        drive.track, out, video=drive.video, detector=detector, readings=table, min_ratio=drive.min_ratio
-    )
-    click.echo(survey_summary(survey))
-    roadmark.write_survey(survey, out)
-
-
-def _register(folder: Path) -> Path:
+def _surveys(folder: Path) -> Path:
     from roadmark.io.files import write_atomically
     from roadmark.reports.roads.register_files import register_summary
+    from roadmark.retroreflection.simulation.drives import START
     from roadmark.simulation.paintwork import Paintwork
     from roadmark.simulation.worn_drive import WornDrive
     from roadmark.survey.simulated import write_card
 
-    paint, rates, out = Paintwork.random(400, _ROAD), folder / "rates.csv", folder / "register"
-    years = {2023: paint, 2024: paint.a_year_on(_ROAD)}
-    for year, own in years.items():
+    paint, rates, out = Paintwork.random(450, _ROAD), folder / "rates.csv", folder / "register"
+    years = {START.year - 1: paint, START.year: paint.a_year_on(_ROAD)}
+    surveys = [folder / str(year) for year in years]
+    for (year, own), survey in zip(years.items(), surveys, strict=True):
         _announce(f"Simulating a dashcam's card from {year}")
-        start, survey = datetime(year, 5, 17, 9, 30, tzinfo=UTC), folder / str(year)
-        card = write_card(folder / f"card_{year}", WornDrive(own, _ROAD, year), start, (800, 450), 8)
+        drive = WornDrive(own, _ROAD, year)
+        card = write_card(folder / f"card_{year}", drive, START.replace(year=year), (800, 450), 8)
         _announce(f"roadmark survey --video {card} --out {survey}")
         roadmark.write_survey(roadmark.survey_drive(video=card, out=survey), survey)
+    _survey_with_readings(folder, drive, card)
     if not rates.exists():
         write_atomically(rates, _RATES)
-    surveys = [folder / str(year) for year in years]
     _announce(f"roadmark register {surveys[0]} {surveys[1]} --rates {rates} --out {out}")
     click.echo(register_summary(register := roadmark.merge_surveys(surveys, out, rates=rates)))
     return roadmark.write_register(register, out)
+
+
+def _survey_with_readings(folder: Path, drive: "Drive", card: Path) -> None:
+    from roadmark.reports.roads.survey_files import survey_summary
+    from roadmark.survey.simulated import write_luminance
+
+    frames, model, readings = (folder / "retro" / name for name in ("luminance", "model", "readings"))
+    _announce("Simulating a luminance camera on that drive, and a line that reflects badly from 200 to 400 m")
+    drive.worn, table, out = (200, 400), readings / "readings.csv", folder / "survey"
+    min_ratio = write_luminance(frames, drive, _RIG)
+    _announce(f"roadmark retro estimate {frames} --model {model} --out {readings} --overlay")
+    roadmark.estimate_files(frames, readings, roadmark.Estimator.load(model), overlays=True)
+    _announce(f"roadmark survey --video {card} --readings {table} --min_ratio {min_ratio} --out {out}")
+    click.echo(
+        survey_summary(survey := roadmark.survey_drive(video=card, out=out, readings=table, min_ratio=min_ratio))
+    )
+    roadmark.write_survey(survey, out)

@@ -5,8 +5,13 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pyogrio
 import pytest
+import shapely
 from helpers import write_json
+from painting import Road, written
+from surveying import place
 
 import roadmark
 from roadmark.cli.main import cli as commands
@@ -15,7 +20,7 @@ from roadmark.pipelines.config.loading import shipped_configs
 from roadmark.retroreflection.scene import Status
 from roadmark.retroreflection.simulation.drives import START
 from roadmark.simulation.drive import Drive
-from roadmark.survey.simulated import write_drive
+from roadmark.survey.simulated import write_card, write_drive
 
 CHECKOUT = Path(__file__).parents[2]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -70,6 +75,13 @@ def users_files(roads, tmp_path_factory):
     files = {f"dashcam/{START:%Y%m%d_%H%M%S}.mp4": drive.video, "drive.mp4": drive.video, "track.gpx": drive.track}
     for name, source in (files | {"frame.jpg": roads / "test/images/1.jpg"}).items():
         shutil.copy(source, folder / name)
+    for name, day in (("may", 365), ("last_year", 0)):
+        written(folder / name, Road(wear={(2, 0, day): 0.8}), day=day)
+    course = np.array([shapely.LineString([place(0), place(900)]).wkb], object)
+    ids = [np.array(["A1"], object)]
+    pyogrio.raw.write(folder / "network.gpkg", course, ids, ["id"], geometry_type="LineString", crs="EPSG:4326")
+    (folder / "rates.csv").write_text("kind,unit,rate\nline,m,2\n")
+    write_card(folder / "card", Drive(60, (0, 0)), START, (640, 360), 10)
     second = roadmark.simulate_drives(folder / "labelled_second_drive", {"val": 6}, seed=2, usable_share=0.5)
     shutil.copy(next(second.glob("val/*/ok/*.csv")), folder / "drive/frame1.csv")
     shutil.copytree(CHECKOUT / "retroreflection/pretrained", folder / "my_rig")
@@ -98,6 +110,8 @@ def test_a_pages_commands_run(page, users_files, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "user"))
     if page.name == "scoring.md":
         roadmark.detect_files("frames", "found")
+    if page.name in ("README.md", "surveys.md"):
+        shutil.rmtree("may")
     if page.name == "surveys.md":
         roadmark.estimate_files("luminance_frames", "readings", roadmark.Estimator.load("my_rig"))
     for language, text in blocks_of(page):

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from helpers import read_json, visible_files, write_json
 from PIL import Image
+from surveying import read_csv
 
 import roadmark
 from roadmark.simulation.drive import Drive
@@ -80,7 +81,9 @@ def test_demo_and_detect_run_from_an_installation(source, distributions, tmp_pat
     printed = run(command, "demo", "--out", "demo", "--minutes", 0.4)
     assert float(printed.split("Overall F1-Score  : ")[1].split()[0]) > 0.6
     assert "Road marking evaluation" in (tmp_path / "demo/report/report.html").read_text()
-    (worn,) = read_json(tmp_path / "demo/survey/repaint.geojson")["features"]
+    assert {"worse", "same"} <= {row["change"] for row in read_csv(tmp_path / "demo/register/lines.csv")}
+    repaint = read_json(tmp_path / "demo/survey/repaint.geojson")["features"]
+    (worn,) = [each for each in repaint if each["properties"]["reason"] == "readings"]
     assert [worn["properties"][end] for end in ("start_m", "end_m")] == pytest.approx([200, 400], abs=100)
     run(command, "detect", "demo/data/test/images", "--out", "found")
     assert any(read_json(path)["shapes"] for path in (tmp_path / "found").glob("*.json"))
