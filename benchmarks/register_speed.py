@@ -59,7 +59,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         surveys, out = [scratch / "2023", scratch / "2024"], scratch / "register"
-        corners = [write_survey(each, 1000 * kilometres, int(each.name)) for each in surveys][0].corners
+        for survey in surveys:
+            corners = write_survey(survey, 1000 * kilometres, int(survey.name)).corners
         links = [shapely.LineString(corners[first : first + 301 : 4]) for first in range(0, len(corners) - 9, 300)]
         roads = [
             {"type": "Feature", "properties": {"id": n}, "geometry": e.__geo_interface__} for n, e in enumerate(links)

@@ -64,7 +64,8 @@ class WornDrive(Drive):
         first = int(travelled / _TILE)
         columns = (across + sideways - bend * ahead**2 + _HALF_WIDTH) / _TEXEL[0]
         rows = (ahead + travelled - first * _TILE) / _TEXEL[1]
-        ground = cv2.remap(self._tiles(first), np.float32(columns), np.float32(rows), 1, None, cv2.BORDER_REPLICATE)
+        x, y = columns.astype(np.float32), rows.astype(np.float32)
+        ground = cv2.remap(self._tiles(first), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         canvas.pixels[top:] = cv2.resize(ground, (size[0], size[1] - top), interpolation=cv2.INTER_AREA)
         self._draw_surroundings(canvas, travelled, bend)
         return expose(canvas.pixels, self._scenario, np.random.default_rng([self.seed, 3, round(1000 * seconds)]))

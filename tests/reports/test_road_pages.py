@@ -19,7 +19,8 @@ HELPERS = """
   const all = selector => [...document.querySelectorAll(selector)], one = selector => all(selector)[0];
   const pick = (select, value) => Object.assign(select, { value }).dispatchEvent(new Event("change"));
   const press = key => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  const click = (on, clientX, clientY) => on.dispatchEvent(new MouseEvent("click", { clientX, clientY }));
+  const click = (on, clientX, clientY) => ["pointerdown", "pointerup", "click"]
+    .forEach(name => on.dispatchEvent(new PointerEvent(name, { clientX, clientY })));
   const drawnAgain = () => new Promise(done => setTimeout(done, 100));
   const heading = () => one("#details h3")?.textContent;
 """

@@ -9,7 +9,6 @@ from roadmark.io.images import size_of
 
 _SOUND, _WORN = (0.0, 0.1), (0.15, 0.85)  # the shares that are lost
 _FAINTEST = 0.13  # the contrast that wear leaves at least; less could not be seen
-_BRITTLE = 0.5  # the share of paint that breaks off in sharp chips, as thermoplastic does, and leaves the rest bright
 _SOUND_CONTRAST, _SOUND_EVENNESS = 0.62, 0.74
 
 
@@ -25,18 +24,15 @@ def paint_left(paint: Pixels, wear: float, across: Pixels, rng: Generator) -> tu
     """
     if not (painted := paint > 0.3 * paint.max()).any():
         return np.ones_like(paint), 0.0
-    weights, is_brittle = rng.random(4) ** 2, rng.random() < _BRITTLE
+    weights = rng.random(4) ** 2
     tracks = np.cos(across * rng.uniform(3.2, 4.4) + rng.uniform(0, 7)) + 0.6 * np.cos(across * rng.uniform(15, 40))
-    specks = 0.4 * weights[1] if is_brittle else 0.15 + weights[1]
-    exposure = weights[0] * (0.4 if is_brittle else 1) * tracks + specks * noise(paint, (1.5, 1), rng)
-    weights[2] += 0.4 * is_brittle
-    for weight, width in zip(weights[2:], (rng.uniform(3, 9), rng.uniform(9, 30)), strict=True):
+    exposure = weights[0] * tracks + (0.15 + weights[1]) * noise(paint, (1.5, 1), rng)
+    for weight, width in zip(weights[2:], (rng.uniform(3, 7), rng.uniform(10, 40)), strict=True):
         exposure += weight * noise(paint, (width, width / rng.uniform(1.5, 4)), rng)
-    faded = wear * (0.5 * rng.random() if is_brittle else rng.random() ** 0.7)
+    faded = wear * rng.random() ** 0.7
     on_paint = exposure[painted]
     level = np.quantile(on_paint[:: 1 + len(on_paint) // 500], (1 - wear) / (1 - faded))
-    sharpness = rng.uniform(1.5, 6) if is_brittle else rng.uniform(0.3, 1.3)
-    flaked = 0.5 + (exposure - level) * np.float32(sharpness / (on_paint.std() + 1e-3))
+    flaked = 0.5 + (exposure - level) * np.float32(rng.uniform(0.3, 1.3) / (on_paint.std() + 1e-3))
     left = (1 - faded) * (1 - flaked.clip(0, 1))
     return left, float(1 - (left * paint).sum() / paint.sum())
 

@@ -17,9 +17,10 @@ Cells = tuple[Pixels, Pixels]  # rows and columns on the class grid
 class WearScale:
     """It is part of the decoder's settings."""
 
-    # What the network gives for real paint where it turns from sound to worn, and from worn to bad.
-    marking_limits: tuple[Share, Share] = WEAR_LIMITS
-    line_limits: tuple[Share, Share] = WEAR_LIMITS
+    # What the network gives for real paint where it turns from sound to worn, and from worn to bad. It gives less
+    # than is lost, as it cannot know how bright the paint once was. These were chosen on the Czech frames.
+    marking_limits: tuple[Share, Share] = (0.14, 0.36)
+    line_limits: tuple[Share, Share] = (0.13, 0.33)
     # In the view's pixels. Paint that is smaller, or a line that comes no nearer, blurs into the road.
     least_area: Amount = 60
     least_row: Amount = 44

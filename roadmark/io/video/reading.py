@@ -167,27 +167,32 @@ def _levels(plane: Any) -> Pixels:
     return np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
 
 
-def _needed(packets: Iterable[tuple[av.Packet, Span]], is_wanted: Wanted) -> Iterator[av.Packet | None]:
-    """From each key frame to the last wanted frame before the next. None empties the decoder."""
+def _needed(packets: Iterable[tuple[av.Packet, Span]], is_wanted: Wanted) -> Iterator[tuple[av.Packet | None, bool]]:
+    """From each key frame to the last wanted frame before the next, and whether each is. None empties the decoder."""
     held: list[av.Packet] = []
     for packet, span in packets:
         if packet.is_keyframe and held:
             held = []
-            yield None
-        held.append(packet)
-        if is_wanted(*span) or len(held) > _MOST_HELD:
-            yield from held
+            yield None, True
+        if is_wanted(*span) or len(held) >= _MOST_HELD:
+            yield from ((each, False) for each in held)
+            yield packet, True
             held = []
-    yield None
+        else:
+            held.append(packet)
+    yield None, True
 
 
-def _decode(packets: Iterable[av.Packet | None], container: Container) -> Iterator[tuple[av.VideoFrame, Span]]:
+def _decode(
+    packets: Iterable[tuple[av.Packet | None, bool]], container: Container
+) -> Iterator[tuple[av.VideoFrame, Span]]:
     """Frames with rising times. What cannot be decoded is added to what the container lost."""
     decoder, interval = container.stream.cctx, 1 / container.frame_rate
     decoder.thread_type, decoder.thread_count = "AUTO", min(16, core_count() + 2)  # spare ones keep the cores busy
     last: Span | None = None
     has_started, broken_since = False, None  # a stream may start anywhere, and is not broken before its key frame
-    for packet in packets:
+    for packet, is_wanted in packets:
+        decoder.skip_frame = "DEFAULT" if is_wanted else "NONREF"  # unless a later frame needs it
         has_started |= packet is not None and packet.is_keyframe
         try:
             frames = decoder.decode(packet)

@@ -93,9 +93,9 @@ class RegisterTables:
 
     def _marking(self, marking: RegisteredMarking, number: int) -> Feature:
         properties = self._common(marking, number) | {"label": marking.label, "name": name_of(marking)}
-        point = [properties["longitude"], properties["latitude"]]
+        longitude, latitude = point = [marking.row["longitude"], marking.row["latitude"]]
         if (index := self._register.road_of[marking.cell]) != NONE:
-            road, (east, north) = self._register.roads[index], self._register.overlay.plane(*point)
+            road, (east, north) = self._register.roads[index], self._register.overlay.plane(longitude, latitude)
             properties |= {"road_id": road.id, "chainage_m": round(road.chainage_at(north + 1j * east), 1)}
         return Feature(properties, point)
 

@@ -71,7 +71,7 @@ class SurveyTables:
         seconds = float(np.interp(distance, self._route.distances, self._route.times))
         return format_time(datetime.fromtimestamp(seconds, UTC))
 
-    def _along(self, start: float, end: float, **properties: Any) -> Feature:
+    def _along(self, start: float, end: float, /, **properties: Any) -> Feature:
         lines = [line.round(7).tolist() for line in self._route.lines_between(start, end)]
         place = {
             "start_m": round(self._survey.chainage.at(start), 1),

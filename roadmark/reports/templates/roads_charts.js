@@ -17,13 +17,16 @@ function seriesOf(byMetres) {
 
 function addChart(title, own, tables, series, options) {
   const plot = new uPlot({
-    title, width: byId("charts").clientWidth, height: 165, legend: { live: false }, cursor: { y: false, points: { show: false } },
+    title, width: byId("charts").clientWidth, height: 165, legend: { live: false }, cursor: { y: false, drag: { dist: 4 }, points: { show: false } },
     axes: [{ size: 28, values: (_, marks) => marks.map(mark => `${mark} ${unit}`), space: 70 }, { size: 48, space: 22 }],
     series: [{}, ...series.map(each => ({ width: 2, points: { show: false }, ...each }))],
     scales: { x: { time: false }, y: { range: options.range } }, bands: options.bands ?? [],
     hooks: { draw: [drawChosen] },
   }, uPlot.join(tables), byId("charts"));
-  plot.over.addEventListener("click", event => {
+  let pressedAt;
+  plot.over.addEventListener("pointerdown", event => pressedAt = event.clientX);
+  plot.over.addEventListener("pointerup", event => {
+    if (Math.abs(event.clientX - pressedAt) > 3) return;  // a drag zooms
     const box = plot.over.getBoundingClientRect(), x = event.clientX - box.left, y = event.clientY - box.top;
     const apart = entry => {
       const [a, b] = [entry.from, entry.to].map(metres => plot.valToPos(metres / metresInUnit, "x") - x);

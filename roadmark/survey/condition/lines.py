@@ -1,5 +1,6 @@
 """From what the frames show of each bit of road to stretches of line, each with one pattern, colour and condition."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -176,7 +177,7 @@ def by_segment(stretches: Sequence[LineStretch], cuts: Values) -> list[SegmentLi
     parts = [
         (index, replace(each, start=max(each.start, cuts[index]), end=min(each.end, cuts[index + 1])))
         for each in stretches
-        for index in range(cuts.searchsorted(each.start, "right") - 1, min(cuts.searchsorted(each.end), len(cuts) - 1))
+        for index in range(bisect_right(cuts, each.start) - 1, min(bisect_left(cuts, each.end), len(cuts) - 1))
     ]
     rows = []
     for (index, _), in_segment in groupby(parts, lambda pair: (pair[0], pair[1].side)):

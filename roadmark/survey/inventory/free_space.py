@@ -49,15 +49,13 @@ class FreeSpace:
         ends = np.append(ahead, ahead[-1])[np.stack([first, last - first], axis=1)]
         return cls(view, is_hidden, [(near, far) for near, far in ends.round().astype(int).tolist()])
 
-    def hides(self, view: View) -> Pixels:
-        """Which pixels of another view of the frame may show something else than road."""
-        columns, rows = (np.arange(side) + 0.5 for side in view.size)
-        points = np.stack(np.meshgrid(columns / view.size[0], rows / view.size[1]), axis=-1).reshape(-1, 2)
-        x, y = (transform_points(self.view.frame_to_view @ view.view_to_frame, points) * _GRID).astype(int).T
+    def hides(self, points: Points, margin: int = 0) -> Pixels:
+        """Whether they may show something else than road. They are shares of the frame, in the last axis."""
+        x, y = (transform_points(self.view.frame_to_view, points.reshape(-1, 2)) * _GRID).astype(int).T
+        widened = cv2.dilate(self.is_hidden.view(np.uint8), np.ones((1 + margin, 1 + 2 * margin), np.uint8))
+        is_hidden = widened[y.clip(0, _GRID[1] - 1), x.clip(0, _GRID[0] - 1)] > 0
         is_inside = (x >= 0) & (x < _GRID[0]) & (y >= 0) & (y < _GRID[1])
-        widened = cv2.dilate(self.is_hidden.view(np.uint8), np.ones((3, 5), np.uint8)).view(bool)
-        is_hidden = widened[y.clip(0, _GRID[1] - 1), x.clip(0, _GRID[0] - 1)] | ~is_inside
-        return np.asarray(is_hidden.reshape(view.size[::-1]))
+        return np.asarray(is_hidden | ~is_inside).reshape(points.shape[:-1])
 
 
 @lru_cache(maxsize=32)

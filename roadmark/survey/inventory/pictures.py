@@ -9,7 +9,7 @@ import numpy as np
 from roadmark.core.markings import Pixels, Points, Size
 from roadmark.io.images import encode_jpeg
 from roadmark.ipt.camera import Camera
-from roadmark.ipt.view import View
+from roadmark.ipt.view import View, transform_points
 from roadmark.survey.inventory.free_space import FreeSpace
 
 _SIZE, _LINE_SIZE = (400, 300), (240, 300)
@@ -45,12 +45,12 @@ def of_marking(pixels: Pixels, camera: Camera, outline: Points) -> str:
 def of_line(pixels: Pixels, camera: Camera, offset: float, ahead: tuple[float, float], free: FreeSpace) -> str:
     """A JPEG in base64, of the strip in which a line lies or would lie; empty if most of that is hidden."""
     box = offset - _STRIP, ahead[0], offset + _STRIP, ahead[1]
-    is_hidden = free.hides(_from_above(camera, box, (_LINE_SIZE[0] // _COARSE, _LINE_SIZE[1] // _COARSE)))
+    view = _from_above(camera, box, _LINE_SIZE)
+    cells = np.stack(np.meshgrid(*(np.arange(_COARSE / 2, side, _COARSE) / side for side in _LINE_SIZE)), axis=-1)
+    is_hidden = free.hides(transform_points(view.view_to_frame, cells.reshape(-1, 2)).reshape(cells.shape), margin=2)
     if is_hidden.mean() > 0.7:
         return ""
-    return _encoded(
-        _from_above(camera, box, _LINE_SIZE).warp_image(pixels), is_hidden.repeat(_COARSE, 0).repeat(_COARSE, 1)
-    )
+    return _encoded(view.warp_image(pixels), is_hidden.repeat(_COARSE, 0).repeat(_COARSE, 1))
 
 
 def _from_above(camera: Camera, box: tuple[float, float, float, float], size: Size) -> View:

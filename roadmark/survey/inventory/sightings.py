@@ -11,6 +11,7 @@ from roadmark.core.markings import Marking, Points, Size
 from roadmark.core.polygons import area
 from roadmark.core.polylines import resampled
 from roadmark.core.progress import parallel_map
+from roadmark.io.images import Frame
 from roadmark.io.video.reading import VideoFrame
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import transform_points
@@ -19,6 +20,7 @@ from roadmark.survey.footage.coverage import TimedClip
 from roadmark.survey.footage.photos import PhotoFrame
 from roadmark.survey.gps.route import Route
 from roadmark.survey.inventory import pictures
+from roadmark.survey.inventory.chips import examined, paint_along
 from roadmark.survey.inventory.free_space import FreeSpace, Span, near_road
 
 _METRES_APART = 1.2  # between the frames that are looked at. So a standing vehicle costs nothing, and adds nothing
@@ -28,6 +30,8 @@ _WIDEST = 7.5  # two lanes to each side. Further out, paint is seen so flat that
 _MOST_ROAD = 0.4  # below the horizon, in widths of the frame
 _STEEPEST = 0.45  # metres across for one ahead, of a line that runs along the road
 _USUAL_OFFSET, _OWN_LINE = 1.7, 3.0  # metres to the side
+
+_Frame = VideoFrame | PhotoFrame
 
 
 @dataclass(frozen=True)
@@ -102,14 +106,30 @@ class Spotter:
     def looks(self, clip: TimedClip, after: float) -> Iterator[Look]:
         """At the frames `after` so many seconds."""
 
-        def look(frame: VideoFrame | PhotoFrame) -> Look:
-            with naming(clip.video.path):
-                moments = clip.start + frame.seconds + np.array([0, clip.video.interval_at(frame.seconds)])
-                here, there = self.route.distance_at(moments) // (_METRES_APART * _PICTURES_APART)
-                return self._look(frame, wants_pictures=here != there)
+        def ends_step(frame: _Frame, metres: float) -> bool:
+            moments = clip.start + frame.seconds + np.array([0, clip.video.interval_at(frame.seconds)])
+            here, there = self.route.distance_at(moments) // metres
+            return bool(here != there)
 
-        frames: Iterator[VideoFrame | PhotoFrame] = clip.video.frames(self._chooser(clip.start), max(0, after + 1e-4))
-        yield from parallel_map(look, frames, ahead=2)
+        def in_pairs(frames: Iterator[_Frame]) -> Iterator[list[_Frame]]:
+            held = []
+            for frame in frames:
+                held.append(frame)
+                if len(held) > 1 or ends_step(frame, 2 * _METRES_APART):
+                    yield held
+                    held = []
+            yield from [held] * bool(held)
+
+        def look(frames: list[_Frame]) -> list[Look]:
+            """Lines need only every second frame, so the other is looked at only if that shows a marking."""
+            with naming(clip.video.path):
+                wants_pictures = any(ends_step(frame, _METRES_APART * _PICTURES_APART) for frame in frames)
+                last = self._look(frames[-1], wants_pictures)
+                return [*(self._look(frame, False) for frame in frames[:-1] if last.sightings), last]
+
+        frames: Iterator[_Frame] = clip.video.frames(self._chooser(clip.start), max(0, after + 1e-4))
+        for pair in parallel_map(look, in_pairs(frames), ahead=2):
+            yield from pair
         clip.video.require_whole()
 
     def _chooser(self, start: float) -> Callable[[float, float], bool]:
@@ -121,12 +141,12 @@ class Spotter:
 
         return is_wanted
 
-    def _look(self, frame: VideoFrame | PhotoFrame, wants_pictures: bool) -> Look:
+    def _look(self, frame: _Frame, wants_pictures: bool) -> Look:
         reduced = frame.read(self.detector.size_needed(self._looks_through))
         found, outlook = self.detector.look_at(reduced, self._looks_through)
         lowest = min(self._lowest_row, outlook.lowest_row if outlook else 1)
         ahead, free = near_road(self.camera, lowest), FreeSpace.of(reduced.pixels, self.camera, lowest)
-        lines = [seen for each in found if each.is_line and (seen := self._measure_line(each, reduced.size, ahead))]
+        lines = [seen for each in found if each.is_line and (seen := self._measure_line(each, reduced, ahead, free))]
         outlines = [
             (each, outline)
             for each in found
@@ -187,8 +207,10 @@ class Spotter:
             area=round(area(outline), 2),
         )
 
-    def _measure_line(self, line: Marking, size: Size, ahead: tuple[float, float]) -> LineSighting | None:
-        x, y = self._on_ground(resampled(line.polygon, 16) / size).T
+    def _measure_line(
+        self, line: Marking, frame: Frame, ahead: tuple[float, float], free: FreeSpace
+    ) -> LineSighting | None:
+        x, y = self._on_ground(resampled(line.polygon, 16) / frame.size).T
         if not y[0] < ahead[1] + _WIDEST or (is_near := y < 2.5 * y[0]).sum() < 2:
             return None
         across, along = x[is_near] - x[is_near].mean(), y[is_near] - y[is_near].mean()
@@ -198,4 +220,8 @@ class Spotter:
         if abs(slope) > _STEEPEST or abs(offset) > _WIDEST:
             return None
         offset, near, far = np.round([offset, y[0], min(y.max(), 100)], 2).tolist()
-        return LineSighting(offset, near, far, line.attributes["pattern"], line.attributes["colour"], line.wear)
+        pattern, wear = line.attributes["pattern"], line.wear
+        if abs(offset) < _OWN_LINE:
+            course = np.column_stack([x, y])[is_near | (y < 2 * ahead[1])]
+            pattern, wear = examined(paint_along(course, frame.pixels, self.camera, ahead, free), pattern, wear)
+        return LineSighting(offset, near, far, pattern, line.attributes["colour"], wear)

@@ -125,8 +125,11 @@ def _piece(overlay: Overlay, views: _Views, bases: Values, history: History, vie
     return RegisteredLine(
         points[::way],
         float(bases[-1] - bases[0] + 1) * CELL,
-        *(PATTERNS[cells.patterns[at]], LINE_COLOURS[cells.colours[at]]),
-        *(history, survey, survey.stretches[views.stretch[view]]),
+        PATTERNS[cells.patterns[at]],
+        LINE_COLOURS[cells.colours[at]],
+        history,
+        survey,
+        survey.stretches[views.stretch[view]],
         (survey.chainage.at(distances[0]), survey.chainage.at(distances[1])),
         float(np.interp(distances[0], survey.cells.distances, survey.cells.times)),
     )

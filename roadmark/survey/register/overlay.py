@@ -119,7 +119,9 @@ def _shifts(cells: Cells, cell: Values, base: Values, way: Values, beside: Value
     is_break = (np.abs(np.diff(cell)) > SAME_PASSAGE) | (np.abs(np.diff(base)) > SAME_PASSAGE) | (np.diff(way) != 0)
     chains, lanes = np.append(0, is_break.cumsum()), way * cells.lanes[cell] - cells.lanes[base]
     blocks = np.array(runs_of(chains, lanes, np.arange(len(cell)) // _BLOCK))
-    costs = np.stack([np.add.reduceat(_costs(cells, cell, base, way, beside, s), blocks[:, 0]) for s in _SHIFTS], 1)
+    costs = np.stack(
+        [np.add.reduceat(_costs(cells, cell, base, way, beside, s), blocks[:, 0]) for s in _SHIFTS.tolist()], 1
+    )
     chosen = [
         _cheapest(costs[first:end] / _BLOCK, np.diff(lanes[blocks[first:end, 0]]))
         for first, end in runs_of(chains[blocks[:, 0]])

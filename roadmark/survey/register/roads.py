@@ -142,7 +142,7 @@ def _measured(name: str, parts: list[shapely.LineString], plane: Proj, start: fl
     """Parts that touch are joined, and run as the first does. The others follow in the file's order."""
     lines = parts if len(parts) == 1 else list(shapely.get_parts(shapely.line_merge(shapely.MultiLineString(parts))))
     if len(parts) > 1 and lines:
-        tree, ordered = shapely.STRtree(lines), {}
+        tree, ordered = shapely.STRtree(lines), dict[int, shapely.LineString]()
         for part in parts:
             near, far = (part.interpolate(share, normalized=True) for share in (0.4, 0.6))
             line = lines[index := int(tree.nearest(near))]

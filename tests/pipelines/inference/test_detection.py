@@ -96,7 +96,7 @@ def road_with_lines(right_line_left=1.0):
 
 def test_all_paint_gives_each_line_once_with_its_pattern_colour_side_and_condition():
     detector = Detector.load(all_paint=True)
-    sound, worn = ({m.attributes["side"]: m for m in detector.detect(road_with_lines(left))} for left in (1, 0.15))
+    sound, worn = ({m.attributes["side"]: m for m in detector.detect(road_with_lines(left))} for left in (1, 0.3))
     assert {side: (m.attributes["pattern"], m.attributes["colour"], m.condition) for side, m in sound.items()} == {
         "left": ("solid", "yellow", "sound"),
         "right": ("dashed", "white", "sound"),
