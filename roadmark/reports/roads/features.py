@@ -14,7 +14,7 @@ LINE_COLUMNS = ["start_m", "end_m", "length_m", "side", "pattern", "colour", "we
 MARKING_COLUMNS = [
     *("id", "label", "name", "chainage_m", "side", "offset_m", "direction", "confidence", "sightings"),
     *("latitude", "longitude", "accuracy_m", "time", "picture", "wear", "condition", "area_m2", "width_m"),
-    *("clip", "clip_s"),
+    *("lane", "clip", "clip_s"),
 ]
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 

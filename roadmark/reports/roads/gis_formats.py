@@ -92,7 +92,7 @@ def _typed(name: str, values: list[Any]) -> NDArray[Any]:
     """By the column's name where it has no values, so that a layer's fields are the same in every register."""
     if name in ("id", "rank", "passes", "count"):
         return np.array(values, np.int64)
-    is_number = re.search(r"(_m|_m2|_s|itude)$|^(wear|confidence|sightings|rate|cost)$", name)
+    is_number = re.search(r"(_m|_m2|_s|itude)$|^(wear|confidence|sightings|lane|rate|cost)$", name)
     if is_number and not any(isinstance(value, str | list | dict) for value in values):
         return np.array(values, float)
     return np.array([None if each is None else str(each).encode(errors="replace").decode() for each in values], object)

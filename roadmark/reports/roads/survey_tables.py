@@ -178,6 +178,7 @@ class SurveyTables:
             "condition": marking.condition,
             "area_m2": rounded(marking.area, 1),
             "width_m": rounded(marking.width, 1),
+            "lane": rounded(marking.lane, 1),
         }
         return Feature(properties | self._pictured(marking.picture, marking.source, str(number)), [longitude, latitude])
 

@@ -20,7 +20,7 @@ _SHORTEST, _SHORTEST_PATTERN, _SHORTEST_BEYOND = 3, 4, 10
 _JUNCTION, _CROSSROADS = 9, 18  # the longest gap in one line, and in both at once, that is no defect
 _LONGEST_FADED = 100  # a longer gap is a road without that line
 _WEATHER = 20  # night and rain last, so a frame that looks fine among blinded ones is not trusted
-_FADING = 0.45  # the wear at a gap's end which shows that the line has worn away
+_FADING = 0.45  # the wear at a gap's ends which shows that the line has worn away
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _settled_in_lane(cells: Cells) -> Cells:
             values[~is_there] = NONE
         wear = cells.wear[:, slot]
         wear[is_there & ~is_seen] = _nearest(wear[is_seen], is_seen)[is_there & ~is_seen]
-        wear[:] = median_filtered(np.where(is_there, wear, np.nan), 1)
+        wear[:] = median_filtered(np.where(is_there, wear, np.nan), 2)
     has_none = (cells.patterns[:, 1:3] == NONE).all(axis=1)
     for slot in (1, 2):
         _fill_gaps(cells, slot, has_none)
@@ -133,7 +133,7 @@ def _fill_gaps(cells: Cells, slot: int, has_none: Values) -> None:
             continue
         is_clear = without_short_runs(cells.is_clear[start:end, 2 * slot - 1], _SHORTEST_PATTERN)
         ends = wear[max(0, start - _SHORTEST) : start], wear[end : end + _SHORTEST]
-        is_fading = any((each >= _FADING).sum() > 1 for each in ends)
+        is_fading = all((each >= _FADING).sum() > 1 for each in ends)
         longest = _CROSSROADS if has_none[start:end].mean() > 0.7 else _JUNCTION
         if is_clear.mean() > 0.5 and end - start <= longest and not is_fading:
             continue

@@ -5,10 +5,11 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 
-from roadmark.core.markings import LINE_COLOURS, PATTERNS
+from roadmark.core.markings import LINE_COLOURS, PATTERNS, WEAR_LIMITS
 from roadmark.survey.gps.fixes import Values
 from roadmark.survey.gps.route import Route
 from roadmark.survey.inventory.free_space import OFFSETS
@@ -20,12 +21,14 @@ PARTS = ("left lane", "left line", "own lane", "right line", "right lane")  # ac
 NONE = -1  # for a pattern or colour
 LANE_WIDTH = 3.4
 
-_WIDTHS = (2.2, 5.0)  # of a lane as it is measured, from a camera whose height is a guess
+_WIDTHS = (1.6, 5.0)  # of a lane as it is measured, from a camera whose height is a guess
 _FIT = 0.33  # lane widths by which a line may lie beside its place
 _DRIFT = 0.12  # metres to the side for one ahead, at most
 _CROSSED = 0.25  # metres that a line must lie on the other side, so that driving on it changes no lane
 _LOST_AFTER = 25.0  # metres without a line
-_DASH_GAP = 10.0  # metres
+_DASH_GAP = 7.0  # metres
+_OVERLOOKED = 0.85  # the wear that a frame stands for which shows bare road where others show a worn line
+_DASHED_IF_WORN = 0.4  # what that vote counts, as holes can pass for gaps
 _PRESENT = 0.4  # of the frames that show a cell, by weight
 _SLOTS = (-1, 0, 1, 2)  # a line's number less the lane's
 
@@ -55,16 +58,29 @@ class Cells:
         return Cells(*(getattr(self, each.name)[indices] for each in fields(self)))
 
 
+class Lane(NamedTuple):
+    """The one that is being driven."""
+
+    number: int = 0
+    middle: float = 0.0  # metres to the right of the camera
+    width: float = LANE_WIDTH
+
+    def at(self, offset: float) -> float:
+        """The lane at so many metres to the right, as a fraction. It holds whatever the camera's height."""
+        return self.number + (offset - self.middle) / self.width
+
+
 class _Votes:
     """For one line in one cell."""
 
     def __init__(self) -> None:
-        self.weight = self.judged = self.wear = 0.0
+        self.weight = self.judged = self.wear = self.bare = 0.0
         self.patterns, self.colours = dict.fromkeys(PATTERNS, 0.0), dict.fromkeys(LINE_COLOURS, 0.0)
 
     def add(self, line: LineSighting, weight: float) -> None:
         self.weight += weight
-        self.patterns[line.pattern] += weight
+        is_doubtful = line.pattern == "dashed" and (line.wear or 0) > WEAR_LIMITS[0]
+        self.patterns[line.pattern] += weight * (_DASHED_IF_WORN if is_doubtful else 1)
         self.colours[line.colour] += weight
         if line.wear is not None:
             self.judged, self.wear = self.judged + weight, self.wear + weight * line.wear
@@ -73,7 +89,10 @@ class _Votes:
         if not self.weight > _PRESENT * all_weight:
             return [NONE, NONE, math.nan]
         pattern, colour = (list(each.values()).index(max(each.values())) for each in (self.patterns, self.colours))
-        return [pattern, colour, self.wear / self.judged if self.judged > self.weight / 2 else math.nan]
+        if not self.judged > self.weight / 2:
+            return [pattern, colour, math.nan]
+        bare = self.bare if self.wear / self.judged > 2 * WEAR_LIMITS[0] else 0
+        return [pattern, colour, (self.wear + _OVERLOOKED * bare) / (self.judged + bare)]
 
 
 class _Cell:
@@ -93,6 +112,10 @@ class LaneFollower:
         self._open: dict[int, _Cell] = defaultdict(_Cell)
         self._passed = array("d")
 
+    @property
+    def lane(self) -> Lane:
+        return Lane(self._lane, self._middle, self._width)
+
     def add(self, travelled: float, look: Look) -> None:
         self._close(before=travelled)
         self._steer(look.lines, travelled)
@@ -107,11 +130,14 @@ class LaneFollower:
             near, far = max(first, index * CELL - travelled), min(last, (index + 1) * CELL - travelled)
             cell, weight = self._open[index], 1 / near - 1 / far  # as the rows of the picture that it takes
             cell.weight, cell.blinded = cell.weight + weight, cell.blinded + weight * look.is_blinded
-            cell.clear.update(part for part, span in clear.items() if min(span[1], far) - max(span[0], near) >= 2)
+            bare = {part for part, span in clear.items() if min(span[1], far) - max(span[0], near) >= 2}
+            cell.clear |= bare
+            for number in {self._lane, self._lane + 1} - set(numbered):
+                cell.lines[number].bare += weight * (2 * number in bare)
             for number, line in numbered.items():
                 # A line to the side comes into view later, and a dashed one may begin with a gap.
                 slack = _DASH_GAP if line.pattern == "dashed" or number - self._lane not in (0, 1) else 0
-                if line.near - slack < far and line.far + slack / 2 > near:
+                if line.near - slack < far and line.far > near:
                     cell.lines[number].add(line, weight)
 
     def cells(self) -> Cells:
@@ -150,11 +176,13 @@ class LaneFollower:
             min((side * (line.offset - middle) for line in lines if side * (line.offset - middle) > 0.4), default=9)
             for side in (-1, 1)
         )
-        if _WIDTHS[0] < left + right < _WIDTHS[1]:
+        places = sorted(((line.offset - middle) / self._width for line in lines), key=abs)
+        # Twice as wide is two lanes, with the line between them missed.
+        if _WIDTHS[0] < left + right < min(_WIDTHS[1], 1.5 * self._width):
             self._width += (left + right - self._width) * (1 if is_lost else min(1, moved / 10))
             shift = (right - left) / 2
-        elif min(left, right) < (0.5 + _FIT) * self._width:
-            shift = self._width / 2 - left if left < right else right - self._width / 2
+        elif fits := [place % 1 - 0.5 for place in places if abs(place % 1 - 0.5) < _FIT and abs(place) < 2 - is_lost]:
+            shift = fits[0] * self._width
         else:
             self._middle = middle
             return

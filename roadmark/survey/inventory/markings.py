@@ -33,6 +33,7 @@ class SurveyedMarking:
     wear: float | None = None
     area: float | None = None  # square metres inside its outline
     width: float | None = None  # metres across the road
+    lane: float | None = None  # as lanes are numbered along the drive
 
     @property
     def condition(self) -> str | None:
@@ -68,4 +69,5 @@ class SurveyedMarking:
             wear=trail.wear,
             area=trail.area,
             width=trail.widest.right - trail.widest.left,
+            lane=seen.at.lane.at(offset),
         )

@@ -79,7 +79,10 @@ class _Surveyor:
         # The view that a model was trained in says nothing of the camera in use.
         self._given = None if (camera := detector.camera_for()) in detector.info.birds_eye else camera
         course = hashlib.sha256(route.times.tobytes() + route.distances.tobytes() + route.gaps.tobytes()).hexdigest()
-        self._journal = Journal(journal_folder, repr((detector.identity, detector.info.threshold, self._given, course)))
+        self._journal = Journal(
+            journal_folder,
+            repr((detector.identity, detector.info.threshold, detector.info.decoder, self._given, course)),
+        )
 
     def measure(self, recording: Recording) -> Measurement:
         with naming(_name_of(recording)):
@@ -151,7 +154,7 @@ class _Surveyor:
                         step = float(np.nan_to_num(speed) * clip.video.interval_at(look.seconds))
                         lanes.add(travelled, look)
                         source = Source(*clip.video.locate(look.seconds))
-                        yield Viewpoint(time, travelled, step, has_scale, source), look.sightings
+                        yield Viewpoint(time, travelled, step, has_scale, source, lanes.lane), look.sightings
                     bar.update(done + int(look.seconds) - bar.n)
             bar.update(done + int(clip.video.seconds) - bar.n)
 

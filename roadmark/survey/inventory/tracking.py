@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roadmark.survey.inventory.lanes import Lane
 from roadmark.survey.inventory.pictures import Source
 from roadmark.survey.inventory.sightings import Sighting
 
@@ -33,6 +34,7 @@ class Viewpoint(NamedTuple):
     step: float  # metres from frame to frame
     has_scale: bool  # the camera's was measured
     source: Source = Source("", 0)
+    lane: Lane = Lane()
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from roadmark.core.markings import condition_of
 
 _VISIT = 12 * 3600  # seconds, within which passes show the same paint
 _SEASON = 60 * 86400  # a pass that only repeats a recent one does not hide the change since the one before
-# Differences in wear that are more than two passes over the same paint give.
-_WORSE, _BETTER, _MUCH_BETTER = 0.12, 0.12, 0.4
+_MUCH_BETTER = 0.4  # less wear, which shows a repainting that has worn again since
+_FAINT = 0.5  # paint that is so worn is overlooked in one pass out of four
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,9 @@ class Visit:
 
 
 class History:
-    def __init__(self, passes: Iterable[Visit]) -> None:
-        """The paint must be there in one of them."""
+    def __init__(self, passes: Iterable[Visit], noise: float = 0.15) -> None:
+        """The paint must be there in one of them. `noise` is the most by which two measure the same wear apart."""
+        self._noise = noise
         days: list[list[Visit]] = []
         for each in sorted(passes, key=lambda each: each.time):
             days += [[]] if not days or each.time - days[-1][-1].time > _VISIT else []
@@ -55,32 +56,32 @@ class History:
     @property
     def change(self) -> str:
         """`same` unless two passes show a change, and so also where there is only one."""
-        if not self.visits[-1].is_there:
-            return "gone"
-        telling = [each for each in self.visits if each.wear is not None or not each.is_there]
-        *earlier, now = telling if telling and telling[-1].is_there else [*telling, self.visits[-1]]
+        visits = list(self.visits)
+        if not visits[-1].is_there:
+            if (self.wear or 0) < _FAINT or not visits[-2].is_there:
+                return "gone"
+            visits.pop()
+        telling = [each for each in visits if each.wear is not None or not each.is_there]
+        *earlier, now = telling if telling and telling[-1].is_there else [*telling, visits[-1]]
         for before in reversed(earlier):
-            change = _change(before, now, was_there=self.seen[0].time < before.time)
+            change = self._change(before, now)
             if change != "same" or now.time - before.time > _SEASON:
                 return change
         return "same"
+
+    def _change(self, before: Visit, now: Visit) -> str:
+        if not before.is_there:
+            if self.seen[0].time > before.time:
+                return "new" if (now.wear or 0) < _FAINT else "same"
+            return "repainted" if condition_of(now.wear) == "sound" else "same"
+        if before.wear is None or now.wear is None or condition_of(before.wear) == condition_of(now.wear):
+            return "same"
+        if now.wear - before.wear >= self._noise:
+            return "worse"
+        least = self._noise if condition_of(now.wear) == "sound" else _MUCH_BETTER
+        return "repainted" if before.wear - now.wear >= least else "same"
 
 
 def _merged(day: list[Visit]) -> Visit:
     wears = [each.wear for each in day if each.wear is not None]
     return Visit(day[-1].time, any(each.is_there for each in day), round(fmean(wears), 3) if wears else None)
-
-
-def _change(before: Visit, now: Visit, was_there: bool) -> str:
-    if not before.is_there:
-        # Worn paint that shows again after a pass without it was overlooked in that one.
-        return "new" if not was_there else "repainted" if condition_of(now.wear) == "sound" else "same"
-    if before.wear is None or now.wear is None or condition_of(before.wear) == condition_of(now.wear):
-        return "same"
-    if now.wear - before.wear >= _WORSE:
-        return "worse"
-    return (
-        "repainted"
-        if before.wear - now.wear >= (_BETTER if condition_of(now.wear) == "sound" else _MUCH_BETTER)
-        else "same"
-    )

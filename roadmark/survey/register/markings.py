@@ -14,6 +14,8 @@ from roadmark.survey.register.passes import Pass, Row
 
 _ALONG, _ACROSS, _ACROSS_WIDE = 12.0, 2.0, 8.0  # metres by which two passes may place one marking apart
 _SURE = 0.85  # two passes that are so sure of different classes saw different markings
+_NOISE = 0.2  # in the wear of a marking, which shows in fewer frames than a line
+_DOUBTFUL = 0.6  # a marking with less confidence is easily missed, or may never have been there
 _VAGUE = ("other_arrow", "other", "word")  # which is also what a marking for oncoming traffic is called
 
 
@@ -59,7 +61,9 @@ def registered_markings(overlay: Overlay, corrections: Sequence[Correction]) -> 
         ]
         named = max(group, key=lambda each: (each.is_corrected, each.label not in _VAGUE, each.confidence))
         markings.append(
-            RegisteredMarking(named.label, History(visits), overlay.passes[overlay.pass_of[cell]], best.row, cell)
+            RegisteredMarking(
+                named.label, History(visits, _NOISE), overlay.passes[overlay.pass_of[cell]], best.row, cell
+            )
         )
     return markings
 
@@ -72,7 +76,8 @@ def _found_in(overlay: Overlay, number: int, corrections: Sequence[Correction]) 
         pair = first + min(int(distances.searchsorted(distance - CELL / 2)), len(distances) - 1)
         cell, base = overlay.cell[pair], overlay.base[pair]
         ahead = (distance - distances[pair - first]) * overlay.headings[cell] + overlay.points[cell]
-        right = LANE_WIDTH * overlay.shift[pair] + overlay.way[pair] * sighted.offset_m
+        lanes = sighted.offset_m / LANE_WIDTH if sighted.lane is None else sighted.lane - overlay.cells.lanes[cell]
+        right = LANE_WIDTH * (overlay.shift[pair] + overlay.way[pair] * lanes)
         along = ((ahead - overlay.points[base]) / overlay.headings[base]).real
         point = overlay.points[base] + overlay.headings[base] * (along + 1j * right)
         is_wide = sighted.side == "across"
@@ -139,6 +144,8 @@ def _is_one_passage(overlay: Overlay, one: int, other: int) -> bool:
 def _saw_bare_road(overlay: Overlay, pair: int, best: _Found, group: list[_Found]) -> bool:
     """With a view as good as the one that showed the marking: a symbol is often missed from the other direction."""
     if any(_is_one_passage(overlay, pair, each.pair) for each in group):
+        return False
+    if max(each.confidence for each in group) < _DOUBTFUL:
         return False
     lane = 0 if best.is_wide else round(overlay.way[pair] * (best.right / LANE_WIDTH - overlay.shift[pair]))
     if abs(lane) > 1 or not (best.is_wide or overlay.way[pair] == overlay.way[best.pair]):

@@ -59,6 +59,7 @@ class Sighted(msgspec.Struct):
     latitude: Annotated[float, msgspec.Meta(ge=-90, le=90)]
     time: Time
     wear: Wear = None
+    lane: Metres | None = None
 
 
 class _LineString(msgspec.Struct, tag="LineString"):
