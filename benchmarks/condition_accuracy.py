@@ -77,8 +77,9 @@ def score_changes(drives, register):
     (first, second), counts = drives.values(), Counter()
     found = {}
     for line in register.lines:
-        for distance in range(*map(round, line.chainages)):
-            found[own_line(drives[line.survey.folder.name], line.row["side"], distance), distance] = line.history.change
+        middle = (line.row["start_m"] + line.row["end_m"]) / 2
+        number = own_line(drives[line.survey.folder.name], line.row["side"], middle)
+        found |= {(number, distance): line.history.change for distance in range(*map(round, line.chainages))}
     for distance in range(UNSEEN, int(first.length) - 1):
         numbers = [{own_line(drive, side, distance) for side in ("left", "right")} for drive in (first, second)]
         for number in numbers[0] & numbers[1]:

@@ -17,7 +17,7 @@ from roadmark.survey.inventory.pictures import Source
 
 # In cells.
 _SHORTEST, _SHORTEST_PATTERN, _SHORTEST_BEYOND = 3, 4, 10
-_JUNCTION, _CROSSROADS = 9, 18  # the longest gap in one line, and in both at once, that is no defect
+_JUNCTION, CROSSROADS = 9, 18  # the longest gap in one line, and in both at once, that is no defect
 _LONGEST_FADED = 100  # a longer gap is a road without that line
 _WEATHER = 20  # night and rain last, so a frame that looks fine among blinded ones is not trusted
 _FADING = 0.45  # the wear at a gap's ends which shows that the line has worn away
@@ -134,7 +134,7 @@ def _fill_gaps(cells: Cells, slot: int, has_none: Values) -> None:
         is_clear = without_short_runs(cells.is_clear[start:end, 2 * slot - 1], _SHORTEST_PATTERN)
         ends = wear[max(0, start - _SHORTEST) : start], wear[end : end + _SHORTEST]
         is_fading = all((each >= _FADING).sum() > 1 for each in ends)
-        longest = _CROSSROADS if has_none[start:end].mean() > 0.7 else _JUNCTION
+        longest = CROSSROADS if has_none[start:end].mean() > 0.7 else _JUNCTION
         if is_clear.mean() > 0.5 and end - start <= longest and not is_fading:
             continue
         for values in (patterns, colours):

@@ -10,6 +10,7 @@ from roadmark.core.markings import condition_of
 _VISIT = 12 * 3600  # seconds, within which passes show the same paint
 _SEASON = 60 * 86400  # a pass that only repeats a recent one does not hide the change since the one before
 _MUCH_BETTER = 0.4  # less wear, which shows a repainting that has worn again since
+_NOISE_GROWTH = 0.35  # with the wear, since what is left of paint looks different through each camera
 _FAINT = 0.5  # paint that is so worn is overlooked in one pass out of four
 
 
@@ -31,8 +32,8 @@ class Visit:
 
 
 class History:
-    def __init__(self, passes: Iterable[Visit], noise: float = 0.15) -> None:
-        """The paint must be there in one of them. `noise` is the most by which two measure the same wear apart."""
+    def __init__(self, passes: Iterable[Visit], noise: float = 0.08) -> None:
+        """The paint must be there in one of them. `noise` is by how much two may measure new paint apart."""
         self._noise = noise
         days: list[list[Visit]] = []
         for each in sorted(passes, key=lambda each: each.time):
@@ -76,9 +77,10 @@ class History:
             return "repainted" if condition_of(now.wear) == "sound" else "same"
         if before.wear is None or now.wear is None or condition_of(before.wear) == condition_of(now.wear):
             return "same"
-        if now.wear - before.wear >= self._noise:
+        noise = self._noise + _NOISE_GROWTH * min(before.wear, now.wear)
+        if now.wear - before.wear >= noise:
             return "worse"
-        least = self._noise if condition_of(now.wear) == "sound" else _MUCH_BETTER
+        least = noise if condition_of(now.wear) == "sound" else _MUCH_BETTER
         return "repainted" if before.wear - now.wear >= least else "same"
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roadmark.core.markings import LINE_COLOURS, PATTERNS, condition_of
+from roadmark.survey.condition.lines import CROSSROADS
 from roadmark.survey.condition.runs import runs_of, without_short_runs
 from roadmark.survey.gps.fixes import Values
 from roadmark.survey.inventory.lanes import CELL, LANE_WIDTH, NONE
@@ -68,7 +69,11 @@ def _views(overlay: Overlay, is_rejected: Values) -> _Views:
     cell, base, way, shift = (np.tile(each, 2) for each in (overlay.cell, overlay.base, overlay.way, overlay.shift))
     number = cells.lanes[base] + shift + np.where(way > 0, side, 1 - side)
     place = base * (np.ptp(number) + 1) + number - number.min()
-    is_telling = (cells.patterns[cell, 1 + side] != NONE) | cells.is_clear[cell, 1 + 2 * side]
+    is_bare = cells.is_clear[:, [1, 3]].copy()
+    for own in (0, 1):  # two passes seldom agree on where a line ends at a junction
+        for first, end in runs_of(cells.patterns[:, 1 + own] == NONE, overlay.drive_of):
+            is_bare[first:end, own] &= end - first > CROSSROADS
+    is_telling = (cells.patterns[cell, 1 + side] != NONE) | is_bare[cell, side]
     kept = np.flatnonzero(is_telling & ~np.isin(place, place[is_rejected[cell, side]]))
     kept = kept[np.lexsort([each[kept] for each in (cells.times[cell], base, number, overlay.drive_of[base])])]
     stretch = np.concatenate([each.stretch_of for each in overlay.passes])[cell, side]

@@ -127,7 +127,13 @@ def test_what_is_no_survey_is_named(tmp_path):
         ({0: 0.7, 10: 0.05}, "repainted"),
         ({0: 0.7, 365: 0.5}, "same"),
         ({0: 0.1, 365: 0.7, 400: None}, "worse"),
+        ({0: 0.5, 365: 0.7}, "same"),
     ],
 )
 def test_a_change_must_be_larger_than_noise_and_outlasts_a_repeated_drive(wears, change):
     assert History(Visit(86400 * day, True, wear) for day, wear in wears.items()).change == change
+
+
+def test_faint_paint_is_gone_only_after_two_passes_without_it():
+    visits = [Visit(0, True, 0.7), Visit(1e7, False), Visit(2e7, False)]
+    assert (History(visits[:2]).change, History(visits).change) == ("same", "gone")
