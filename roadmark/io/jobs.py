@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.progress import map_attempting
-from roadmark.io.files import PathLike, list_files, local_path, require_present
+from roadmark.io.files import PathLike, list_files, local_path, local_paths, require_present
 from roadmark.io.outputs import OutputFolder, without_own_results
 
 log = logging.getLogger(__name__)
@@ -24,6 +24,7 @@ def find_inputs(
     suffixes: Collection[str],
     unread: Mapping[str, str],
     problems: list[str] | None,
+    companions: Collection[str] = (),
 ) -> list[Path]:
     """The files that `sources` name, and those with one of `suffixes` in their folders, but no results of roadmark's.
 
@@ -32,8 +33,9 @@ def find_inputs(
         unread: Advice by suffix, for formats that users would expect to be read. Such a file is a problem, unless it
             has a twin that is read.
         problems: Gains those, and the folders that cannot be read. Without it, they are an error.
+        companions: The suffixes of files that the caller reads beside them.
     """
-    roots = [local_path(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+    roots = local_paths(sources)
     files: dict[str, Path] = {}
     others: list[Path] = []
     failed: list[str] = []
@@ -53,7 +55,7 @@ def find_inputs(
     for path in without_own_results(dict.fromkeys(path for path in others if os.path.abspath(path) not in files)):
         if (suffix := path.suffix.lower()) in unread and os.path.splitext(path)[0] not in stems:
             failed.append(f"{path}: {suffix} files are not read; {unread[suffix]}")
-        else:
+        elif suffix not in companions:
             passed_over[suffix or "without a suffix"] += 1
     if failed and (problems is None or not inputs):
         raise RoadmarkError("\n  ".join(failed))

@@ -66,9 +66,9 @@ def test_it_loads_nothing_keeps_text_as_text_and_prints_every_row(pages, browse,
       dispatchEvent(new Event("beforeprint"));
       return [onScreen, counts(), Object.values(lists).map(list => list.entries.length), all(".rank").length > 3,
         one("#list-markings").textContent.includes("><img src=x"), performance.getEntriesByType("resource"),
-        /45\\.\\d{6}, 13\\.\\d{6}/.test(one("section").textContent), one("#map").clientWidth];"""
+        /45\\.\\d{6}, 13\\.\\d{6}/.test(one("section").textContent), charts.every(plot => plot.scales.x.max > 0.5)];"""
     on_screen, printed, whole, *rest = browse(pages[name], script)
-    assert max(on_screen) == 25 < max(whole) and printed == whole and rest == [True, True, [], True, 698]
+    assert max(on_screen) == 25 < max(whole) and printed == whole and rest == [True, True, [], True, True]
 
 
 @needs_browser

@@ -60,7 +60,8 @@ def _figures(register: Register) -> list[tuple[str, str]]:
         (kilometres(register.length), "road"),
         (kilometres(lengths.total() - lengths["gone"]), "lines"),
         (f"{counts.total() - counts['gone']:,}", "markings"),
-        *((f"{kilometres(lengths[c])} and {counts[c]:,} ◆", c) for c in _CHANGES if lengths[c] or counts[c]),
+        *((kilometres(lengths[change]), f"lines {change}") for change in _CHANGES if lengths[change]),
+        *((f"{counts[change]:,}", f"markings {change}") for change in _CHANGES if counts[change]),
         (f"{len(register.work):,}", "jobs"),
     ]
     return figures + [(f"{sum(job.cost or 0 for job in register.work):,.2f}", "cost")] * register.has_rates

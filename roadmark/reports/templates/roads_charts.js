@@ -52,8 +52,15 @@ function drawChosen(plot) {
   plot.ctx.fillRect(Math.min(from, to) - 2, top, Math.abs(to - from) + 4, height);
 }
 
+// Passes in other lanes give a side several lines at one place, which take a series each.
 function bySide(own) {
-  return ["left", "right", null].map(side => [side ?? "line", own.filter(entry => entry.values.side == side)]).filter(([, each]) => each.length);
+  const series = [], low = entry => Math.min(entry.from, entry.to), high = entry => Math.max(entry.from, entry.to);
+  for (const entry of [...own].sort((a, b) => low(a) - low(b))) {
+    const side = entry.values.side ?? "line";
+    const free = series.find(([name, each]) => name == side && high(each.at(-1)) <= low(entry));
+    if (free) free[1].push(entry); else series.push([side, [entry], series.some(([name]) => name == side)]);
+  }
+  return series;
 }
 
 function drawCharts(shown) {
@@ -65,7 +72,7 @@ function drawCharts(shown) {
   if (lines.length || markings.length) addChart(
     `Visible wear in %${chartedRoad && `, along ${chartedRoad}`}: worn from 20, bad from 60`, [...of("lines"), ...markings],
     [...lines.map(([, own]) => stepsOf(own, wearOf)), seriesOf(markings.map(entry => [entry.from + .003, wearOf(entry)]))],
-    [...lines.map(([side]) => ({ label: `${side} line`, stroke: SERIES_COLOURS[side] })),
+    [...lines.map(([side, , isFurther]) => ({ label: `${side} line`, stroke: SERIES_COLOURS[side], class: isFurther ? "unlisted" : null })),
       { label: "markings", stroke: SERIES_COLOURS.markings, paths: () => null, points: { show: true, size: 6 } }],
     { range: [0, 104], valueOf: wearOf });
   if (segments.length) drawReadings(segments, of("segments"));

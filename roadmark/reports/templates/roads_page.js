@@ -55,7 +55,7 @@ function startFilters() {
 function startKey() {
   const grades = new Set([...entries.values()].map(entry => entry.grade));
   const keyed = Object.keys(data.colours).filter(grade => grades.has(grade)).map(grade => element("span", {}, swatchOf(grade), grade));
-  byId("key").append(...keyed, element("span", {}, `${lists.markings ? "Dots are markings. " : ""}North is up.`));
+  byId("key").append(...keyed, element("span", {}, `${lists.markings ? "Dots are markings. " : ""}${lists.repaint_markings?.entries.length ? "Theirs are the square numbers. " : ""}North is up.`));
 }
 
 function layOutFor(paper) {
@@ -63,7 +63,7 @@ function layOutFor(paper) {
   showAllOnMap();
   drawCharts(shown);
   drawLists();
-  charts.forEach(plot => plot.batch(() => plot.redraw()));  // at once, and not after the page has gone to the printer
+  charts.forEach(plot => plot.batch(() => plot.redraw(false)));  // at once, and not after the page has gone to the printer
 }
 
 startFilters();

@@ -11,14 +11,13 @@ from roadmark.core.progress import map_attempting
 from roadmark.io.files import list_files
 from roadmark.io.video.reading import Video
 from roadmark.survey.footage.names import time_readings
-from roadmark.survey.footage.timeline import Card, Clip, at_stated_times
+from roadmark.survey.footage.timeline import TRACK_SUFFIXES, Card, Clip, at_stated_times
 from roadmark.survey.gps.clocks import clock_seconds
 from roadmark.survey.gps.formats import embedded
 from roadmark.survey.gps.formats.embedded import ClipTrack
 from roadmark.survey.gps.formats.log import Log
 from roadmark.survey.gps.tracks import read_track, usable
 
-_BESIDE = (".gpx", ".nmea", ".nma", ".gps")
 _SLACK = 2.5  # seconds by which fixes that span a clip may be longer or shorter than it
 
 
@@ -52,7 +51,7 @@ class OwnTrack:
 
 def _tracks_beside(source: Path) -> list[Path]:
     files = list_files(source, []) if source.is_dir() else [path for path in source.parent.iterdir() if path.is_file()]
-    return [path for path in files if path.suffix.lower() in _BESIDE]
+    return [path for path in files if path.suffix.lower() in TRACK_SUFFIXES]
 
 
 def _track_of(video: Video, beside: list[Path]) -> ClipTrack:

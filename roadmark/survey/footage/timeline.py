@@ -17,6 +17,7 @@ from roadmark.survey.footage.photos import PhotoSeries
 _NAME_PRECISION = 1.0  # seconds
 _LARGEST_SEAM = 3.0  # cameras leave up to so many seconds between clips, or repeat them
 _LAST_NUMBERS = (999, 9999, 99999)  # after which a counter starts again
+TRACK_SUFFIXES = (".gpx", ".nmea", ".nma", ".gps")  # of a file beside a clip
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Card:
 
     @classmethod
     def find(cls, source: Path, problems: list[str], notes: list[str]) -> "Card":
-        everything = find_inputs(source, "videos", VIDEO_SUFFIXES, UNREAD_VIDEOS, problems)
+        everything = find_inputs(source, "videos", VIDEO_SUFFIXES, UNREAD_VIDEOS, problems, TRACK_SUFFIXES)
         paths = _without_copies(_front_camera(everything, source, notes))
         videos = {}
         for path in paths:

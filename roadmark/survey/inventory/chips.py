@@ -45,7 +45,7 @@ def examined(paint: Points, pattern: str, wear: float | None) -> tuple[str, floa
     return pattern, round(max(wear, 1 - (1 - min(wear, _FADING)) * min(1, evenness / _EVEN)), 3)
 
 
-def _are_holes(gaps: Points, count: int) -> bool:
+def _are_holes(gaps: Pixels, count: int) -> bool:
     """A dashed line's gaps are long, or else as regular as its dashes."""
     inner = gaps[(gaps[:, 0] > 0) & (gaps[:, 1] < count)]
     if len(inner) < 3 or (gaps[:, 1] - gaps[:, 0]).max() >= _SURE_GAP:

@@ -68,6 +68,6 @@ class SurveyedMarking:
             source=seen.at.source,
             wear=trail.wear,
             area=trail.area,
-            width=trail.widest.right - trail.widest.left,
+            width=trail.width,
             lane=seen.at.lane.at(offset),
         )

@@ -104,6 +104,10 @@ class Trail:
         return self._stretch * self._typical([seen.sighting.far - seen.sighting.near for seen in self.recent])
 
     @property
+    def width(self) -> float:
+        return self._typical([seen.sighting.right - seen.sighting.left for seen in self.recent])
+
+    @property
     def area(self) -> float:
         return self._stretch * self._typical([seen.sighting.area for seen in self.recent])
 
@@ -161,7 +165,8 @@ class Trail:
         apart_across = min(max(now.left - each.right, each.left - now.right) for each in (was, self.widest))
         widths = sorted([was.right - was.left, now.right - now.left])
         both = {kinds[now.label], kinds[self.label]}
-        if "line" in both and len(both) > 1:  # a stop line runs right along a crossing
+        # A stop line runs right along a crossing. Seen alone, it may be that crossing from afar.
+        if "line" in both and len(both) > 1 and self.last.look == seen.look:
             return None
         are_symbols = both == {"symbol"}
         # An arrow may lie inside a junction box. The last tip of a symbol has neither its width nor its class.
@@ -186,7 +191,8 @@ def follow(looks: Iterable[tuple[Viewpoint, list[Sighting]]], kinds: Mapping[str
         passed = [t for t in trails if at.travelled > t.last.at.travelled + t.last.sighting.far + _FORGOTTEN_AFTER]
         yield from passed
         trails = [trail for trail in trails if not any(trail is other for other in passed)]
-        for sighting in sorted(sightings, key=lambda each: each.left - each.right):  # the widest piece first
+        # The widest piece first, and lines across the road last.
+        for sighting in sorted(sightings, key=lambda each: (kinds[each.label] == "line", each.left - each.right)):
             seen = Seen(at, number, sighting)
             fitting = [(misfit, trail) for trail in trails if (misfit := trail.misfit(seen, kinds)) is not None]
             if not fitting:

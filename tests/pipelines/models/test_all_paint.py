@@ -9,7 +9,7 @@ import shapely
 from helpers import iou, lane_line, marking
 from scipy.special import logit
 
-from roadmark.core.markings import Marking, box_around
+from roadmark.core.markings import WEAR_LIMITS, Marking, box_around
 from roadmark.core.taxonomy import CEYMO
 from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.config.loading import load_config
@@ -65,7 +65,9 @@ def test_every_kind_of_paint_comes_back_with_its_wear():
     assert len(found) == len(SCENE)
     for true in SCENE:
         own = found[true.attributes.get("pattern", true.label)]
-        assert own.wear == pytest.approx(true.wear, abs=0.02) and own.is_line == true.is_line
+        limits = WearScale().line_limits if true.is_line else WearScale().marking_limits
+        assert np.interp(own.wear, (0, *WEAR_LIMITS, 1), (0, *limits, 1)) == pytest.approx(true.wear, abs=0.02)
+        assert own.is_line == true.is_line
         if true.is_line:
             assert own.attributes["colour"] == true.attributes["colour"]
             assert shapely.hausdorff_distance(*(shapely.linestrings(each.polygon) for each in (own, true))) < 5

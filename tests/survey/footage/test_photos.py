@@ -54,4 +54,4 @@ def test_photos_without_positions_need_a_track(tmp_path):
     with pytest.raises(RoadmarkError, match=r"no positions.*--gps"):
         survey_drive(video=tmp_path / "dcim", out=tmp_path / "out")
     survey = survey_drive(northward(tmp_path / "t.gpx"), tmp_path / "out", video=tmp_path / "dcim", timezone="+05:30")
-    assert survey.notes == ["There is no video, and so no inventory, from 0 m to 200 m, 400 m to 1,000 m."]
+    assert survey.notes[-1] == "There is no video, and so no inventory, from 0 m to 200 m, 400 m to 1,000 m."

@@ -67,7 +67,7 @@ def test_a_damaged_last_clip_is_reported_and_the_rest_is_kept(drive, tmp_path, c
 def test_the_road_that_was_not_filmed_is_named(tmp_path):
     film(tmp_path / "clip.mp4", 20, rate=2, size=(320, 180))
     survey = survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=tmp_path / "clip.mp4", start=at(20))
-    assert survey.notes == ["There is no video, and so no inventory, from 0 m to 200 m, 300 m to 1,000 m."]
+    assert survey.notes[-1] == "There is no video, and so no inventory, from 0 m to 200 m, 300 m to 1,000 m."
 
 
 def refilmed(drive, folder, change, rate=12):

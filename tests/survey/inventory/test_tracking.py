@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from roadmark.core.taxonomy import CEYMO
+from roadmark.core.taxonomy import KNOWN
 from roadmark.survey.inventory.sightings import Sighting
 from roadmark.survey.inventory.tracking import Viewpoint, follow
 
@@ -15,7 +15,7 @@ def seen(label, near, middle=0.0, width=0.8, length=4.0, score=0.9):
 def followed(sightings_at, step=1.25, speed_error=1, has_scale=True):
     places = np.arange(0, 80, step)
     looks = ((Viewpoint(metres, speed_error * metres, step, has_scale), sightings_at(metres)) for metres in places)
-    return [trail for trail in follow(looks, {each.name: each.kind for each in CEYMO}) if trail.is_marking()]
+    return [trail for trail in follow(looks, {each.name: each.kind for each in KNOWN}) if trail.is_marking()]
 
 
 def painted(*markings):
@@ -40,6 +40,13 @@ def test_a_marking_that_is_hard_to_name_is_still_listed():
     labels = iter(["SL", "BL", "SL", "CL"])
     (trail,) = followed(lambda metres: [seen(next(labels), 30 - metres, score=0.6)] if 20 <= metres < 25 else [])
     assert trail.label == "SL"
+
+
+def test_a_stop_line_beside_a_crossing_is_listed_and_a_far_crossing_that_looks_like_one_is_not():
+    both = painted(("stop_line", 29, 0, 7, 0.4), ("PC", 30, 0, 7, 3))
+    assert sorted(trail.label for trail in followed(both)) == ["PC", "stop_line"]
+    (trail,) = followed(lambda metres: painted(("stop_line" if metres < 14 else "PC", 30, 0, 7, 3))(metres))
+    assert trail.label == "PC"
 
 
 def test_a_crossing_in_pieces_is_one_marking():
