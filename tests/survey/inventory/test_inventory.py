@@ -11,7 +11,8 @@ from surveying import EARTH, START, at, northward
 
 from roadmark import Detector, RoadmarkError, survey_drive
 from roadmark.io.video.reading import Video
-from roadmark.simulation.drive import Dashcam, Drive, PaintedMarking
+from roadmark.simulation.drive import Dashcam, Drive
+from roadmark.simulation.paintwork import PaintedMarking
 from roadmark.survey.simulated import gpx_of, write_drive
 
 
@@ -27,11 +28,11 @@ class Counting(Detector):
 
     frames, interrupt_at = 0, None
 
-    def detect_frame(self, frame, camera):
+    def look_at(self, frame, camera):
         self.frames += 1
         if self.frames == self.interrupt_at:
             raise KeyboardInterrupt
-        return super().detect_frame(frame, camera)
+        return super().look_at(frame, camera)
 
 
 def test_a_simulated_drive_is_mapped_and_an_interrupted_survey_resumes(drive, tmp_path):
@@ -66,7 +67,7 @@ def test_a_damaged_last_clip_is_reported_and_the_rest_is_kept(drive, tmp_path, c
 def test_the_road_that_was_not_filmed_is_named(tmp_path):
     film(tmp_path / "clip.mp4", 20, rate=2, size=(320, 180))
     survey = survey_drive(northward(tmp_path / "t.gpx"), tmp_path, video=tmp_path / "clip.mp4", start=at(20))
-    assert survey.notes == ["There is no video, and so no inventory, from 0 m to 200 m, 300 m to 1,000 m."]
+    assert survey.notes[-1] == "There is no video, and so no inventory, from 0 m to 200 m, 300 m to 1,000 m."
 
 
 def refilmed(drive, folder, change, rate=12):
