@@ -19,7 +19,7 @@ _RATES = b"kind,unit,rate\nline,m,1.80\ndouble,m,3.20\ncrossing,m2,9\nmarking,ea
 @click.option("--out", default="roadmark-demo", show_default=True, metavar="DIR", help="Where everything goes.")
 @click.option("--minutes", type=options.MINUTES, default=0.75, show_default=True, help="For fine-tuning both models.")
 def demo(out: str, minutes: float) -> None:
-    """Run the whole product on simulated roads, offline, in about two minutes."""
+    """Run the whole product on simulated roads, offline, in two to four minutes."""
     from roadmark.io.files import local_path
 
     folder = local_path(out)

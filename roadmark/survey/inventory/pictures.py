@@ -61,5 +61,5 @@ def _from_above(camera: Camera, box: tuple[float, float, float, float], size: Si
 
 
 def _encoded(picture: Pixels, is_blank: Pixels) -> str:
-    picture[is_blank] = _BLANK
+    cv2.copyTo(np.full_like(picture, _BLANK), is_blank.view(np.uint8), picture)
     return base64.b64encode(encode_jpeg(picture, _QUALITY)).decode()

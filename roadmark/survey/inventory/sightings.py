@@ -27,6 +27,7 @@ _METRES_APART = 1.2  # between the frames that are looked at. So a standing vehi
 _PICTURES_APART = 12  # such steps between pictures of the lines
 _LEAST_DROP = 0.028  # below the horizon, as a share of the frame. Further ahead, a pixel spans too much road
 _WIDEST = 7.5  # two lanes to each side. Further out, paint is seen so flat that a dash looks like an arrow
+_WIDEST_JUDGED = 4.8  # beyond the next lane, sound paint blurs and looks worn
 _MOST_ROAD = 0.4  # below the horizon, in widths of the frame
 _STEEPEST = 0.45  # metres across for one ahead, of a line that runs along the road
 _USUAL_OFFSET, _OWN_LINE = 1.7, 3.0  # metres to the side
@@ -121,11 +122,12 @@ class Spotter:
             yield from [held] * bool(held)
 
         def look(frames: list[_Frame]) -> list[Look]:
-            """Lines need only every second frame, so the other is looked at only if that shows a marking."""
+            """Lines need only every second frame, so the other is looked at only if a marking is near."""
             with naming(clip.video.path):
                 wants_pictures = any(ends_step(frame, _METRES_APART * _PICTURES_APART) for frame in frames)
                 last = self._look(frames[-1], wants_pictures)
-                return [*(self._look(frame, False) for frame in frames[:-1] if last.sightings), last]
+                is_near = any(each.near < last.ahead[1] for each in last.sightings)
+                return [*(self._look(frame, False) for frame in frames[:-1] if is_near), last]
 
         frames: Iterator[_Frame] = clip.video.frames(self._chooser(clip.start), max(0, after + 1e-4))
         for pair in parallel_map(look, in_pairs(frames), ahead=2):
@@ -203,7 +205,7 @@ class Spotter:
             is_whole=bool(is_inside.all()),
             shows_both_ends=bool(is_inside[1]),
             picture=picture,
-            wear=marking.wear,
+            wear=marking.wear if max(left, -right) < _WIDEST_JUDGED else None,
             area=round(area(outline), 2),
         )
 

@@ -10,7 +10,8 @@ from roadmark.core.markings import condition_of
 _VISIT = 12 * 3600  # seconds, within which passes show the same paint
 _SEASON = 60 * 86400  # a pass that only repeats a recent one does not hide the change since the one before
 _MUCH_BETTER = 0.4  # less wear, which shows a repainting that has worn again since
-_NOISE_GROWTH = 0.35  # with the wear, since what is left of paint looks different through each camera
+# By how much two passes measure the same paint apart. It grows with the wear, as remains differ from camera to camera.
+_NOISE, _NOISE_GROWTH = 0.06, 0.6
 _FAINT = 0.5  # paint that is so worn is overlooked in one pass out of four
 
 
@@ -32,9 +33,8 @@ class Visit:
 
 
 class History:
-    def __init__(self, passes: Iterable[Visit], noise: float = 0.08) -> None:
-        """The paint must be there in one of them. `noise` is by how much two may measure new paint apart."""
-        self._noise = noise
+    def __init__(self, passes: Iterable[Visit]) -> None:
+        """The paint must be there in one of them."""
         days: list[list[Visit]] = []
         for each in sorted(passes, key=lambda each: each.time):
             days += [[]] if not days or each.time - days[-1][-1].time > _VISIT else []
@@ -77,7 +77,7 @@ class History:
             return "repainted" if condition_of(now.wear) == "sound" else "same"
         if before.wear is None or now.wear is None or condition_of(before.wear) == condition_of(now.wear):
             return "same"
-        noise = self._noise + _NOISE_GROWTH * min(before.wear, now.wear)
+        noise = _NOISE + _NOISE_GROWTH * min(before.wear, now.wear)
         if now.wear - before.wear >= noise:
             return "worse"
         least = noise if condition_of(now.wear) == "sound" else _MUCH_BETTER

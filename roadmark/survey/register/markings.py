@@ -14,7 +14,6 @@ from roadmark.survey.register.passes import Pass, Row
 
 _ALONG, _ACROSS, _ACROSS_WIDE = 12.0, 2.4, 8.0  # metres by which two passes may place one marking apart
 _SURE = 0.85  # two passes that are so sure of different classes saw different markings
-_NOISE = 0.14  # in the wear of a marking, which shows in fewer frames than a line
 _DOUBTFUL = 0.6  # a marking with less confidence is easily missed, or may never have been there
 _VAGUE = ("other_arrow", "other", "word")  # which is also what a marking for oncoming traffic is called
 
@@ -61,9 +60,7 @@ def registered_markings(overlay: Overlay, corrections: Sequence[Correction]) -> 
         ]
         named = max(group, key=lambda each: (each.is_corrected, each.label not in _VAGUE, each.confidence))
         markings.append(
-            RegisteredMarking(
-                named.label, History(visits, _NOISE), overlay.passes[overlay.pass_of[cell]], best.row, cell
-            )
+            RegisteredMarking(named.label, History(visits), overlay.passes[overlay.pass_of[cell]], best.row, cell)
         )
     return markings
 
