@@ -1,5 +1,6 @@
 // Wear and readings along one road. They have a chart each, since one says little about the other.
 const SERIES_COLOURS = { left: "#5e3c99", right: "#118a5b", line: "#1d2430", markings: "#5a6472" };
+const BREAK_UP_TO_NEXT = 2;  // uPlot's NULL_EXPAND
 let charts = [], chartedRoad;
 
 // A step for each entry, with a break after it.
@@ -22,7 +23,7 @@ function addChart(title, own, tables, series, options) {
     series: [{}, ...series.map(each => ({ width: 2, points: { show: false }, ...each }))],
     scales: { x: { time: false }, y: { range: options.range } }, bands: options.bands ?? [],
     hooks: { draw: [drawChosen] },
-  }, uPlot.join(tables), byId("charts"));
+  }, uPlot.join(tables, tables.map(() => [0, BREAK_UP_TO_NEXT])), byId("charts"));
   let pressedAt;
   plot.over.addEventListener("pointerdown", event => pressedAt = event.clientX);
   plot.over.addEventListener("pointerup", event => {

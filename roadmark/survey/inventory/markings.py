@@ -1,10 +1,12 @@
 """A marking on the map."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from roadmark.core.markings import condition_of
+from roadmark.core.taxonomy import Taxonomy
 from roadmark.survey.gps.route import Route
 from roadmark.survey.inventory.pictures import Source
 from roadmark.survey.inventory.tracking import Trail
@@ -14,6 +16,7 @@ _RANGE_ERROR = {True: 0.15, False: 0.5}  # of a distance ahead, by whether the c
 _SIDEWAYS_ERROR = 0.3  # of a distance to the side, which goes with the camera's height
 _INTERPOLATION_ERROR = 0.1  # of the distance between two fixes
 _HALF_LANE = 1.7
+_SURE, _BESIDE = 0.65, 4.0  # what has less confidence is part of an area up to so many metres from it
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class SurveyedMarking:
     area: float | None = None  # square metres inside its outline
     width: float | None = None  # metres across the road
     lane: float | None = None  # as lanes are numbered along the drive
+    length: float | None = None  # metres along the road
 
     @property
     def condition(self) -> str | None:
@@ -70,4 +74,21 @@ class SurveyedMarking:
             area=trail.area,
             width=trail.width,
             lane=seen.at.lane.at(offset),
+            length=trail.length,
         )
+
+
+def without_parts_of_areas(markings: list[SurveyedMarking], own: Taxonomy) -> list[SurveyedMarking]:
+    """The edge of a crossing or a junction box can pass for a further kind of paint, such as a stop line."""
+    areas = sorted((each for each in markings if each.label in own.names_of_kind("area")), key=lambda m: m.distance)
+
+    def is_part(marking: SurveyedMarking) -> bool:
+        after = bisect(areas, marking.distance, key=lambda area: area.distance)
+        margin = 0.5 if marking.confidence > _SURE else _BESIDE
+        return marking.label not in own.names and any(
+            abs(marking.distance - area.distance) < (area.length or 0) / 2 + margin
+            and abs(marking.offset - area.offset) < (area.width or 0) / 2 + 1
+            for area in areas[max(0, after - 2) : after + 2]
+        )
+
+    return [marking for marking in markings if not is_part(marking)]

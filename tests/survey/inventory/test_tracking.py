@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from roadmark.core.taxonomy import KNOWN
+from roadmark.core.taxonomy import CEYMO, KNOWN
+from roadmark.survey.inventory.markings import SurveyedMarking, without_parts_of_areas
 from roadmark.survey.inventory.sightings import Sighting
 from roadmark.survey.inventory.tracking import Viewpoint, follow
 
@@ -82,3 +83,12 @@ def test_without_the_cameras_scale_a_markings_own_approach_places_it(shrunk):
 
 def test_a_glimpse_from_afar_does_not_lose_a_marking():
     assert len(followed(lambda metres: painted(("SA", 30))(metres) if metres == 5 or 21 < metres < 26 else [])) == 1
+
+
+def test_hatching_inside_a_junction_box_is_part_of_it_but_an_arrow_and_a_stop_line_before_it_are_not():
+    places = {"JB": 50, "hatching": 51, "SA": 50, "stop_line": 45}
+    markings = [
+        SurveyedMarking(label, 0, 0, at, 0, "across", 0.9, 5, 8, None, "", width=9, length=6)
+        for label, at in places.items()
+    ]
+    assert [each.label for each in without_parts_of_areas(markings, CEYMO)] == ["JB", "SA", "stop_line"]
