@@ -57,6 +57,7 @@ class Trail:
     widest: Sighting
     best: dict[str, Seen] = field(default_factory=dict)  # by class
     votes: Counter[str] = field(default_factory=Counter)  # sums of scores
+    say: Counter[str] = field(default_factory=Counter)  # the same, in which near and whole sightings count more
     looks: int = 0
     recent: deque[Seen] = field(default_factory=lambda: deque(maxlen=64))
 
@@ -64,6 +65,8 @@ class Trail:
         label = seen.sighting.label
         if seen.look != self.last.look or not self.looks:  # a marking in pieces has one vote in a frame
             self.votes.update({label: seen.sighting.score})
+            is_whole, nearness = seen.clarity
+            self.say.update({label: nearness * (1 if is_whole else 0.5)})
             self.looks, self.last = self.looks + 1, seen
             self.recent.append(seen)
             self.widest = max(self.widest, seen.sighting, key=lambda each: each.right - each.left)
@@ -71,7 +74,7 @@ class Trail:
 
     @property
     def label(self) -> str:
-        return self.votes.most_common(1)[0][0]
+        return self.say.most_common(1)[0][0]
 
     @property
     def confidence(self) -> float:
