@@ -1,6 +1,5 @@
 """The paper's detectors through the whole workflow, and what users bring from the Object Detection API."""
 
-import shutil
 import subprocess
 import sys
 
@@ -161,10 +160,9 @@ def test_an_empty_image_gives_finite_losses(name, tmp_path):
 
 
 def overfit(name, tmp_path, steps, override=""):
-    """Trains on a few images, which are also its validation, and scores the export on them."""
+    """Trains on all of a few images, and scores the export on them."""
     data = render_dataset(tmp_path / "data", {"train": 8}, (480, 270), ["DM", "BL", "PC"])
-    shutil.copytree(data / "train", data / "val")
-    config = write_reduced_config(name, tmp_path / "reduced.config", override)
+    config = write_reduced_config(name, tmp_path / "reduced.config", override + " eval_config { validation_share: 0 }")
     roadmark.write_records(roadmark.load_dataset(data), tmp_path / "records", cameras=[Camera(SQUARE)])
     for module, arguments in {
         "model_main": ["--model_dir", tmp_path / "model", "--data", tmp_path / "records", "--num_train_steps", steps],
