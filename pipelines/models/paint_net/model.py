@@ -12,10 +12,10 @@ from roadmark.pipelines.models.horizon.network import SCOPE, build_horizon_netwo
 from roadmark.pipelines.models.paint_net.boxes import detections_of
 from roadmark.pipelines.models.paint_net.decoder import PaintDecoder
 from roadmark.pipelines.models.paint_net.layout import SYMBOLS
-from roadmark.pipelines.models.paint_net.loss import paint_net_losses, verifier_loss
-from roadmark.pipelines.models.paint_net.mining import mine_crops
+from roadmark.pipelines.models.paint_net.learning.loss import paint_net_losses, verifier_loss
+from roadmark.pipelines.models.paint_net.learning.mining import mine_crops
+from roadmark.pipelines.models.paint_net.learning.targets import build_targets
 from roadmark.pipelines.models.paint_net.network import CLASS_HEAD, VERDICT_HEAD, build_network, build_verifier
-from roadmark.pipelines.models.paint_net.targets import build_targets
 
 
 class PaintNet:

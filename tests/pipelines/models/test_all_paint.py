@@ -17,8 +17,8 @@ from roadmark.pipelines.models.builder import describe_model
 from roadmark.pipelines.models.decoding import Wanted
 from roadmark.pipelines.models.paint_net.boxes import detections_of
 from roadmark.pipelines.models.paint_net.layout import BARS, LINES
-from roadmark.pipelines.models.paint_net.loss import paint_net_losses
-from roadmark.pipelines.models.paint_net.targets import build_targets
+from roadmark.pipelines.models.paint_net.learning.loss import paint_net_losses
+from roadmark.pipelines.models.paint_net.learning.targets import build_targets
 from roadmark.pipelines.models.paint_net.wear import WearScale
 
 SIZE = (640, 192)

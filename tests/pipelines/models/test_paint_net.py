@@ -12,9 +12,9 @@ from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.models.paint_net.crops import crop_to_image, cut_crop
 from roadmark.pipelines.models.paint_net.decoder import PaintDecoder, find_pieces
 from roadmark.pipelines.models.paint_net.layout import ClassLayers
-from roadmark.pipelines.models.paint_net.loss import paint_net_losses
-from roadmark.pipelines.models.paint_net.mining import mine_crops
-from roadmark.pipelines.models.paint_net.targets import build_targets
+from roadmark.pipelines.models.paint_net.learning.loss import paint_net_losses
+from roadmark.pipelines.models.paint_net.learning.mining import mine_crops
+from roadmark.pipelines.models.paint_net.learning.targets import build_targets
 
 LAYERS = ClassLayers(CEYMO.names, ("PC", "JB"))
 SIZE = (320, 128)

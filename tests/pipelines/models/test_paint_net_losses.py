@@ -9,9 +9,9 @@ from roadmark.core.markings import ANY_CLASS, Marking
 from roadmark.core.polygons import outlines_of
 from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.models.paint_net.layout import ClassLayers
-from roadmark.pipelines.models.paint_net.loss import paint_net_losses, verifier_loss
-from roadmark.pipelines.models.paint_net.mining import mine_crops
-from roadmark.pipelines.models.paint_net.targets import build_targets
+from roadmark.pipelines.models.paint_net.learning.loss import paint_net_losses, verifier_loss
+from roadmark.pipelines.models.paint_net.learning.mining import mine_crops
+from roadmark.pipelines.models.paint_net.learning.targets import build_targets
 
 LAYERS = ClassLayers(("SA", "PC"), ("PC",))
 SIZE = (320, 128)

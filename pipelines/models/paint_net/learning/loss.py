@@ -4,7 +4,7 @@ from roadmark.engine.distribution import batch_sum
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.pipelines.models.paint_net.boxes import distances_of
 from roadmark.pipelines.models.paint_net.layout import BARS, BOX_NUMBERS, BOXED_LAYERS, CLASS_STRIDE, LINES, ClassLayers
-from roadmark.pipelines.models.paint_net.targets import IGNORED
+from roadmark.pipelines.models.paint_net.learning.targets import IGNORED
 
 _BARE_CELL_WEIGHT = 0.6  # a false marking covers only a cell or two, and should cost about as much as a missed one
 _LABEL_SMOOTHING = 0.02

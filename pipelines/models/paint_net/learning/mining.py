@@ -11,7 +11,7 @@ from roadmark.core.markings import Pixels
 from roadmark.ipt.view import Matrix
 from roadmark.pipelines.models.paint_net.crops import crop_to_image, cut_crop
 from roadmark.pipelines.models.paint_net.decoder import Piece, find_pieces
-from roadmark.pipelines.models.paint_net.targets import IGNORED
+from roadmark.pipelines.models.paint_net.learning.targets import IGNORED
 
 _CROPS_PER_IMAGE, _MOST_TRUE, _MOST_PROPOSED = 8, 5, 12
 _MATCH, _NO_MATCH = 0.33, 0.15  # IoU with a true symbol; what lies between teaches nothing

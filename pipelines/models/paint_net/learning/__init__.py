@@ -1,0 +1,1 @@
+"""What only training needs: targets, losses, and examples for the verifier."""
