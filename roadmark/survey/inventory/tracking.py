@@ -184,7 +184,8 @@ class Trail:
         across = abs(now.left + now.right - was.left - was.right) / 2
         if across > _NEXT_LANE and are_symbols:
             return None
-        return abs(now.near - was.near + moved) + 2 * across + 2 * (now.label != self.label)
+        # A trail that was last seen long ago fits by chance, and must not take a marking from one that has followed it.
+        return abs(now.near - was.near + moved) + 2 * across + 2 * (now.label != self.label) + moved / 4
 
 
 def follow(looks: Iterable[tuple[Viewpoint, list[Sighting]]], kinds: Mapping[str, str]) -> Iterator[Trail]:
