@@ -16,6 +16,7 @@ _RANGE_ERROR = {True: 0.15, False: 0.5}  # of a distance ahead, by whether the c
 _SIDEWAYS_ERROR = 0.3  # of a distance to the side, which goes with the camera's height
 _INTERPOLATION_ERROR = 0.1  # of the distance between two fixes
 _HALF_LANE = 1.7
+_FAR_ERROR = 0.5  # of the distance to paint that was only ever seen from afar
 _SURE, _BESIDE = 0.65, 4.0  # what has less confidence is part of an area up to so many metres from it
 
 
@@ -38,6 +39,7 @@ class SurveyedMarking:
     width: float | None = None  # metres across the road
     lane: float | None = None  # as lanes are numbered along the drive
     length: float | None = None  # metres along the road
+    nearest: float = 0.0  # metres from the camera, when it was last seen
 
     @property
     def condition(self) -> str | None:
@@ -75,7 +77,27 @@ class SurveyedMarking:
             width=trail.width,
             lane=seen.at.lane.at(offset),
             length=trail.length,
+            nearest=trail.last.sighting.near,
         )
+
+
+def without_far_twins(markings: list[SurveyedMarking]) -> list[SurveyedMarking]:
+    """From afar, a marking can show a second time in the wrong place. That one is lost long before it comes near."""
+    ordered = sorted(markings, key=lambda each: each.distance)
+
+    def is_twin(far: SurveyedMarking, near: SurveyedMarking) -> bool:
+        return (
+            far.label == near.label
+            and far.nearest > 3 * near.nearest > 0
+            and abs(far.distance - near.distance) < _FAR_ERROR * far.nearest
+            and abs(far.offset - near.offset) < max(1, (near.width or 0) / 2)
+        )
+
+    return [
+        marking
+        for index, marking in enumerate(ordered)
+        if not any(is_twin(marking, other) for other in ordered[max(0, index - 8) : index + 9])
+    ]
 
 
 def without_parts_of_areas(markings: list[SurveyedMarking], own: Taxonomy) -> list[SurveyedMarking]:

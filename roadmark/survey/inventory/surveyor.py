@@ -19,7 +19,7 @@ from roadmark.survey.footage.measuring import Measurement, measure_recording
 from roadmark.survey.gps.route import Route
 from roadmark.survey.inventory.journal import Journal
 from roadmark.survey.inventory.lanes import Cells, LaneFollower
-from roadmark.survey.inventory.markings import SurveyedMarking, without_parts_of_areas
+from roadmark.survey.inventory.markings import SurveyedMarking, without_far_twins, without_parts_of_areas
 from roadmark.survey.inventory.pictures import Source
 from roadmark.survey.inventory.sightings import Look, Sighting, Spotter
 from roadmark.survey.inventory.tracking import Viewpoint, follow
@@ -126,7 +126,7 @@ class _Surveyor:
                 markings.append(SurveyedMarking.of(trail, self._route))
         with naming(name):
             check.require_real_time(measurement, own)
-        self.inventory.markings += without_parts_of_areas(markings, info.taxonomy)
+        self.inventory.markings += without_parts_of_areas(without_far_twins(markings), info.taxonomy)
         self.inventory.cells.append(lanes.cells())
         self.inventory.clips += recording
         self.inventory.replays += [(clip, partial(self._journal.kept, clip, camera)) for clip in recording]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from roadmark.core.taxonomy import CEYMO, KNOWN
-from roadmark.survey.inventory.markings import SurveyedMarking, without_parts_of_areas
+from roadmark.survey.inventory.markings import SurveyedMarking, without_far_twins, without_parts_of_areas
 from roadmark.survey.inventory.sightings import Sighting
 from roadmark.survey.inventory.tracking import Viewpoint, follow
 
@@ -92,3 +92,12 @@ def test_hatching_inside_a_junction_box_is_part_of_it_but_an_arrow_and_a_stop_li
         for label, at in places.items()
     ]
     assert [each.label for each in without_parts_of_areas(markings, CEYMO)] == ["JB", "SA", "stop_line"]
+
+
+@pytest.mark.parametrize(("nearest", "count"), [(26, 1), (5, 2)])
+def test_a_second_crossing_counts_only_if_it_came_near_too(nearest, count):
+    markings = [
+        SurveyedMarking("PC", 0, 0, at, 0, "across", 0.9, 5, 8, None, "", width=9, nearest=metres)
+        for at, metres in ((100, 4), (110, nearest))
+    ]
+    assert len(without_far_twins(markings)) == count
