@@ -64,7 +64,7 @@ class RecordSet:
             validation = without_copies(validation, "validation", fingerprints(training), "training")
             if not (validation := without_copies(validation, "validation", tests, "test")):
                 log.warning("No validation image is left, so training scenes are set aside instead")
-        if not validation:
+        if not validation and any(record.annotation.markings for record in training):  # lines are not scored
             training, validation = _set_aside(training, self.config.eval_config.validation_share, earlier)
         trained_on = _only_in("training", earlier)
         training = _with_mirrored_copies(training, records) + [r for r in validation if r.image_checksum in trained_on]

@@ -133,7 +133,8 @@ def _describe_data(data: TrainingData, info: ModelInfo) -> None:
     view = View.band(0, 1, info.view.size) if info.decoder.abilities.horizon else info.view
     lost = sum(view.warp_markings(markings, size)[1] for markings, size in marked)
     log.info("%d training images with %d markings; %d validation images", len(records), total, len(data.validation))
-    if lost == total:
+    has_only_lines = not total and info.decoder.abilities.lane_lines
+    if lost == total and not has_only_lines:
         cause = "no marking lies in the model's view" if total else "it has no marking, or only ignored regions"
         raise RoadmarkError(f"{records[0].shard}: {cause}, so there is nothing to learn")
     if lost:

@@ -208,3 +208,13 @@ def test_a_run_that_loses_its_validation_goes_on_and_its_last_weights_count(trai
     result = roadmark.train(tiny_config, folder, records, steps=7, override="eval_config { validation_share: 0 }")
     assert (result.checkpoint.name, result.step, result.f1) == ("last.safetensors", 7, None)
     assert (folder / "best_before_step_7.safetensors").read_bytes() == (trained / "best.safetensors").read_bytes()
+
+
+def test_lane_lines_alone_train_a_model_that_learns_lines_and_no_other(tiny_config, tmp_path):
+    line = {"label": "lane_line", "shape_type": "linestrip", "points": [[20, 55], [30, 35]]}
+    write_sample(tmp_path / "data", "1", line)
+    with pytest.raises(RoadmarkError, match="nothing to learn"):
+        roadmark.train(tiny_config, tmp_path / "plain", tmp_path / "data", steps=1)
+    override = "model { paint_net { all_paint: true } }"
+    roadmark.train(tiny_config, tmp_path / "run", tmp_path / "data", steps=1, override=override)
+    assert last(tmp_path / "run").info.decoder.abilities.lane_lines
