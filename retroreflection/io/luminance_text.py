@@ -4,6 +4,7 @@ import csv
 import re
 from contextlib import suppress
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -113,8 +114,6 @@ def _parse_cells(body: list[str], delimiter: str) -> NDArray[np.float32]:
 def _as_grid(lines: list[str], delimiter: str) -> NDArray[np.float32]:
     if all(line.endswith(delimiter) for line in lines):
         lines = [line[:-1] for line in lines]
-    with suppress(ValueError):
-        return np.loadtxt(lines, np.float32, comments=None, delimiter=delimiter, ndmin=2)
     counts = np.array([line.count(delimiter) + 1 for line in lines])
     if (odd := np.flatnonzero(counts != (usual := int(np.median(counts))))).size:
         cause = (
@@ -123,13 +122,15 @@ def _as_grid(lines: list[str], delimiter: str) -> NDArray[np.float32]:
             else "is a comma both separator and decimal mark?"
         )
         raise ValueError(f"row {odd[0] + 1} of its values has {counts[odd[0]]} cells, and others have {usual}; {cause}")
-    return np.array([_as_row(line, delimiter) for line in lines], np.float32)
+    with np.errstate(over="ignore"):
+        return np.array([_as_row(line, delimiter) for line in lines], np.float32)
 
 
 def _as_row(line: str, delimiter: str) -> NDArray[np.float32]:
-    """Only the rows with a missing value are read cell by cell."""
+    """Most rows are a JSON list but for the brackets, which is parsed several times as fast as `np.loadtxt` does."""
     with suppress(ValueError):
-        return np.loadtxt([line], np.float32, comments=None, delimiter=delimiter, ndmin=1)
+        if numbers := msgspec.json.decode(f"[{line.replace(delimiter, ',')}]", type=list[float]):
+            return np.fromiter(numbers, np.float32, len(numbers))
     cells = [cell.strip() for cell in line.split(delimiter)]
     try:
         return np.array(["nan" if cell.lower() in MISSING else cell for cell in cells], np.float32)
