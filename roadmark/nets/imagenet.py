@@ -11,6 +11,7 @@ from roadmark.nets.weights import Arrays
 log = logging.getLogger(__name__)
 
 _FILE = "model.safetensors"
+_DAY = 86_400
 NONE_PUBLISHED = (
     "no ImageNet weights can be downloaded for this feature extractor. Pass a TF-Slim or Object Detection "
     "API checkpoint as --fine_tune_checkpoint, or none to train from scratch"
@@ -31,6 +32,8 @@ def download(repository: str) -> Path:
         return Path(cached)
     log.info("Downloading ImageNet weights from huggingface.co/%s", repository)
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    # People set this to years to mean "wait", which overflows the system's timer.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY)
     try:
         return Path(hf_hub_download(repository, _FILE, token=False))
     except Exception as error:  # the types differ between its HTTP clients
