@@ -44,7 +44,6 @@ setup(
         *SLIM,
         "google-crc32c>=1.7",
         "huggingface_hub>=0.30",
-        "pycocotools>=2.0.8",
         "pyogrio>=0.10",
         "safetensors>=0.4",
         "scipy>=1.15",
@@ -54,6 +53,18 @@ setup(
         "tf-models-official~=2.20.0" + NOT_WINDOWS,
     ],
     cmdclass={"sdist": SourceWithLinks},
-    extras_require={"dev": ["build", "hypothesis", "import-linter>=2.18", "mypy", "pytest", "pytest-xdist", "ruff"]},
+    extras_require={
+        "dev": [
+            "build",
+            "hypothesis",
+            "import-linter>=2.18",
+            "mypy",
+            "pycocotools",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "types-PyYAML",
+        ]
+    },
     entry_points={"console_scripts": ["roadmark = roadmark.cli.main:main"]},
 )

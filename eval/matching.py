@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import shapely
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from roadmark.core.markings import ANY_CLASS, Marking
 from roadmark.core.polygons import shape_of, without_bridges
+from roadmark.datasets.samples import Sample
 
 DEFAULT_IOU_THRESHOLD = 0.3
 _IGNORED_SHARE = 0.5  # of a prediction
@@ -26,8 +26,13 @@ class ImagePair:
     truth: list[Marking]
     predictions: list[Marking]
     scenario: str | None = None
-    truth_file: Path | None = None
+    sample: Sample | None = None  # the truth's, which leads to the image
     ignored: list[Marking] = field(default_factory=list)
+
+    def boxed(self) -> "ImagePair":
+        """An arrow at a slant fills a third of its box, so an outline cannot be judged against a box."""
+        truth, predictions = ([marking.boxed() for marking in side] for side in (self.truth, self.predictions))
+        return replace(self, truth=truth, predictions=predictions)
 
     def with_ignored_apart(self) -> "ImagePair":
         """An ignored region in the truth is nothing to find, and one among the predictions claims nothing."""

@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roadmark.core.markings import CEYMO_SCENARIOS
+from roadmark.core.markings import CEYMO_SCENARIOS, Marking
 from roadmark.eval.matching import DEFAULT_IOU_THRESHOLD, ImagePair, excusable, match, measure_overlaps
+
+if TYPE_CHECKING:
+    from roadmark.eval.coco import CocoScores
 
 SCORE_THRESHOLDS = [step / 50 for step in range(50)]
 _CHANCE = 0.005  # of F1
@@ -45,6 +48,25 @@ class Counts:
         }
 
 
+@dataclass(frozen=True)
+class Outcome:
+    image: int  # its place among the evaluation's
+    true: Marking | None
+    found: Marking | None
+
+    @property
+    def markings(self) -> list[Marking]:
+        return [marking for marking in (self.true, self.found) if marking]
+
+    @property
+    def labels(self) -> tuple[str | None, str | None]:
+        return self.true.label if self.true else None, self.found.label if self.found else None
+
+    @property
+    def is_error(self) -> bool:
+        return len(set(self.labels)) > 1
+
+
 class Evaluation:
     """CeyMo's scores for a set of images. Every label must be one of `classes`, but for ignored regions."""
 
@@ -53,8 +75,11 @@ class Evaluation:
         images: Sequence[ImagePair],
         classes: Sequence[str],
         iou_threshold: float = DEFAULT_IOU_THRESHOLD,
+        by_boxes: bool = False,
     ) -> None:
-        self.images = images = [image.with_ignored_apart() for image in images]
+        self.images = images = [(image.boxed() if by_boxes else image).with_ignored_apart() for image in images]
+        self.by_boxes = by_boxes
+        self.coco: dict[str, CocoScores] = {}  # under `box` and `mask`, where they were asked for
         self.classes = tuple(classes)
         self.iou_threshold = iou_threshold
         self._overlaps = measure_overlaps(images)
@@ -106,19 +131,24 @@ class Evaluation:
     def macro_f1_present(self) -> float:
         return self._mean_f1(self.present_classes)
 
-    def confusion(self) -> Counter[tuple[str | None, str | None]]:
-        """Counts of (true class, predicted class). None stands for a miss or for a false marking."""
-        pairs: Counter[tuple[str | None, str | None]] = Counter()
-        for image, overlaps, matches, excused in zip(
-            self.images, self._overlaps, self.matches, self.excused, strict=True
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """What became of each marking. A missed one and a false one of another class in its place are one outcome."""
+        outcomes = []
+        for number, (image, overlaps, matches, excused) in enumerate(
+            zip(self.images, self._overlaps, self.matches, self.excused, strict=True)
         ):
             unused = set(range(len(image.predictions))) - set(matches.values()) - excused
             unmatched = [[] if index in matches else row for index, row in enumerate(overlaps)]
             paired = matches | match(image, unmatched, self.iou_threshold, unused, same_label=False)
             for index, marking in enumerate(image.truth):
-                pairs[marking.label, image.predictions[paired[index]].label if index in paired else None] += 1
-            pairs.update((None, image.predictions[index].label) for index in unused - set(paired.values()))
-        return pairs
+                outcomes.append(Outcome(number, marking, image.predictions[paired[index]] if index in paired else None))
+            outcomes += [Outcome(number, None, image.predictions[i]) for i in sorted(unused - set(paired.values()))]
+        return outcomes
+
+    def confusion(self) -> Counter[tuple[str | None, str | None]]:
+        """Counts of (true class, predicted class). None stands for a miss or for a false marking."""
+        return Counter(outcome.labels for outcome in self.outcomes)
 
     @cached_property
     def by_score_threshold(self) -> dict[float, Counts]:
@@ -138,6 +168,12 @@ class Evaluation:
                 counts.predicted += len(kept - may_excuse | matched) if may_excuse else len(kept)
         return curve
 
+    @property
+    def peak_threshold(self) -> float | None:
+        """The highest threshold at which F1 is at its best on these images."""
+        curve = self.by_score_threshold
+        return max(curve, key=lambda threshold: (curve[threshold].f1, threshold)) if curve else None
+
     def best_score_threshold(self) -> float:
         """On the peak of the F1 curve, which is smoothed, as a few markings make it jagged.
 
@@ -156,10 +192,12 @@ class Evaluation:
             "images": len(self.images),
             "iou_threshold": self.iou_threshold,
             **self.overall.to_json(),
+            "best_score_threshold": self.peak_threshold,
             "macro_f1": self.macro_f1,
             "macro_f1_present": self.macro_f1_present,
             "classes": {name: counts.to_json() for name, counts in self.by_class.items()},
             "scenarios": {name: counts.to_json() for name, counts in self.by_scenario.items()},
+            **({"coco": {kind: scores.to_json() for kind, scores in self.coco.items()}} if self.coco else {}),
         }
 
     def _count(self, indices: Iterable[int]) -> Counts:

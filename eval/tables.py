@@ -8,7 +8,7 @@ from roadmark.eval.scores import Counts, Evaluation
 
 
 def official_text(evaluation: Evaluation) -> str:
-    """The official tables and its four closing lines. Where classes are absent, one line stands before those."""
+    """The official tables and its four closing lines. Whatever is added stands before those."""
     blocks = [
         f"Evaluating road marking detection performance on {len(evaluation.images)} files",
         _table("Class-wise", "Class", evaluation.by_class),
@@ -20,6 +20,12 @@ def official_text(evaluation: Evaluation) -> str:
             f"Macro F1 over the {present} of {len(evaluation.classes)} classes present in the truth: "
             f"{round(evaluation.macro_f1_present, 4)}"
         )
+    if coco := evaluation.coco:
+        rows = [
+            [kind.capitalize(), *(f"{x:.4f}" if x >= 0 else "-" for x in s.overall.values())]
+            for kind, s in coco.items()
+        ]
+        blocks.append("COCO's scores\n" + tabulate(rows, ["", *coco["box"].overall], disable_numparse=True))
     closing = {
         "Overall Precision": evaluation.overall.precision,
         "Overall Recall": evaluation.overall.recall,

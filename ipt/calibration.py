@@ -14,7 +14,8 @@ from roadmark.core.markings import Marking, Points, Size, as_points
 from roadmark.core.polygons import clip_markings, frame_region
 from roadmark.core.progress import map_collecting, parallel_map
 from roadmark.core.sampling import even_sample
-from roadmark.datasets.loading import Dataset, Sample, load_dataset
+from roadmark.datasets.formats.yolo_settings import YAML_SUFFIXES
+from roadmark.datasets.loading import Dataset, Sample, load_annotation_files
 from roadmark.datasets.splits import TRAINING_SPLIT
 from roadmark.io.files import PathLike, existing_folder, list_files, local_path
 from roadmark.io.images import IMAGE_SUFFIXES, Frame, read_frame
@@ -101,10 +102,11 @@ def calibrate(
     with naming("the four points"):
         known = Known(height, field_of_view, pitch, None if points is None else as_points(points), lens)
     if isinstance(source, Dataset):
+        source.require_camera_frames()
         return _calibrate_dataset(source, known)
-    if (path := local_path(source)).is_dir():
+    if (path := local_path(source)).is_dir() or path.suffix.lower() in YAML_SUFFIXES:
         try:
-            return _calibrate_dataset(load_dataset(path, classes, renames), known)
+            return _calibrate_dataset(load_annotation_files(path, classes, renames), known)
         except NoLabelsError:
             pass
     frames = _sample_frames(path)

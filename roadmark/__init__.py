@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from roadmark.core.errors import RoadmarkError as RoadmarkError
     from roadmark.core.markings import Marking as Marking
     from roadmark.datasets.conversion import convert_dataset as convert_dataset
-    from roadmark.datasets.loading import load_dataset as load_dataset
     from roadmark.eval.folders import evaluate as evaluate
     from roadmark.eval.tables import official_text as official_text
     from roadmark.io.images import read_image as read_image
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
     from roadmark.retroreflection.training.train import train_estimator as train_estimator
     from roadmark.survey.drive import survey_drive as survey_drive
     from roadmark.survey.register.merging import merge_surveys as merge_surveys
+    from roadmark.tfrecord_tools.as_dataset import load_dataset as load_dataset
     from roadmark.tfrecord_tools.writing import write_records as write_records
 
 _MODULES = {
@@ -54,7 +54,7 @@ _MODULES = {
     "evaluate": "eval.folders",
     "evaluate_estimator": "retroreflection.inference.scoring",
     "export": "pipelines.export.exporter",
-    "load_dataset": "datasets.loading",
+    "load_dataset": "tfrecord_tools.as_dataset",
     "merge_surveys": "survey.register.merging",
     "official_text": "eval.tables",
     "read_cameras": "ipt.camera",

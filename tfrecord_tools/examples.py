@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
@@ -33,6 +34,14 @@ _IGNORE_KEYS = [f"image/object/{flag}" for flag in ("is_crowd", "difficult", "gr
 _ANY_CLASS_KEY = "roadmark/object/any_class"
 _LINES_KEY, _WEAR_KEY, _UNKNOWN_WEAR = "roadmark/lines", "roadmark/object/wear", -1
 _BOX_RANGE = -1, 1.1  # the API lets a box overhang
+
+
+class Outlines(IntEnum):
+    """What a reader does with the masks of records that have no polygons."""
+
+    UNUSED = 0
+    NEEDED = 1
+    WANTED = 2  # boxes will do where there are none
 
 
 def encode_example(prepared: PreparedImage, taxonomy: Taxonomy, source_id: int) -> bytes:
@@ -143,13 +152,13 @@ class Example:
         for version in self._values("roadmark/format_version"):
             check_version(source, version, FORMAT_VERSION)
 
-    def annotation(self, size: Size, label_map: LabelMap, needs_outlines: bool) -> Annotation:
+    def annotation(self, size: Size, label_map: LabelMap | None, use: Outlines) -> Annotation:
         """The markings in pixels of an image of `size`: from polygons, or else masks, or else boxes."""
         labels = self._labels(label_map)
         boxes, weights = self._boxes(len(labels)), self._weights(len(labels))
         of_any_class = self._for_each_object(_ANY_CLASS_KEY, len(labels), 0)
         wears = self._for_each_object(_WEAR_KEY, len(labels), _UNKNOWN_WEAR)
-        outlines, markings = self._outlines(boxes, size, needs_outlines), []
+        outlines, markings = self._outlines(boxes, size, use), []
         for index, (label, box, weight) in enumerate(zip(labels, boxes, weights, strict=True)):
             if not (parts := outlines.get(index)):  # its mask is empty, but it is no background
                 parts, weight = [box_around(box.reshape(2, 2))], 0
@@ -170,12 +179,14 @@ class Example:
     def _text(self, key: str) -> str | None:
         return next((value.decode(errors="replace") for value in self._values(key)), None)
 
-    def _labels(self, label_map: LabelMap) -> list[str]:
+    def _labels(self, label_map: LabelMap | None) -> list[str]:
         # As in the API, names win over ids.
         texts = [text.decode(errors="replace") for text in self._values("image/object/class/text")]
         if texts and all(texts):
-            return [label_map.name_of(text) for text in texts]
+            return [label_map.name_of(text) for text in texts] if label_map else texts
         ids = self._values("image/object/class/label")
+        if label_map is None:
+            return list(map(str, ids))
         if unknown := [class_id for class_id in ids if class_id not in label_map]:
             raise ValueError(f"class id {unknown[0]} is not in the label map")
         return [label_map[class_id] for class_id in ids]
@@ -206,7 +217,7 @@ class Example:
             raise ValueError(f"{key} does not hold one number for each of its {count} objects")
         return values
 
-    def _outlines(self, boxes: Points, size: Size, needs_outlines: bool) -> dict[int, list[Points]]:
+    def _outlines(self, boxes: Points, size: Size, use: Outlines) -> dict[int, list[Points]]:
         """The parts of each object, from 0 to 1, by its index."""
         if lengths := list(self._values("image/polygon/length")):
             points, outlines = np.array(self._values("image/polygon/xy")).reshape(-1, 2), defaultdict(list)
@@ -214,7 +225,7 @@ class Example:
             for index, polygon in zip(self._values("image/polygon/object"), polygons, strict=True):
                 outlines[index].append(polygon)
             return outlines
-        if not needs_outlines:
+        if use == Outlines.UNUSED or (use == Outlines.WANTED and not self._values("image/object/mask")):
             return {index: [box_around(box.reshape(2, 2))] for index, box in enumerate(boxes)}
         masks = enumerate(self._masks(len(boxes), size))
         return {index: [outline / size_of(mask) for outline in trace(mask, holes=True)] for index, mask in masks}

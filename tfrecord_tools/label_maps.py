@@ -1,12 +1,14 @@
-"""Label maps: `label_map.pbtxt` files, or plain lists of names."""
+"""Label maps: `label_map.pbtxt` files, YOLO's `data.yaml`, or plain lists of names."""
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from google.protobuf import text_format
 
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.taxonomy import Taxonomy
+from roadmark.datasets.formats.yolo_settings import YAML_SUFFIXES, Settings, read_settings
 from roadmark.io.files import MAX_SETTINGS_BYTES, TOO_DEEP, PathLike, local_path
 from roadmark.io.text import read_text
 from roadmark.tfrecord_tools import label_map_pb2
@@ -33,7 +35,7 @@ class LabelMap(dict[int, str]):
 def read_label_map(path: PathLike) -> LabelMap:
     """A `background` with id 0 is no class."""
     try:
-        items = _parse(read_text(file := local_path(path), MAX_SETTINGS_BYTES), file.suffix)
+        items = _items_in(local_path(path))
     except text_format.ParseError as error:
         raise RoadmarkError(f"{path}: not a valid label map ({error})") from error
     except RecursionError as error:
@@ -59,8 +61,12 @@ def _is_background(*names: str) -> bool:
     return any(name.strip("_ ").casefold() == "background" for name in names)
 
 
-def _parse(text: str, suffix: str) -> Sequence[LabelMapItem]:
-    if suffix.lower() in (".txt", ".names") and "{" not in text:  # a name on each line, perhaps with CVAT's colour
+def _items_in(path: Path) -> Sequence[LabelMapItem]:
+    text, suffix = read_text(path, MAX_SETTINGS_BYTES), path.suffix.lower()
+    if suffix in YAML_SUFFIXES:
+        names_by_index = (read_settings(path) or Settings()).names
+        return [LabelMapItem(name=name, id=index + 1) for index, name in names_by_index.items()]
+    if suffix in (".txt", ".names") and "{" not in text:  # a name on each line, perhaps with CVAT's colour
         names = [line.partition(":")[0].strip() for line in text.splitlines() if not line.startswith("#")]
         names = [name for name in names if name.strip("_").casefold() not in ("", "background", "ignore")]
         return [LabelMapItem(name=name, id=class_id) for class_id, name in enumerate(names, 1)]

@@ -18,10 +18,11 @@ from roadmark.datasets.copies import THUMBNAIL_SOURCE, Fingerprint, thumbnail_of
 from roadmark.datasets.splits import split_named_within
 from roadmark.io.files import local_path
 from roadmark.io.images import Frame
-from roadmark.tfrecord_tools.examples import Example
+from roadmark.io.spool import Reread
+from roadmark.tfrecord_tools.examples import Example, Outlines
 from roadmark.tfrecord_tools.label_maps import LabelMap
 from roadmark.tfrecord_tools.preparation import Origin
-from roadmark.tfrecord_tools.record_files import Reread, read_record_files
+from roadmark.tfrecord_tools.record_files import read_record_files
 
 Result = TypeVar("Result")
 
@@ -56,11 +57,15 @@ class Record:
         return Example(self.reread()).read_frame(at_least)
 
 
+def is_record_file(path: Path) -> bool:
+    return bool(_RECORD_FILE.fullmatch(path.name)) and path.is_file()
+
+
 def shards_by_split(folder: Path) -> dict[str, list[Path]]:
     """The record files in a folder under `train`, `val` and `test`; empty if it holds none."""
     splits: dict[str, list[Path]] = {}
     for path in sorted(folder.iterdir()):
-        if _RECORD_FILE.fullmatch(path.name) and path.is_file():
+        if is_record_file(path):
             splits.setdefault(split_named_within(path.name) or path.stem, []).append(path)
     return splits
 
@@ -84,7 +89,7 @@ def find_shards(patterns: Sequence[str]) -> list[Path]:
 
 
 def read_records(
-    shards: Sequence[Path], label_map: Mapping[int, str], needs_outlines: bool, at_most: int | None = None
+    shards: Sequence[Path], label_map: Mapping[int, str], outlines: Outlines, at_most: int | None = None
 ) -> list[Record]:
     """Checks every record's checksum, image and labels, so that training cannot fail on them later.
 
@@ -95,7 +100,7 @@ def read_records(
 
     def check(shard: Path, example: Example, reread: Reread) -> Record:
         frame = example.read_frame(THUMBNAIL_SOURCE)
-        annotation, origin = example.annotation(frame.size, label_map, needs_outlines), example.origin
+        annotation, origin = example.annotation(frame.size, label_map, outlines), example.origin
         fingerprint, checksum = _fingerprint(example, origin, frame), zlib.crc32(example.image)
         return Record(annotation, shard, reread, frame.size, fingerprint, checksum, origin, example.is_mirrored_copy)
 

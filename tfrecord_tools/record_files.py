@@ -1,20 +1,14 @@
 """The TFRecord container: for each record its length and its content, each followed by a checksum."""
 
-import weakref
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
-from threading import Lock
-from typing import IO
 
 import google_crc32c
 
 from roadmark.core.errors import RoadmarkError
-from roadmark.io.files import writing
-
-Reread = Callable[[], bytes]
+from roadmark.io.spool import Reread, Spool
 
 _LENGTH_BYTES, _CHECKSUM_BYTES = 8, 4
 _CHUNK = 1 << 16
@@ -30,7 +24,7 @@ def write_record_file(path: Path, records: Iterable[bytes]) -> None:
 
 def read_record_files(paths: Iterable[Path]) -> Iterator[tuple[Path, int, bytes, Reread]]:
     """For each record of plain or compressed files: its file, its number there, its content, and a way back to it."""
-    unpacked = _Unpacked()
+    unpacked = Spool()
     for path in paths:
         if not path.stat().st_size:
             raise RoadmarkError(f"{path}: the file is empty; write the records again")
@@ -84,31 +78,6 @@ def _read_at(path: Path, offset: int, length: int) -> bytes:
     with path.open("rb") as file:
         file.seek(offset)
         return file.read(length)
-
-
-class _Unpacked:
-    """Keeps the records of compressed files, which cannot be read out of order, in a temporary file."""
-
-    def __init__(self) -> None:
-        self._lock, self._size = Lock(), 0
-
-    @cached_property
-    def _file(self) -> IO[bytes]:
-        file = TemporaryFile()  # noqa: SIM115 - it is needed for as long as any record is
-        weakref.finalize(self, file.close)
-        return file
-
-    def keep(self, content: bytes) -> Reread:
-        with self._lock, writing("the temporary folder, where compressed records are unpacked"):
-            offset = self._file.seek(self._size)
-            self._size += self._file.write(content)
-            self._file.flush()
-        return partial(self._read, offset, len(content))
-
-    def _read(self, offset: int, length: int) -> bytes:
-        with self._lock:
-            self._file.seek(offset)
-            return self._file.read(length)
 
 
 def _checksum(content: bytes) -> bytes:

@@ -56,6 +56,7 @@ def write_records(
     """
     if view not in (None, "raw", "ipt") or (view == "raw" and cameras):
         raise RoadmarkError("the view is raw or ipt, and only ipt takes a camera file")
+    dataset.require_camera_frames()
     if mirror and not dataset.taxonomy.mirror_images:
         raise RoadmarkError(f"{dataset.root}: none of its classes has a known mirror image, so none can be mirrored")
     summary = RecordsSummary(local_path(out), problems=list(dataset.problems))

@@ -11,15 +11,16 @@ from tempfile import TemporaryDirectory
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.sampling import even_sample
 from roadmark.core.taxonomy import Taxonomy
-from roadmark.datasets.loading import Dataset, load_dataset
+from roadmark.datasets.loading import Dataset
 from roadmark.datasets.splits import TEST_SPLIT, TRAINING_SPLIT, VALIDATION_SPLIT
-from roadmark.io.files import PathLike, existing_folder
+from roadmark.io.files import PathLike, local_path
 from roadmark.ipt.camera import Camera, read_cameras
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.leaks import USED_SPLITS, thumbnails_file
 from roadmark.pipelines.data.train_val_records import RecordSet, views_of
 from roadmark.pipelines.models.builder import options_of
 from roadmark.pipelines.models.metadata import ModelInfo
+from roadmark.tfrecord_tools.as_dataset import load_dataset
 from roadmark.tfrecord_tools.label_maps import LABEL_MAP_FILE, classes_by_id, read_label_map
 from roadmark.tfrecord_tools.reading import find_shards, read_taxonomy, shards_by_split
 from roadmark.tfrecord_tools.writing import write_records
@@ -43,7 +44,7 @@ class DataSource:
         reader = self.config.train_input_reader
         if data is None or isinstance(data, Dataset):
             self._dataset = data
-        elif shards_by_split(folder := existing_folder(data)):
+        elif _are_ready_records(folder := local_path(data), reader.label_map_path):
             self._dataset = None
             self.use_records_in(folder)
             _name_unused({name: shards[0].name for name, shards in shards_by_split(folder).items()})
@@ -138,6 +139,15 @@ class DataSource:
             reader.label_map_path = label_map
 
 
+def _are_ready_records(path: Path, label_map: str) -> bool:
+    """Records in any other layout are read as a dataset."""
+    return (
+        path.is_dir()
+        and bool(shards_by_split(path))
+        and any(map(Path.is_file, [Path(label_map), path / LABEL_MAP_FILE]))
+    )
+
+
 def _name_unused(splits: Mapping[str, str]) -> None:
     if unused := [title for name, title in splits.items() if name not in (*USED_SPLITS, TEST_SPLIT)]:
         log.warning(
@@ -158,7 +168,10 @@ def apply_data_options(config: Pipeline, label_map: PathLike | None, view: str |
 def views_of_records(config: Pipeline, data: PathLike | None) -> tuple[Camera, ...]:
     """The bird's-eye views of the training records; none if they are raw, gone, or not records at all."""
     try:
-        source = DataSource(config, data if data and shards_by_split(existing_folder(data)) else None)
+        source = DataSource(
+            config,
+            data if data and _are_ready_records(local_path(data), config.train_input_reader.label_map_path) else None,
+        )
         return views_of(source.records.sample(SAMPLE_SIZE))
     except RoadmarkError:
         return ()

@@ -18,6 +18,7 @@ from roadmark.pipelines.config.schema.pipeline_pb2 import InputReader, Pipeline
 from roadmark.pipelines.data.leaks import fingerprints, fingerprints_beside, without_copies, without_test_images
 from roadmark.pipelines.data.validation_split import split_off_by_name, split_off_validation
 from roadmark.pipelines.models.metadata import ModelInfo
+from roadmark.tfrecord_tools.examples import Outlines
 from roadmark.tfrecord_tools.label_maps import read_label_map
 from roadmark.tfrecord_tools.reading import Record, find_shards, read_fingerprints, read_records
 
@@ -52,15 +53,15 @@ class RecordSet:
     config: Pipeline
     classes: tuple[str, ...]
 
-    def read(self, needs_outlines: bool, earlier: EarlierImages = None) -> TrainingData:
+    def read(self, outlines: Outlines, earlier: EarlierImages = None) -> TrainingData:
         """No image that a run has `earlier` trained on passes to its validation."""
         reader = self.config.train_input_reader
-        records = self._records_of(reader, needs_outlines)[:: max(1, reader.sample_1_of_n_examples)]
+        records = self._records_of(reader, outlines)[:: max(1, reader.sample_1_of_n_examples)]
         tests = fingerprints_beside(_shards_of(reader) + _shards_of(self.config.eval_input_reader))
         training = without_test_images(_originals(records), tests)
         validation = []
         if self._has_validation_records:
-            validation = _originals(self._records_of(self.config.eval_input_reader, needs_outlines))
+            validation = _originals(self._records_of(self.config.eval_input_reader, outlines))
             validation = without_copies(validation, "validation", fingerprints(training), "training")
             if not (validation := without_copies(validation, "validation", tests, "test")):
                 log.warning("No validation image is left, so training scenes are set aside instead")
@@ -71,11 +72,11 @@ class RecordSet:
         validation = [record for record in validation if record.image_checksum not in trained_on]
         return TrainingData(training, self._for_validation(validation))
 
-    def read_validation(self, needs_outlines: bool, earlier: EarlierImages = None) -> list[Record]:
+    def read_validation(self, outlines: Outlines, earlier: EarlierImages = None) -> list[Record]:
         """For scoring alone, for which the training records may be gone, or be the very ones to score."""
         if not self._has_validation_records:
-            return self.read(needs_outlines, earlier).validation
-        records = _originals(self._records_of(self.config.eval_input_reader, needs_outlines))
+            return self.read(outlines, earlier).validation
+        records = _originals(self._records_of(self.config.eval_input_reader, outlines))
         with suppress(RoadmarkError):
             trained_on = read_fingerprints(_shards_of(self.config.train_input_reader))
             if not (unseen := without_copies(records, "validation", trained_on, "training")):
@@ -84,19 +85,19 @@ class RecordSet:
         return self._for_validation(records)
 
     def sample(self, at_most: int) -> list[Record]:
-        return _originals(self._records_of(self.config.train_input_reader, False, at_most))
+        return _originals(self._records_of(self.config.train_input_reader, Outlines.UNUSED, at_most))
 
     @property
     def _has_validation_records(self) -> bool:
         return bool(self.config.eval_input_reader.tf_record_input_reader.input_path)
 
-    def _records_of(self, reader: InputReader, needs_outlines: bool, at_most: int | None = None) -> list[Record]:
+    def _records_of(self, reader: InputReader, outlines: Outlines, at_most: int | None = None) -> list[Record]:
         if not (shards := _shards_of(reader)):
             raise RoadmarkError("no data: pass --data, or set input_path in train_input_reader")
         label_map = read_label_map(path := reader.label_map_path or self.config.train_input_reader.label_map_path)
         if set(label_map.values()) - set(self.classes):
             raise RoadmarkError(f"{path}: has classes that the training label map lacks")
-        return read_records(shards, label_map, needs_outlines, at_most)
+        return read_records(shards, label_map, outlines, at_most)
 
     def _for_validation(self, records: list[Record]) -> list[Record]:
         return records[:: max(1, self.config.eval_input_reader.sample_1_of_n_examples)]

@@ -1,6 +1,6 @@
 """From a config to a model. The models themselves never see a config.
 
-An architecture's folder is named as its config section is, and its `builder.py` has `describe`, `needs_outlines`
+An architecture's folder is named as its config section is, and its `builder.py` has `describe`, `outlines_for`
 and `build`.
 """
 
@@ -16,6 +16,7 @@ from roadmark.pipelines.models.base import DetectionModel
 from roadmark.pipelines.models.decoding import decoder_for
 from roadmark.pipelines.models.metadata import ModelInfo, with_areas
 from roadmark.runtime.graphs import Graph
+from roadmark.tfrecord_tools.examples import Outlines
 
 _SIDES = (33, 4096)
 
@@ -25,9 +26,8 @@ def options_of(config: Model) -> Any:
     return getattr(config, str(config.WhichOneof("architecture")))
 
 
-def needs_outlines(config: Model) -> bool:
-    """False for a model that learns from boxes alone."""
-    return bool(_builder(config).needs_outlines(options_of(config)))
+def outlines_for(config: Model) -> Outlines:
+    return Outlines(_builder(config).outlines_for(options_of(config)))
 
 
 def describe_model(

@@ -12,7 +12,7 @@ from roadmark.io.files import PathLike, local_path
 from roadmark.pipelines.config.loading import load_config, parse_config
 from roadmark.pipelines.data.dataset_or_records import DataSource, apply_data_options
 from roadmark.pipelines.data.train_val_records import EarlierImages, checked_for_model
-from roadmark.pipelines.models.builder import graphs_of, needs_outlines
+from roadmark.pipelines.models.builder import graphs_of, outlines_for
 from roadmark.pipelines.training.checkpoints import LAST, Checkpoint
 from roadmark.pipelines.training.validation import Validation, validate
 from roadmark.pipelines.training.weight_loading import find_checkpoint, restore_model
@@ -51,7 +51,7 @@ def evaluate_checkpoints(
                 if not (paths := pipeline.eval_input_reader.tf_record_input_reader.input_path):
                     paths[:] = trained_with.eval_input_reader.tf_record_input_reader.input_path
             with DataSource(pipeline, data, renames).for_model(stored.info) as source:
-                if not (images := source.read_validation(needs_outlines(pipeline.model), _images_of(stored))):
+                if not (images := source.read_validation(outlines_for(pipeline.model), _images_of(stored))):
                     raise RoadmarkError(f"{records or config}: there is no validation data")
                 scores = validate(
                     GraphRuntime.live(graphs_of(model, stored.info)),

@@ -18,8 +18,9 @@ from roadmark.nets.weights import Arrays, assign, values_of
 from roadmark.pipelines.config.loading import CONFIG_FILE, config_text
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.batches import Batches
+from roadmark.pipelines.data.box_outlines import with_boxes_outlined
 from roadmark.pipelines.data.train_val_records import TrainingData
-from roadmark.pipelines.models.builder import build_model, graphs_of
+from roadmark.pipelines.models.builder import build_model, graphs_of, outlines_for
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.training.optimizers import build_update_rule
@@ -56,7 +57,8 @@ class TrainingRun:
         # Validation runs on the chief alone, so it cannot use weights that are spread over the devices.
         self._judged = model if distribution.replicas == 1 else build_model(config.model, info, bfloat16)
         self._runtime = GraphRuntime.live(graphs_of(self._judged, info))
-        self._batches = Batches(data.training, info, model.targets, options, distribution.share_of(options.batch_size))
+        records = with_boxes_outlined(data.training, info.taxonomy) if outlines_for(config.model) else data.training
+        self._batches = Batches(records, info, model.targets, options, distribution.share_of(options.batch_size))
         if last is None:
             load_starting_weights(model, options, info.whole_taxonomy)
         has_best = distribution.is_chief and data.validation and (folder / BEST).exists()

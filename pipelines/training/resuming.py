@@ -19,6 +19,7 @@ from roadmark.pipelines.data.train_val_records import TrainingData
 from roadmark.pipelines.training.api_checkpoints import find_api_checkpoint
 from roadmark.pipelines.training.checkpoints import BEST, LAST, Checkpoint
 from roadmark.pipelines.training.weight_loading import find_checkpoint
+from roadmark.tfrecord_tools.examples import Outlines
 from roadmark.tfrecord_tools.reading import Record
 
 OTHER_VIEW = f"was trained in another view than this run asks for. {START_AFRESH}"
@@ -59,7 +60,7 @@ def stored_recipe(last: Checkpoint, folder: Path) -> Recipe:
     config = parse_config(last.config_text, folder)
     start = Start(config.train_config.fine_tune_checkpoint or "none")
     with suppress(RoadmarkError):
-        return recipe_of(config, start, DataSource(config).records.read(False, {}))
+        return recipe_of(config, start, DataSource(config).records.read(Outlines.UNUSED, {}))
     return Recipe(start, dict(_settings(config)))
 
 
@@ -72,7 +73,7 @@ def recipe_of(config: Pipeline, start: Start, data: TrainingData) -> Recipe:
 def report_finished(folder: Path, source: DataSource, start: Start, last: Checkpoint, earlier: Recipe) -> None:
     config = deepcopy(source.config)
     with source.for_model(last.info) as records:  # the run's own records stay as it was trained on them
-        recipe = recipe_of(config, start, records.read(False, earlier.images))
+        recipe = recipe_of(config, start, records.read(Outlines.UNUSED, earlier.images))
     recipe.report_finished(earlier, folder, last.position, "--num_train_steps")
 
 

@@ -16,7 +16,7 @@ from roadmark.io.outputs import exclusive_use
 from roadmark.pipelines.config.loading import follow_checkpoint, load_config, parse_config
 from roadmark.pipelines.data.dataset_or_records import RECORDS_FOLDER, DataSource, apply_data_options
 from roadmark.pipelines.data.train_val_records import TrainingData
-from roadmark.pipelines.models.builder import describe_model, needs_outlines
+from roadmark.pipelines.models.builder import describe_model, outlines_for
 from roadmark.pipelines.training.checkpoint_scoring import evaluate_checkpoints
 from roadmark.pipelines.training.checkpoints import LAST, Checkpoint
 from roadmark.pipelines.training.loop_hooks import TrainingRun
@@ -151,7 +151,7 @@ def _prepare_data(
         source.use_records_in(folder / RECORDS_FOLDER)
     if source.replaces_validation:
         log.warning("--data replaces the config's eval_input_reader; it has no val split, so scenes are set aside")
-    data = source.records.read(needs_outlines(source.config.model), earlier.images if earlier else None)
+    data = source.records.read(outlines_for(source.config.model), earlier.images if earlier else None)
     if last and data.views() != last.info.birds_eye:
         raise RoadmarkError(f"{folder / LAST}: {OTHER_VIEW}")
     return data

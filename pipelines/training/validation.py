@@ -52,7 +52,8 @@ def predict_record(detector: Detector, record: Record) -> ImagePair:
         found = view.unwarp_markings(detector.detect_warped(image), truth.size or record.size)
     else:
         found = detector.detect_frame(record.read_frame(detector.size_needed(None)(record.size)), None)
-    return ImagePair(truth.image_path, truth.markings, found)
+    pair = ImagePair(truth.image_path, truth.markings, found)
+    return pair.boxed() if truth.markings and all(marking.is_box for marking in truth.markings) else pair
 
 
 def predict_records(detector: Detector, records: Sequence[Record]) -> list[ImagePair]:

@@ -12,9 +12,10 @@ from roadmark.core.errors import RoadmarkError
 from roadmark.core.markings import Size
 from roadmark.core.masks import fill
 from roadmark.core.progress import map_collecting
-from roadmark.datasets.loading import Sample, load_dataset
+from roadmark.datasets.loading import Sample
 from roadmark.io.files import PathLike
 from roadmark.retroreflection.scene import Plane
+from roadmark.tfrecord_tools.as_dataset import load_dataset
 
 _MAX_IMAGES = 2000
 _MIN_PAINT_RADIUS = 5

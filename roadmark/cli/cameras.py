@@ -35,10 +35,13 @@ def _parse_corners(_context: click.Context, _option: click.Parameter, text: str)
 @options.renames
 def calibrate(source: str, out: str, label_map: str | None, **known: Any) -> None:
     """Find a camera's bird's-eye view from a labelled dataset, frames or video."""
+    from roadmark.io.files import local_path
     from roadmark.ipt.calibration import calibrate
     from roadmark.reports.camera_picture import save_calibration
+    from roadmark.tfrecord_tools.as_dataset import holds_records
 
-    calibrations = calibrate(source, classes=options.read_classes(label_map), **known)
+    data = options.load(source, label_map, renames=known["renames"]) if holds_records(local_path(source)) else source
+    calibrations = calibrate(data, classes=options.read_classes(label_map), **known)
     picture = save_calibration(calibrations, out)
     click.echo("\n".join(result.text() for result in calibrations))
     click.echo(f"Wrote {out}. In {picture}, lane lines should run straight up.")

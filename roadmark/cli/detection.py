@@ -46,12 +46,15 @@ def detect(sources: tuple[str, ...], out: str, overlay: bool, overwrite: bool, *
 
 
 @click.command("eval")
-@click.option("--gt_dir", required=True, metavar="DIR", help="The true labelme files.")
-@click.option("--pred_dir", required=True, metavar="DIR", help="The predictions, under the same names.")
+@click.option("--gt_dir", required=True, metavar="DIR", help="The truth: a folder or a file, in any format.")
+@click.option("--pred_dir", required=True, metavar="DIR", help="The predictions for the same images, likewise.")
+@click.option("--split", metavar="NAME", help="Of a whole dataset. Default: the one that the predictions are for.")
+@click.option("--coco", is_flag=True, help="Add COCO's box and mask AP.")
+@click.option("--boxes/--outlines", default=None, help="What to compare. Default: boxes for a truth of boxes.")
 @click.option("--iou_threshold", type=options.SHARE, default=0.3, show_default=True, help="A match must exceed it.")
 @click.option("--json", "json_file", metavar="FILE", help="Also write the scores as JSON.")
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
-@click.option("--images", metavar="DIR", help="The images for the report, if they are not beside the truth.")
+@click.option("--images", metavar="DIR", help="The images, if they are not beside the truth.")
 @options.label_map
 def evaluate(
     gt_dir: str,
@@ -61,13 +64,14 @@ def evaluate(
     report: str | None,
     images: str | None,
     label_map: str | None,
+    **choices: Any,
 ) -> None:
     """Score predictions by CeyMo's rule, and print the official tables."""
     from roadmark.eval.folders import evaluate
     from roadmark.eval.tables import official_text
     from roadmark.io.files import json_bytes, local_path, replace_own_file
 
-    evaluation = evaluate(gt_dir, pred_dir, iou_threshold, options.read_classes(label_map))
+    evaluation = evaluate(gt_dir, pred_dir, iou_threshold, options.read_classes(label_map), images=images, **choices)
     for path in (local_path(name).resolve() for name in (json_file, report) if name):
         among_inputs = any(path.is_relative_to(local_path(folder).resolve()) for folder in (gt_dir, pred_dir))
         if among_inputs and path.suffix.lower() == ".json":

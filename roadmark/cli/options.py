@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 FORMATS = click.Choice(list(formats.FORMATS), case_sensitive=False)
+READ_FORMATS = click.Choice([*formats.FORMATS, formats.RECORDS], case_sensitive=False)
 POSITIVE = click.IntRange(min=1)
 MINUTES = click.FloatRange(min=0, min_open=True)
 SHARE = click.FloatRange(0, 1)
@@ -54,7 +55,7 @@ api_logging = click.option(
 def dataset(command: Command) -> Command:
     """A DATASET argument, with the options that `load` takes."""
     source_format = click.option(
-        "--from", "annotation_format", type=FORMATS, help="The format to read, if there are several."
+        "--from", "annotation_format", type=READ_FORMATS, help="The format to read, if there are several."
     )
     return click.argument("dataset")(label_map(renames(source_format(command))))
 
@@ -83,7 +84,7 @@ def read_classes(label_map: str | None) -> list[str] | None:
 
 
 def load(dataset: str, label_map: str | None, **options: Any) -> "Dataset":
-    from roadmark.datasets.loading import load_dataset
+    from roadmark.tfrecord_tools.as_dataset import load_dataset
 
     return load_dataset(dataset, read_classes(label_map), **options)
 

@@ -45,6 +45,17 @@ class Marking:
     is_line: bool = False
 
     @property
+    def is_box(self) -> bool:
+        """Whether its outline is an upright rectangle, as that of a label without an outline is."""
+        if len(self.polygon) != 4 or self.is_line:
+            return False
+        (x0, y0), (x1, y1), (x2, y2), (x3, y3) = self.polygon.tolist()
+        return (x0, x1, y0, y2) == (x3, x2, y1, y3) or (x0, x2, y0, y1) == (x1, x3, y3, y2)
+
+    def boxed(self) -> "Marking":
+        return replace(self, polygon=box_around(self.polygon)) if len(self.polygon) else self
+
+    @property
     def wear(self) -> float | None:
         """The share of its paint that is lost, where that is known. A grade that someone set overrules the number."""
         wear, grade = self.attributes.get("wear"), self.attributes.get("condition")
@@ -92,6 +103,14 @@ class Annotation:
     image_id: int | str | None = None  # COCO's
     flags: Mapping[str, bool] = field(default_factory=dict)  # labelme's, for the whole image
     lines: list[Marking] | None = None  # lane and stop lines as polylines; None where nobody labelled them
+    in_shares: bool = False  # its points run from 0 to 1, as YOLO's do until the image's size is known
+    subset: str | None = None  # the split, as CVAT's projects name it
+    video_frame: tuple[str, int] | None = None  # a video's name, which may be empty, and the frame's number in it
+    # As a COCO file has them, each with its label.
+    coco_entries: list[tuple[str, dict[str, Any]]] | None = field(default=None, compare=False, repr=False)
+
+    def in_pixels(self, size: Size) -> "Annotation":
+        return replace(self.moved(lambda points: points * size), size=size, in_shares=False) if self.in_shares else self
 
     def moved(self, move: Callable[[Points], Points]) -> "Annotation":
         def all_moved(markings: list[Marking]) -> list[Marking]:

@@ -29,15 +29,18 @@ log = logging.getLogger(__name__)
 
 
 def convert_dataset(dataset: Dataset, to: str, out: PathLike) -> list[str]:
-    """Writes the annotations as `labelme`, `voc`, `mask` or `coco`, with copies of the images.
+    """Writes the annotations as `labelme`, `coco`, `mask`, `cvat`, `voc` or `yolo`, with copies of the images.
 
     Returns the problems: the files that were left out, each with the cause.
     """
     form, problems = format_named(to), list(dataset.problems)
     names = {_annotation_name(form, split, sample) for split, samples in dataset.splits.items() for sample in samples}
+    top_files = form.top_files(dataset.splits, dataset.taxonomy)
+    if form.encode_boxes and all(m.is_box or m.ignored for s in dataset.samples() for m in s.annotation.markings):
+        form = replace(form, encode=form.encode_boxes)
     output = OutputFolder(local_path(out), f"convert-{to}")
     written: list[Annotation] = []
-    with output.replacing(sorted(names), problems):
+    with output.replacing(sorted({*names, *top_files}), problems):
         earlier = list(output.earlier_results())
         _refuse_own_input(dataset, output.folder, earlier)
         for split, samples in dataset.splits.items():
@@ -48,11 +51,13 @@ def convert_dataset(dataset: Dataset, to: str, out: PathLike) -> list[str]:
             if not form.has_file_per_image:
                 files[form.file] = form.encode(annotations, dataset.taxonomy)
             # An earlier file still means the same only beside the same palette, or the like.
-            elif all(_holds(output.folder / split / name, content) for name, content in files.items()):
+            elif _all_held(output.folder / split, files) and _all_held(output.folder, top_files):
                 output.keep(_results_of_failures(earlier, split, problems, done))
             for name, content in files.items():
                 output.write(f"{split}/{name}", content)
             written += annotations
+        for name, content in top_files.items():
+            output.write(name, content)
         if not written:
             output.cancel()
     if dropped := sum(len(m.polygon) < 3 for sample in dataset.samples() for m in sample.annotation.markings):
@@ -78,8 +83,8 @@ def _refuse_own_input(dataset: Dataset, out: Path, earlier: list[str]) -> None:
         raise RoadmarkError(f"{out}: this would replace the files that it reads; choose another folder")
 
 
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and read_bytes(path) == content
+def _all_held(folder: Path, files: dict[str, bytes]) -> bool:
+    return all((folder / name).is_file() and read_bytes(folder / name) == content for name, content in files.items())
 
 
 def _results_of_failures(earlier: list[str], split: str, problems: list[str], done: Collection[str]) -> list[str]:

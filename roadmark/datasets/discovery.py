@@ -1,13 +1,15 @@
 """A dataset's files: which are images, which image an annotation is about, and which split each is in."""
 
 import logging
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath, PureWindowsPath
 
-from roadmark.core.errors import first_few
+from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.datasets.formats import FORMATS, format_named
+from roadmark.datasets.formats.yolo_settings import YAML_SUFFIXES, Settings, SettingsOfDataset, read_settings
 from roadmark.datasets.image_index import ImageIndex, name_key, shared_start
 from roadmark.datasets.splits import (
     TRAINING_SPLIT,
@@ -17,11 +19,12 @@ from roadmark.datasets.splits import (
     split_named_within,
     splits_of_folders,
 )
-from roadmark.io.files import list_files
+from roadmark.io.files import existing_folder, list_files, require_present
 from roadmark.io.images import IMAGE_SUFFIXES
 from roadmark.io.outputs import without_own_results
 from roadmark.io.result_lists import ResultList
 from roadmark.io.text import read_text
+from roadmark.io.video import VIDEO_SUFFIXES
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +33,39 @@ _LIST_SUFFIXES = (".txt", ".lst", ".list", ".csv")
 
 
 class DatasetFiles:
-    def __init__(self, root: Path, problems: list[str], only_format: str | None = None) -> None:
-        """With `only_format`, the other formats' files are left out."""
+    def __init__(
+        self,
+        source: Path,
+        problems: list[str],
+        only_format: str | None = None,
+        classes: Sequence[str] = (),
+        *,
+        may_lack_images: bool = False,
+    ) -> None:
+        """`source` is a folder or a `data.yaml`. `classes` are for YOLO labels that come without names."""
+        given = _given_settings(source)
+        root = _folder_of(given) if given else existing_folder(source)
+        self.root, self.only_format = root, "yolo" if given else only_format
+        self.may_lack_images = may_lack_images
         formats = [format_named(name) for name in FORMATS]
         paths = _without_own_results(root, list_files(root, problems))
         self._kinds = _KIND_FOLDERS.union(*(each.folders for each in formats))
         parents = _parents(paths)
         self._folders = {up.parts: [name.casefold() for name in up.relative_to(root).parts] for up in parents}
+        if may_lack_images:  # it may be the folder of masks itself
+            self._folders[root.parts] = [root.resolve().name.casefold()]
         self._splits = {up.parts: split for up, split in splits_of_folders(root, parents, self._kinds).items()}
         claimed = {(each.suffix, folder) for each in formats for folder in each.folders}
-        unwanted = {each.suffix for each in formats} - {format_named(only_format).suffix} if only_format else set()
+        unwanted = {each.suffix for each in formats} - {format_named(self.only_format or "labelme").suffix}
         self.images: list[Path] = []
         self.others: list[Path] = []
         for path in paths:
             suffix = path.suffix.lower()
             if suffix in IMAGE_SUFFIXES and not any((suffix, name) in claimed for name in self.folders_of(path)):
                 self.images.append(path)
-            elif suffix not in unwanted or suffix in _LIST_SUFFIXES:
+            elif not self.only_format or suffix not in unwanted or suffix in _LIST_SUFFIXES:
                 self.others.append(path)
+        self.yolo = SettingsOfDataset(root, self.others, given, classes)
         self._others_by_stem: dict[str, list[Path]] = defaultdict(list)
         for path in self.others:
             self._others_by_stem[path.stem].append(path)
@@ -85,6 +103,15 @@ class DatasetFiles:
                 return image
         return None
 
+    def find_video(self, file: Path, stated_name: str) -> Path | None:
+        """The one of that name, or of the annotation `file`'s, or else the only one beside it."""
+        videos = [path for path in self.others if path.suffix.lower() in VIDEO_SUFFIXES]
+        for stem in (PureWindowsPath(stated_name).stem, file.stem):
+            if named := [path for path in videos if name_key(path.stem) == name_key(stem)]:
+                return max(named, key=lambda path: shared_start(path.parts, file.parts))
+        beside = [path for path in videos if path.parent == file.parent]
+        return beside[0] if len(beside) == 1 and not stated_name else None
+
     def _indexes_for(self, file: Path, split: str | None) -> list[ImageIndex]:
         # Splits often number their images alike, so a file in one split's folder never borrows from another's.
         order = [split, None] if self.split_of(file) else [split, None, *self._indexes]
@@ -93,24 +120,27 @@ class DatasetFiles:
     def _apart_from_kind(self, path: PurePath) -> tuple[str, ...]:
         return (*(part for part in path.parts[:-1] if part.casefold() not in self._kinds), path.stem)
 
-    def listed_splits(self, images: Sequence[Path]) -> dict[Path, str]:
-        """The images' splits by lists such as Pascal VOC's `ImageSets/Main/test.txt` or Darknet's `valid.txt`."""
+    def listed_splits(self, images: Sequence[Path], places: Sequence[tuple[str, Path]] = ()) -> dict[Path, str]:
+        """The images' splits by lists such as Pascal VOC's `ImageSets/Main/test.txt` or Darknet's `valid.txt`.
+
+        `places` are further lists and folders, each with its split.
+        """
         lists = {
             path: split
             for path in self.others
-            if path.suffix.lower() in _LIST_SUFFIXES and (split := split_named_within(path.stem))
-            if not self.has_image_named_like(path)
-        }
+            if path.suffix.lower() in _LIST_SUFFIXES and not self.has_image_named_like(path)
+            if (split := split_named_within(path.stem))
+        } | {path: split for split, path in places if path.is_file()}
         by_stem: dict[str, list[Path]] = defaultdict(list)
         for image in images if lists else ():
             by_stem[name_key(image.stem)].append(image)
-        listed: dict[Path, str] = {}
+        listed = _splits_by_folder(images, [(split, path) for split, path in places if path.is_dir()])
         with_training_list = set()
         for path, split in lists.items():
             for line in read_text(path).splitlines():
                 for image in self._images_meant(line, by_stem, path, split):
                     listed[image] = furthest_from_training([split, listed.get(image)]) or split
-                    if split_named(path.stem) == TRAINING_SPLIT:
+                    if split_named(path.stem) == TRAINING_SPLIT or (TRAINING_SPLIT, path) in places:
                         with_training_list.add(image.parent)
         return {image: UNLISTED_SPLIT for image in images if image.parent in with_training_list} | listed
 
@@ -132,6 +162,33 @@ class DatasetFiles:
             if not stated_split or self.split_of(image) in (None, stated_split)
         }
         return [image for image in fits if fits[image] == max(fits.values())]
+
+
+def _given_settings(source: Path) -> Settings | None:
+    if source.suffix.lower() not in YAML_SUFFIXES or source.is_dir():
+        return None
+    if not (settings := read_settings(require_present(source))):
+        raise RoadmarkError(f"{source}: not a YOLO dataset's settings: it has no names")
+    if not settings.splits:
+        raise RoadmarkError(f"{source}: none of its train, val and test was found; put it at the top of its dataset")
+    return settings
+
+
+def _folder_of(settings: Settings) -> Path:
+    """The one that holds all splits, with the labels beside their images."""
+    tops = [path.parent if path.is_file() else path for _, path in settings.splits]
+    top = Path(os.path.commonpath([top.absolute() for top in tops]))
+    return next((up.parent for up in (top, top.parent) if up.name.casefold() == "images"), top)
+
+
+def _splits_by_folder(images: Sequence[Path], places: Sequence[tuple[str, Path]]) -> dict[Path, str]:
+    named = {path.resolve(): split for split, path in places}
+    others = UNLISTED_SPLIT if TRAINING_SPLIT in named.values() else None
+    by_parent = {
+        parent: next((named[up] for up in (parent.resolve(), *parent.resolve().parents) if up in named), others)
+        for parent in ({image.parent for image in images} if named else ())
+    }
+    return {image: split for image in images if (split := by_parent.get(image.parent))}
 
 
 def _entries_in(line: str) -> Iterator[PureWindowsPath]:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from roadmark.core.errors import RoadmarkError
+from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.markings import Annotation, Size
-from roadmark.io.files import read_bytes
-from roadmark.io.images import decode_frame, exif_orientation
+from roadmark.io.files import read_bytes, read_start
+from roadmark.io.images import decode_frame, exif_orientation, stored_size_and_turn
 
 _JPEG, _PNG = b"\xff\xd8", b"\x89PNG"
 _BYTES_BEFORE_TAG, _BYTES_BEFORE_PIXELS = 1 << 12, 1 << 19
@@ -31,6 +31,19 @@ def upright(annotation: Annotation, image: Path) -> tuple[Annotation, bool]:
     size, is_reversed = (height, width), _REVERSED[orientation]
     turned = annotation.moved(lambda points: np.where(is_reversed, size - points[:, ::-1], points[:, ::-1]))
     return replace(turned, size=size), False
+
+
+def upright_size(image: Path) -> Size:
+    """From its header alone."""
+    try:
+        size, turn = stored_size_and_turn(read_start(image, _BYTES_BEFORE_PIXELS // 8))
+        if image.suffix.lower() in (".jpg", ".jpeg"):  # the others may keep their EXIF tag at the end
+            return size[::-1] if turn in _REVERSED else size
+    except ValueError:
+        pass
+    turn, size = _exif_turn(image)
+    with naming(image):
+        return size[::-1] if turn in _REVERSED else stored_size_and_turn(read_bytes(image))[0]
 
 
 def _exif_turn(image: Path) -> tuple[int, Size]:

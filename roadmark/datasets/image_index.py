@@ -3,12 +3,16 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from roadmark.core.errors import first_few
 from roadmark.core.taxonomy import tidy
+from roadmark.datasets.samples import Sample
+from roadmark.io.files import PathLike, existing_folder, list_files
 from roadmark.io.images import IMAGE_SUFFIXES
 
 
@@ -60,6 +64,29 @@ class ImageIndex:
         if len(candidates) > 1:
             raise ValueError(f"it could be about any of {first_few(candidates)}; rename one")
         return candidates[0] if candidates else None
+
+
+class ImageFinder:
+    """For annotations that were read by themselves: looks in a given folder, or else where images usually are."""
+
+    def __init__(self, folder: PathLike | None) -> None:
+        self._folder = None if folder is None else existing_folder(folder)
+        self._index_near = cache(self._index)
+
+    def find(self, sample: Sample) -> Path | None:
+        if sample.image_file and os.path.isfile(sample.image_file):  # noqa: PTH113 - as above
+            return sample.image_file
+        file, stated = sample.annotation_file.absolute(), sample.annotation.image_path
+        index = self._index_near(self._folder or file.parent)
+        with suppress(ValueError):
+            return index.by_stem(file.with_name(sample.source.name), stated) or index.by_stated_path(file, stated)
+        return None
+
+    def _index(self, folder: Path) -> ImageIndex:
+        beside = Path(*("images" if part == "labels" else part for part in folder.parts))
+        usual = {folder} if self._folder else {folder / "images", folder.parent / "images", *{beside} - {folder}}
+        paths = {*folder.glob("*.*"), *(path for each in usual for path in list_files(each, []))}
+        return ImageIndex(path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
 
 
 def name_key(name: str) -> str:

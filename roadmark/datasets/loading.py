@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,13 +10,12 @@ from roadmark.core.errors import NoLabelsError, RoadmarkError, first_few, naming
 from roadmark.core.markings import ANY_CLASS
 from roadmark.core.taxonomy import CEYMO, Taxonomy, spelling_key, tidy
 from roadmark.datasets.discovery import DatasetFiles
-from roadmark.datasets.exif_turns import upright
-from roadmark.datasets.formats import FORMATS
-from roadmark.datasets.formats.conventions import skipped_text
-from roadmark.datasets.reading import Sample as Sample
+from roadmark.datasets.exif_turns import upright, upright_size
+from roadmark.datasets.formats import FORMATS, RECORDS
+from roadmark.datasets.formats.conventions import is_background, skipped_text
 from roadmark.datasets.reading import read_splits
-from roadmark.datasets.splits import TRAINING_SPLIT, split_named
-from roadmark.io.files import PathLike, existing_folder, unique_names
+from roadmark.datasets.samples import Sample as Sample
+from roadmark.io.files import PathLike, local_path, unique_names
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ class Dataset:
     problems: list[str] = field(default_factory=list)  # files that could not be used, with the cause
     unlabelled_images: list[Path] = field(default_factory=list)
     doubtful_turns: list[Path] = field(default_factory=list)  # images whose labels may ignore their EXIF tag
+    is_birds_eye: bool = False  # as records may be
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -36,48 +37,78 @@ class Dataset:
     def samples(self) -> list[Sample]:
         return [sample for samples in self.splits.values() for sample in samples]
 
+    def require_camera_frames(self) -> None:
+        if self.is_birds_eye:
+            raise RoadmarkError(f"{self.root}: these records are in bird's-eye view already; use their own dataset")
 
-def load_dataset(
+
+def load_annotation_files(
     path: PathLike,
     classes: Taxonomy | Sequence[str] | None = None,
     renames: Mapping[str, str] | None = None,
     annotation_format: str | None = None,
 ) -> Dataset:
-    """Reads a dataset's annotations and pairs them with its images.
+    """`roadmark.load_dataset`, for all but records."""
+    problems: list[str] = []
+    names = classes.names if isinstance(classes, Taxonomy) else classes or ()
+    files = DatasetFiles(local_path(path), problems, annotation_format, names)
+    dataset = Dataset(files.root, problems=problems, splits=read_splits(files, problems))
+    labels = {s.annotation_file.parent: s.annotation_file for s in dataset.samples() if s.annotation.in_shares}
+    listed = [name for file in labels.values() for name in files.yolo.for_labels(file).names.values()]
+    finish_dataset(dataset, classes, renames, list(dict.fromkeys(listed)))
+    _report_leftovers(dataset, files.images)
+    return dataset
 
-    Args:
-        classes: The class list. By default it is inferred from the labels.
-        renames: Old label to new label; an empty new one drops those markings.
-        annotation_format: `labelme`, `coco`, `mask` or `voc`. By default, the first that labels most images.
-    """
-    dataset = Dataset(existing_folder(path))
-    files = DatasetFiles(dataset.root, dataset.problems, annotation_format)
-    default = split_named(dataset.root.resolve().name) or TRAINING_SPLIT
-    for split, samples in read_splits(files, annotation_format, default, dataset.problems).items():
+
+def finish_dataset(
+    dataset: Dataset, classes: Taxonomy | Sequence[str] | None, renames: Mapping[str, str] | None, listed: Sequence[str]
+) -> Dataset:
+    """Names its samples and settles its classes. `listed` are those that its files number, in that order."""
+    for split, samples in list(dataset.splits.items()):
         names = unique_names([sample.source for sample in samples])
-        dataset.splits[split] = [_finished(*pair, dataset) for pair in zip(samples, names, strict=True)]
+        finished = (_finished(*pair, dataset) for pair in zip(samples, names, strict=True))
+        dataset.splits[split] = list(filter(None, finished))
+    dataset.splits = {split: samples for split, samples in dataset.splits.items() if samples}
     dataset.problems[:] = dict.fromkeys(dataset.problems)  # many masks share one palette
     if not dataset.splits and dataset.problems:
         raise RoadmarkError(f"{dataset.root}: no usable labelled image: {first_few(dataset.problems)}")
     if not dataset.splits:
         raise NoLabelsError(
-            f"{dataset.root}: no annotations; the formats that are read are {', '.join(FORMATS)}. "
-            "Unzip an archive first, and export other formats, such as YOLO's, as COCO"
+            f"{dataset.root}: no annotations; the formats that are read are {', '.join(FORMATS)} and {RECORDS}. "
+            "Unzip an archive first"
         )
-    _assign_classes(dataset, classes, renames or {})
-    _report_leftovers(dataset, files.images)
+    _assign_classes(dataset, classes, renames or {}, listed)
     return dataset
 
 
-def _finished(sample: Sample, name: str, dataset: Dataset) -> Sample:
+def _finished(sample: Sample, name: str, dataset: Dataset) -> Sample | None:
     annotation = sample.annotation
-    if sample.image_file:
+    if sample.image_file and not sample.unpack:
         annotation, is_doubtful = upright(annotation, sample.image_file)
         dataset.doubtful_turns += [sample.image_file] * is_doubtful
-    return Sample(sample.image_file, sample.annotation_file, annotation, name)
+    try:
+        annotation = annotation.in_pixels(upright_size(sample.source)) if annotation.in_shares else annotation
+    except RoadmarkError as error:
+        dataset.problems.append(str(error))
+        return None
+    return replace(sample, annotation=annotation, name=name)
 
 
-def _assign_classes(dataset: Dataset, declared: Taxonomy | Sequence[str] | None, renames: Mapping[str, str]) -> None:
+def _in_listed_order(taxonomy: Taxonomy, listed: Sequence[str]) -> Taxonomy:
+    """A model's class numbers then follow the data's own. CeyMo's classes keep CeyMo's."""
+    names = {spelling_key(name): name for name in listed if name and name != ANY_CLASS and not is_background(name)}
+    if not names or taxonomy.names[: len(CEYMO)] == CEYMO.names:
+        return taxonomy
+    with suppress(ValueError):  # two of its names are one class
+        ordered = Taxonomy.declared(names.values())
+        if all(name in ordered for name in taxonomy.names):
+            return ordered
+    return taxonomy
+
+
+def _assign_classes(
+    dataset: Dataset, declared: Taxonomy | Sequence[str] | None, renames: Mapping[str, str], listed: Sequence[str]
+) -> None:
     labels = [marking.label for sample in dataset.samples() for marking in sample.annotation.markings]
     as_labelled = Taxonomy.inferred(labels)
 
@@ -93,6 +124,7 @@ def _assign_classes(dataset: Dataset, declared: Taxonomy | Sequence[str] | None,
             dataset.taxonomy = declared if isinstance(declared, Taxonomy) else Taxonomy.declared(declared)
         else:
             dataset.taxonomy = Taxonomy.inferred(filter(None, map(new_labels.get, labels)))
+            dataset.taxonomy = _in_listed_order(dataset.taxonomy, [rules.get(key(name), name) for name in listed])
             if dataset.classes[: len(CEYMO)] == CEYMO.names and (further := dataset.classes[len(CEYMO) :]):
                 log.info("Classes besides CeyMo's: %s. --rename OLD=NEW maps one to another", first_few(further))
     for sample in dataset.samples():

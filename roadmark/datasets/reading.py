@@ -1,70 +1,107 @@
 """Reads a dataset's annotation files, and pairs what they say with images and splits."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from functools import cache, partial
+from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
 
 from roadmark.core.errors import RoadmarkError, first_few, naming
-from roadmark.core.markings import Annotation, Size
+from roadmark.core.markings import Annotation
 from roadmark.core.progress import map_collecting, progress
 from roadmark.datasets.discovery import DatasetFiles
-from roadmark.datasets.formats import FORMATS, format_named, labelme
+from roadmark.datasets.formats import FORMATS, format_named
 from roadmark.datasets.formats.base import AnnotationFile, Format
-from roadmark.datasets.splits import TRAINING_SPLIT, furthest_from_training, split_named_within
-from roadmark.io.files import read_bytes
-from roadmark.io.images import Frame, decode_frame
+from roadmark.datasets.formats.conventions import frame_name
+from roadmark.datasets.samples import Sample
+from roadmark.datasets.splits import TRAINING_SPLIT, furthest_from_training, split_named, split_named_within
+from roadmark.io.images import IMAGE_SUFFIXES
+
+if TYPE_CHECKING:
+    from roadmark.io.video.stills import Stills
 
 log = logging.getLogger(__name__)
 
 Found = dict[Path, list[Annotation] | None]  # a format's files; None for one that is still to be read
 
 
-@dataclass(frozen=True)
-class Sample:
-    """One labelled image."""
-
-    image_file: Path | None  # None when the annotation file embeds the image
-    annotation_file: Path
-    annotation: Annotation
-    name: str = ""  # unique within its split
-
-    @property
-    def source(self) -> Path:
-        """The file that holds the image."""
-        return self.image_file or self.annotation_file
-
-    def read_image(self, at_least: Size | None = None) -> tuple[bytes, Frame]:
-        """The image, encoded and decoded, once it is known to be whole and of the stated size."""
-        encoded = read_bytes(self.source) if self.image_file else labelme.embedded_image(self.source)
-        with naming(self.source):
-            frame = decode_frame(encoded, at_least)
-        if (stated := self.annotation.size) and stated != frame.size:
-            cause = " once it is turned as its EXIF tag asks" * (frame.orientation > 4)
-            raise RoadmarkError(
-                f"{self.annotation_file}: states a size of {stated[0]}x{stated[1]}, "
-                f"but {self.source.name} is {frame.size[0]}x{frame.size[1]}{cause}"
-            )
-        return encoded, frame
-
-
-def read_splits(
-    files: DatasetFiles, only_format: str | None, default: str, problems: list[str]
-) -> dict[str, list[Sample]]:
-    """Each split's samples. Those that no folder, file name or list places are in the `default` one."""
-    formats = {name: format_named(name) for name in ([only_format] if only_format else FORMATS)}
+def read_splits(files: DatasetFiles, problems: list[str]) -> dict[str, list[Sample]]:
+    """Each split's samples. Where images may be lacking, one without gets the name that it would have."""
+    default = split_named(files.root.resolve().name) or TRAINING_SPLIT
+    formats = {name: format_named(name) for name in ([files.only_format] if files.only_format else FORMATS)}
     placed: list[tuple[Sample, str | None]] = []
     for split, found in _recognise(files, formats, problems).items():
         chosen = _fullest_format(found, split or default)
-        placed += _read(files, formats[chosen], found[chosen], problems)
-    listed = files.listed_splits(list(dict.fromkeys(sample.source for sample, _ in placed)))
+        placed += _read(files, formats[chosen], found[chosen], _Pairing(files), problems)
+    places = []
+    if any(sample.annotation.in_shares for sample, _ in placed):
+        places = [place for settings in files.yolo.all for place in settings.splits]
+        placed += [(sample, None) for sample in _backgrounds(files, [sample for sample, _ in placed], places, problems)]
+    listed = files.listed_splits(list(dict.fromkeys(sample.source for sample, _ in placed)), places)
     splits: dict[str, list[Sample]] = defaultdict(list)
     for sample, split in placed:
         votes = [listed.get(sample.source), files.split_of(sample.source), split]
         splits[furthest_from_training(votes) or default].append(sample)
     return _each_image_once(splits, problems)
+
+
+def _backgrounds(
+    files: DatasetFiles, samples: list[Sample], places: list[tuple[str, Path]], problems: list[str]
+) -> list[Sample]:
+    """In a dataset with a `data.yaml`, an image needs no file to say that it shows nothing.
+
+    That is not believed of a folder that is mostly without labels.
+    """
+    used, totals = {sample.image_file for sample in samples}, Counter(image.parent for image in files.images)
+    labelled = Counter(sample.source.parent for sample in samples)
+    failed = {Path(problem.partition(": ")[0]).stem for problem in problems}
+    bare = [image for image in files.images if places and image not in used and image.stem not in failed]
+    if bare := [image for image in bare if 2 * labelled[image.parent] >= totals[image.parent]]:
+        log.warning("Taken to show no marking, having no label file: %d images (%s)", len(bare), first_few(bare))
+    return [Sample(image, image, Annotation([], in_shares=True)) for image in bare]
+
+
+class _Pairing:
+    """Finds each annotation's image: a file, or a frame of a video."""
+
+    def __init__(self, files: DatasetFiles) -> None:
+        self._files = files
+        self._find_video = cache(files.find_video)
+        self._stills: dict[Path, Stills] = {}
+
+    def sample(self, path: Path, annotation: Annotation, split: str | None, by_stem: bool) -> Sample | None:
+        stated, frame = annotation.image_path, annotation.video_frame
+        if image := self._files.find_image(path, stated, split, by_stem=by_stem):
+            return Sample(image, path, annotation)
+        if annotation.embeds_image:
+            return Sample(None, path, annotation)
+        if frame and (video := self._find_video(path, frame[0])):
+            return self._in_video(video, frame[1], path, annotation)
+        if self._files.may_lack_images:
+            return Sample(path.with_suffix(".jpg") if by_stem else name_within(path, stated), path, annotation)
+        if frame and self._files.images and not annotation.markings:  # it was deleted from its task
+            return None
+        if frame and not self._files.images:
+            raise ValueError(f"its frames were not found; export the images too, or put {frame[0] or 'the video'} here")
+        if by_stem:
+            raise ValueError("its image was not found, by its stem" + " or by the path that it states" * bool(stated))
+        raise ValueError(f"its image {stated} was not found; export the images too")
+
+    def _in_video(self, video: Path, number: int, path: Path, annotation: Annotation) -> Sample:
+        from roadmark.io.video.stills import Stills  # late: images need no PyAV
+
+        stills = self._stills[video] = self._stills.get(video) or Stills(video)
+        stills.wanted.add(number)
+        image = video.with_suffix("") / f"{frame_name(number)}.jpg"
+        return Sample(image, path, annotation, unpack=partial(stills.jpeg, number))
+
+
+def name_within(file: Path, stated_path: str) -> Path:
+    """A path for an image that is known only from an annotation `file`."""
+    path = file.joinpath(*(part for part in PureWindowsPath(stated_path).parts if part.strip("\\.")))
+    return path if path.suffix.lower() in IMAGE_SUFFIXES else Path(f"{path}.jpg")
 
 
 def _recognise(
@@ -98,7 +135,9 @@ def _fullest_format(found: dict[str, Found], split: str) -> str:
     return chosen
 
 
-def _read(files: DatasetFiles, form: Format, found: Found, problems: list[str]) -> Iterator[tuple[Sample, str | None]]:
+def _read(
+    files: DatasetFiles, form: Format, found: Found, pairing: _Pairing, problems: list[str]
+) -> Iterator[tuple[Sample, str | None]]:
     """Each sample, with the split that its annotation file is in or is named after."""
 
     def read(path: Path) -> tuple[Path, list[Annotation]]:
@@ -114,13 +153,13 @@ def _read(files: DatasetFiles, form: Format, found: Found, problems: list[str]) 
             split = furthest_from_training([split, split_named_within(path.stem)])
         for annotation in annotations or ():
             with _collecting(path, problems):
-                stated = annotation.image_path
-                image = files.find_image(path, stated, split, by_stem=form.has_file_per_image)
-                if image is None and not form.has_file_per_image:
-                    raise ValueError(f"its image {stated} was not found; export the images too")
-                if image is None and not annotation.embeds_image:
-                    raise ValueError("its image was not found, by its stem or by the path that it states")
-                yield Sample(image, path, annotation), split
+                own = (
+                    furthest_from_training([split, split_named_within(annotation.subset)])
+                    if annotation.subset
+                    else split
+                )
+                if sample := pairing.sample(path, annotation, own, form.has_file_per_image):
+                    yield sample, own
 
 
 def _splits_by_name(paths: list[Path]) -> dict[Path, str | None]:

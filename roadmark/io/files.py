@@ -148,6 +148,15 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         return path.read_bytes()
 
 
+def read_start(path: Path, count: int) -> bytes:
+    """Enough to tell what a file is. It is empty for anything but an ordinary file."""
+    with _reading(path):
+        if not os.path.isfile(path):
+            return b""
+        with open(path, "rb") as file:
+            return file.read(count)
+
+
 def json_bytes(document: object, indent: int | None = None) -> bytes:
     # A file name that is not valid Unicode becomes a JSON escape.
     return json.dumps(document, indent=indent, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"

@@ -84,6 +84,11 @@ def reduction(size: Size, at_least: Needed) -> int:
     return next(n for n in (8, 4, 2, 1) if n == 1 or (size[0] >= n * needed[0] and size[1] >= n * needed[1]))
 
 
+def stored_size_and_turn(encoded: bytes) -> tuple[Size, int]:
+    header = _read_header(encoded)
+    return header.size, _orientation(header, encoded)
+
+
 def exif_orientation(encoded: bytes) -> int:
     """The turn that an image asks for, from 1 (none) to 8. From 5 on, it swaps width and height."""
     return _orientation(_read_header(encoded), encoded)

@@ -1,99 +1,107 @@
 """A self-contained HTML page about an evaluation."""
 
 import base64
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+
+import numpy as np
 
 from roadmark.core.drawing import shrink
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.markings import Marking, Size
 from roadmark.core.polygons import without_bridges
+from roadmark.core.progress import parallel_map
 from roadmark.core.taxonomy import Taxonomy
-from roadmark.datasets.formats import labelme
-from roadmark.datasets.image_index import ImageIndex
-from roadmark.eval.matching import ImagePair
-from roadmark.eval.scores import Evaluation
-from roadmark.io.files import PathLike, existing_folder, list_files, replace_own_file
-from roadmark.io.images import IMAGE_SUFFIXES, Frame, decode_frame, encode_jpeg, read_frame
+from roadmark.datasets.image_index import ImageFinder
+from roadmark.datasets.samples import Sample
+from roadmark.eval.scores import Evaluation, Outcome
+from roadmark.io.files import PathLike, replace_own_file
+from roadmark.io.images import Frame, encode_jpeg
 from roadmark.reports.pages import render_page
 
-_WORST_COUNT = 12
-_PICTURE_WIDTH = 960
-
-
-@dataclass(frozen=True)
-class _Shape:
-    kind: str  # matched, found, missed, false or ignored
-    rings: list[str]
-    caption: str
-    anchor: tuple[float, float]
+MOST_PICTURES, _MOST_ERRORS = 150, 1500
+_PICTURE_WIDTH = 1280
+_SMALLEST_CLOSE_UP = 0.16  # of the frame's width
 
 
 @dataclass(frozen=True)
 class _Picture:
-    name: str
-    scenario: str | None
     size: Size
     jpeg: str | None  # base64; None when the image was not found
-    shapes: list[_Shape]
+    shapes: list[tuple[str, list[str]]]  # matched, found, missed, false or ignored, with its rings
 
 
 def write_report(evaluation: Evaluation, path: PathLike, images: PathLike | None = None) -> None:
     """Writes the page. `images` is their folder; by default they are looked for beside the true files."""
-    outcomes = list(zip(evaluation.images, evaluation.matches, evaluation.excused, strict=True))
-    errors = [len(i.truth) + len(i.predictions) - 2 * len(matches) - len(excused) for i, matches, excused in outcomes]
-    worst = sorted((index for index, count in enumerate(errors) if count), key=lambda index: -errors[index])
-    shown = [outcomes[index] for index in worst[:_WORST_COUNT]]
-    index = _index_images([image for image, *_ in shown], images)
+    by_class, finder = evaluation.by_class, ImageFinder(images)
+    classes = sorted(
+        by_class, key=lambda name: (not (by_class[name].true or by_class[name].predicted), by_class[name].f1)
+    )
+    errors = [outcome for outcome in evaluation.outcomes if outcome.is_error]
+    shown = _chosen(errors, classes)
+    indices = sorted({error.image for error in shown})
+    pictures = dict(zip(indices, parallel_map(lambda i: _picture(evaluation, i, finder), indices), strict=True))
     page = render_page(
         "evaluation.html",
         evaluation=evaluation,
+        by_class={name: by_class[name] for name in classes},
         class_names={c.name: c.description for c in Taxonomy.declared(evaluation.classes) if c.description != c.name},
         confusion=evaluation.confusion(),
-        images_with_errors=len(worst),
-        pictures=[_picture(image, found, excused, _find_frame(image, index)) for image, found, excused in shown],
+        error_count=len(errors),
+        errors=[(error, _close_up(error, pictures[error.image].size)) for error in shown],
+        pictures=pictures,
+        rings_of=_rings_of,
     )
     replace_own_file(path, page, b"<title>Road marking evaluation</title>")
 
 
-def _index_images(pairs: list[ImagePair], folder: PathLike | None) -> ImageIndex:
-    if folder is not None:
-        folders = {existing_folder(folder)}
-    else:
-        parents = {pair.truth_file.absolute().parent for pair in pairs if pair.truth_file}
-        folders = parents | {parent.parent / "images" for parent in parents}
-    return ImageIndex({p for each in folders for p in list_files(each) if p.suffix.lower() in IMAGE_SUFFIXES})
+def _chosen(errors: Sequence[Outcome], classes: Sequence[str]) -> list[Outcome]:
+    """Weakest class first. Where there are too many, each class gets its turn."""
+    by_class = defaultdict(list)
+    for error in errors:
+        by_class[error.markings[0].label].append(error)
+    images: set[int] = set()
+    chosen: list[Outcome] = []
+    for error in filter(None, chain.from_iterable(zip_longest(*(by_class[name] for name in classes)))):
+        if len(chosen) < _MOST_ERRORS and (error.image in images or len(images) < MOST_PICTURES):
+            images.add(error.image)
+            chosen.append(error)
+    return sorted(chosen, key=lambda error: classes.index(error.markings[0].label))
 
 
-def _find_frame(pair: ImagePair, index: ImageIndex) -> Frame | Size | None:
-    """The image, or failing that its stated size: the shapes alone are still worth showing."""
-    if pair.truth_file is None:
-        return None
-    annotation, wanted = labelme.read(pair.truth_file), (_PICTURE_WIDTH, 1)
-    try:
-        path: Path | None = index.by_stem(pair.truth_file.absolute(), annotation.image_path)
-        if path := path or index.by_stated_path(pair.truth_file, annotation.image_path):
-            return read_frame(path, wanted)
-        return decode_frame(labelme.embedded_image(pair.truth_file)) if annotation.embeds_image else annotation.size
-    except (RoadmarkError, ValueError):
-        return annotation.size
-
-
-def _picture(pair: ImagePair, matches: dict[int, int], excused: set[int], frame: Frame | Size | None) -> _Picture:
-    verdicts = dict.fromkeys(matches.values(), "found") | dict.fromkeys(excused, "ignored")
+def _picture(evaluation: Evaluation, index: int, finder: ImageFinder) -> _Picture:
+    pair, matches = evaluation.images[index], evaluation.matches[index]
+    verdicts = dict.fromkeys(matches.values(), "found") | dict.fromkeys(evaluation.excused[index], "ignored")
     kinds = [("ignored", marking) for marking in pair.ignored]
-    kinds += [("matched" if index in matches else "missed", marking) for index, marking in enumerate(pair.truth)]
-    kinds += [(verdicts.get(index, "false"), marking) for index, marking in enumerate(pair.predictions)]
-    shapes = [_shape(kind, marking) for kind, marking in kinds if len(marking.polygon)]
-    if isinstance(frame, Frame):
-        jpeg = base64.b64encode(encode_jpeg(shrink(frame.pixels, _PICTURE_WIDTH), quality=80)).decode()
-        return _Picture(pair.name, pair.scenario, frame.size, jpeg, shapes)
-    return _Picture(pair.name, pair.scenario, frame or (1920, 1080), None, shapes)
+    kinds += [("matched" if number in matches else "missed", marking) for number, marking in enumerate(pair.truth)]
+    kinds += [(verdicts.get(number, "false"), marking) for number, marking in enumerate(pair.predictions)]
+    shapes = [(kind, _rings_of(marking)) for kind, marking in kinds]
+    if pair.sample and (frame := _frame_of(pair.sample, finder)):
+        jpeg = base64.b64encode(encode_jpeg(shrink(frame.pixels, _PICTURE_WIDTH), quality=75)).decode()
+        return _Picture(frame.size, jpeg, shapes)
+    stated = pair.sample and ((1, 1) if pair.sample.annotation.in_shares else pair.sample.annotation.size)
+    return _Picture(stated or (1920, 1080), None, shapes)  # the shapes alone are still worth showing
 
 
-def _shape(kind: str, marking: Marking) -> _Shape:
-    # Truth is named below its outline and predictions above, so that a wrong class shows both names.
-    heights = marking.polygon[:, 1]
-    x, y = marking.polygon[heights.argmax() if kind == "missed" else heights.argmin()]
-    rings = [" ".join(f"{x:.1f},{y:.1f}" for x, y in ring) for ring in without_bridges(marking.polygon)]
-    return _Shape(kind, rings, marking.caption, (x, y))
+def _frame_of(sample: Sample, finder: ImageFinder) -> Frame | None:
+    with suppress(RoadmarkError):
+        if (image := finder.find(sample)) or sample.unpack or sample.annotation.embeds_image:
+            return replace(sample, image_file=image).read_image((_PICTURE_WIDTH // 2 + 1, 1))[1]
+    return None
+
+
+def _rings_of(marking: Marking) -> list[str]:
+    return [" ".join(f"{x:.5g},{y:.5g}" for x, y in ring) for ring in without_bridges(marking.polygon)]
+
+
+def _close_up(error: Outcome, size: Size) -> str:
+    """An SVG view box around it, in the proportions of 3 by 2."""
+    points = np.concatenate([marking.polygon for marking in error.markings]).clip(0, size)
+    low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else (np.zeros(2), np.array(size))
+    extent = max(_SMALLEST_CLOSE_UP * size[0], *(1.4 * (high - low) * [1, 1.5])) / np.array([1, 1.5])
+    extent = np.minimum(extent, size)
+    corner = ((low + high - extent) / 2).clip(0, size - extent)
+    return " ".join(f"{value:.5g}" for value in (*corner, *extent))

@@ -186,8 +186,8 @@ def test_a_plain_list_declares_the_classes(tmp_path, cli):
     assert cli("convert", tmp_path / "own", "--label_map", names, "--to", "coco", "--out", tmp_path / "out")[0] is None
     categories = read_json(tmp_path / "out/train/annotations.json")["categories"]
     assert [each["name"] for each in categories] == ["zebra", "left arrow", "right arrow"]
-    error, _ = cli("eval", "--gt_dir", tmp_path / "out", "--pred_dir", tmp_path / "own")
-    assert "annotations.json: not a labelme file; `roadmark convert" in error
+    error, printed = cli("eval", "--gt_dir", tmp_path / "out", "--pred_dir", tmp_path / "own", "--label_map", names)
+    assert error is None and "Overall F1-Score  : 1.0" in printed
 
 
 def test_a_users_own_codes_stay_their_own(tmp_path):

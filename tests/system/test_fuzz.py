@@ -28,7 +28,7 @@ from roadmark.retroreflection.io.luminance import encode_luminance
 from roadmark.retroreflection.io.times import frame_times
 from roadmark.retroreflection.models.metadata import PRETRAINED
 from roadmark.survey.condition.readings import open_table, readings_in
-from roadmark.tfrecord_tools.examples import Example, encode_example
+from roadmark.tfrecord_tools.examples import Example, Outlines, encode_example
 from roadmark.tfrecord_tools.label_maps import LabelMap, encode_label_map, read_label_map
 from roadmark.tfrecord_tools.preparation import Origin, PreparedImage
 
@@ -95,7 +95,7 @@ def read_coco(path):
 def read_example(path):
     with naming(path):
         example = Example(path.read_bytes())
-        return example.origin, example.annotation((64, 48), LabelMap({1: "SA", 2: "DM"}), needs_outlines=True)
+        return example.origin, example.annotation((64, 48), LabelMap({1: "SA", 2: "DM"}), Outlines.NEEDED)
 
 
 def survey(path):

@@ -13,6 +13,7 @@ from roadmark.pipelines.models.faster_rcnn.model import FasterRcnn, Stages
 from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, ProposalLoss, ProposalNetwork, ProposalSelection
 from roadmark.pipelines.models.faster_rcnn.region_loss import RegionLoss
 from roadmark.pipelines.models.metadata import ModelInfo
+from roadmark.tfrecord_tools.examples import Outlines
 
 
 def describe(config: schema.FasterRcnn, _taxonomy: object) -> tuple[str, dict[str, Any]]:
@@ -34,8 +35,8 @@ def describe(config: schema.FasterRcnn, _taxonomy: object) -> tuple[str, dict[st
     return extractor.type.replace("faster", "mask") if config.number_of_stages == 3 else extractor.type, {}
 
 
-def needs_outlines(config: schema.FasterRcnn) -> bool:
-    return config.number_of_stages == 3
+def outlines_for(config: schema.FasterRcnn) -> Outlines:
+    return Outlines.NEEDED if config.number_of_stages == 3 else Outlines.UNUSED
 
 
 def build(config: schema.FasterRcnn, info: ModelInfo, bfloat16: bool) -> FasterRcnn:

@@ -10,6 +10,7 @@ from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.models.paint_net.crops import TRAINING_CROPS
 from roadmark.pipelines.models.paint_net.decoder import PaintDecoder
 from roadmark.pipelines.models.paint_net.model import PaintNet
+from roadmark.tfrecord_tools.examples import Outlines
 
 
 def describe(config: schema.PaintNet, taxonomy: Taxonomy) -> tuple[str, dict[str, Any]]:
@@ -35,8 +36,8 @@ def describe(config: schema.PaintNet, taxonomy: Taxonomy) -> tuple[str, dict[str
     return "paint_net", asdict(decoder)
 
 
-def needs_outlines(_config: schema.PaintNet) -> bool:
-    return True
+def outlines_for(_config: schema.PaintNet) -> Outlines:
+    return Outlines.WANTED
 
 
 def build(config: schema.PaintNet, info: ModelInfo, bfloat16: bool) -> PaintNet:

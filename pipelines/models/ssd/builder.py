@@ -18,6 +18,7 @@ from roadmark.pipelines.models.ssd.decoder import SsdDecoder
 from roadmark.pipelines.models.ssd.loss import ClassLoss, HardExampleMiner, SsdLoss, sigmoid_loss, softmax_loss
 from roadmark.pipelines.models.ssd.model import Ssd
 from roadmark.pipelines.models.ssd.network import BACKBONES, BoxPredictor, FeatureExtractor
+from roadmark.tfrecord_tools.examples import Outlines
 
 
 def describe(config: schema.Ssd, _taxonomy: Taxonomy) -> tuple[str, dict[str, Any]]:
@@ -43,8 +44,8 @@ def describe(config: schema.Ssd, _taxonomy: Taxonomy) -> tuple[str, dict[str, An
     return backbone, asdict(SsdDecoder(anchors, (y, x, height, width), build_suppression(config.post_processing)))
 
 
-def needs_outlines(_config: schema.Ssd) -> bool:
-    return False
+def outlines_for(_config: schema.Ssd) -> Outlines:
+    return Outlines.UNUSED
 
 
 def build(config: schema.Ssd, info: ModelInfo, bfloat16: bool) -> Ssd:

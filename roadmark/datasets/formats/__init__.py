@@ -13,8 +13,11 @@ FORMATS = {
     "labelme": "labelme",
     "coco": "coco",
     "mask": "colour_mask",
+    "cvat": "cvat",
     "voc": "voc",
+    "yolo": "yolo",
 }
+RECORDS = "records"  # a dataset too, which `tfrecord_tools` reads and writes
 
 
 def format_named(name: str) -> "Format":

@@ -1,6 +1,6 @@
 """What a format's module provides, and what it is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -61,6 +61,8 @@ class Format:
     encode: Callable[[Sequence[Annotation], Taxonomy], bytes]  # the content of one `file`
     # Further files of a split, by name, such as a palette.
     side_files: Callable[[Sequence[Annotation], Taxonomy], dict[str, bytes]] = lambda annotations, taxonomy: {}
+    top_files: Callable[[Collection[str], Taxonomy], dict[str, bytes]] = lambda splits, taxonomy: {}  # above splits
+    encode_boxes: Callable[[Sequence[Annotation], Taxonomy], bytes] | None = None  # for a dataset with nothing else
     folders: tuple[str, ...] = ()  # in lower case; they are no splits, and its files in them are no images
     cannot_hold: tuple[Detail, ...] = ()  # `convert` says when these are lost
 

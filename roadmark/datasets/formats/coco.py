@@ -39,6 +39,7 @@ def parse(document: dict[str, Any]) -> list[Annotation]:
                 [],
                 as_size(image.get("width"), image.get("height")),
                 str(image["file_name"]),
+                coco_entries=[],
                 **parse_tags(image | {"image_id": image.get("image_id", image["id"])}),
             )
             for image in document["images"]
@@ -80,6 +81,8 @@ def _add_entry(
     polygons = _outlines(entry, float(attributes.pop("rotation", None) or 0), image.skipped_shapes)
     group = f"annotation {number}" if group is None and len(polygons) > 1 else group
     score = None if entry.get("score") is None else float(entry["score"])
+    if image.coco_entries is not None:
+        image.coco_entries.append((label, entry))
     image.markings.extend(markings_of(label, polygons, attributes, group, score))
 
 
@@ -132,7 +135,7 @@ def document_of(annotations: Sequence[Annotation], classes: Sequence[str]) -> di
     names = list(classes)
     images: list[dict[str, Any]] = []
     objects: list[tuple[int, list[Marking]]] = []
-    for ids, annotation in zip(_numbered([a.image_id for a in annotations], "image_id"), annotations, strict=True):
+    for ids, annotation in zip(numbered([a.image_id for a in annotations], "image_id"), annotations, strict=True):
         width, height = annotation.size or (0, 0)
         tags = {key: value for key, value in tags_of(annotation).items() if key != "image_id"}
         images.append(ids | {"file_name": annotation.image_path, "width": width, "height": height} | tags)
@@ -140,21 +143,21 @@ def document_of(annotations: Sequence[Annotation], classes: Sequence[str]) -> di
     if any(parts[0].label == ANY_CLASS for _, parts in objects):
         names.append(ANY_CLASS)
     entries = [
-        ids | {"image_id": image_id, "category_id": names.index(parts[0].label) + 1} | _entry_of(parts)
-        for ids, (image_id, parts) in zip(_numbered([p[0].group for _, p in objects], "group_id"), objects, strict=True)
+        ids | {"image_id": image_id, "category_id": names.index(parts[0].label) + 1} | entry_of(parts)
+        for ids, (image_id, parts) in zip(numbered([p[0].group for _, p in objects], "group_id"), objects, strict=True)
     ]
     categories = [{"id": n, "name": name, "supercategory": ""} for n, name in enumerate(names, 1)]
     return {"info": {}, "licenses": [], "categories": categories, "images": images, "annotations": entries}
 
 
-def _numbered(ids: list[int | str | None], key: str) -> list[dict[str, Any]]:
+def numbered(ids: list[int | str | None], key: str) -> list[dict[str, Any]]:
     """COCO needs distinct whole numbers. Ids that are not all such get new ones, and are kept under `key`."""
     if all(isinstance(each, int) for each in ids) and len(set(ids)) == len(ids):
         return [{"id": each} for each in ids]
     return [{"id": number, key: each} for number, each in enumerate(ids, 1)]
 
 
-def _entry_of(parts: list[Marking]) -> dict[str, Any]:
+def entry_of(parts: list[Marking]) -> dict[str, Any]:
     polygons = [part.polygon.round(3) for part in parts]
     box = box_around(np.concatenate(polygons))
     attributes = {key: value for part in reversed(parts) for key, value in part.attributes.items()}

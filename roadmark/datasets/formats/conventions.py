@@ -19,6 +19,11 @@ def is_background(label: str) -> bool:
     return spelling_key(label) == "background"
 
 
+def frame_name(number: int) -> str:
+    """What CVAT calls a video's frame."""
+    return f"frame_{number:06d}"
+
+
 def is_set(flag: object) -> bool:
     return str(flag).strip().lower() in ("true", "1", "1.0", "yes")
 

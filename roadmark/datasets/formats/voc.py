@@ -1,9 +1,6 @@
 """Pascal VOC XML: a box for each object. Coordinates are kept as written, as the Object Detection API does."""
 
-import json
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -14,12 +11,11 @@ from roadmark.core.errors import naming
 from roadmark.core.markings import Annotation, Marking, as_points, as_size, group_objects, turned_box
 from roadmark.datasets.formats.base import AnnotationFile, Detail, Format
 from roadmark.datasets.formats.conventions import TAGS, is_background, is_set, markings_of, parse_tags, tags_of
+from roadmark.datasets.formats.xml_files import add_children, attribute_text, attribute_value, parse_xml, text_at
 from roadmark.io.files import MAX_SETTINGS_BYTES, read_bytes
-from roadmark.io.text import read_text
 
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
 _NO_POSE = "Unspecified"
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def _recognises(file: AnnotationFile) -> bool:
@@ -29,61 +25,38 @@ def _recognises(file: AnnotationFile) -> bool:
 
 def read(path: Path) -> Annotation:
     with naming(path):
-        root = _parse_xml(path)
+        root = parse_xml(path, MAX_SETTINGS_BYTES)
         if etree.QName(root).localname != "annotation":
-            raise ValueError("not a Pascal VOC file: it does not start with <annotation>. From CVAT, export as COCO")
+            raise ValueError("not a Pascal VOC file: it does not start with <annotation>")
         objects = [_parse_object(item, number) for number, item in enumerate(root.iterfind("{*}object"), 1)]
         return Annotation(
             [marking for marking in objects if not is_background(marking.label)],
-            as_size(_text(root, "{*}size/{*}width"), _text(root, "{*}size/{*}height")),
-            image_path=_text(root, "{*}filename"),
+            as_size(text_at(root, "{*}size/{*}width"), text_at(root, "{*}size/{*}height")),
+            image_path=text_at(root, "{*}filename"),
             skipped_shapes=["background" for marking in objects if is_background(marking.label)],
-            **parse_tags({key: _text(root, "{*}" + key) for key in TAGS} | {"flags": _parse_attributes(root)}),
+            **parse_tags({key: text_at(root, "{*}" + key) for key in TAGS} | {"flags": _parse_attributes(root)}),
         )
-
-
-def _parse_xml(path: Path) -> etree._Element:
-    parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True)
-    try:
-        try:
-            root = etree.fromstring(read_bytes(path, MAX_SETTINGS_BYTES), parser)
-        except etree.XMLSyntaxError:  # tools on Windows save in the local code page without declaring it
-            root = etree.fromstring(re.sub(r"^\s*<\?xml.*?\?>", "", read_text(path)), parser)
-    except etree.XMLSyntaxError as error:
-        raise ValueError(f"not valid XML ({error.msg})") from error
-    if next(root.iter(etree.Entity), None) is not None:
-        raise ValueError("it uses XML entities, which are never resolved; write the text out")
-    return root
-
-
-def _text(element: etree._Element, path: str) -> str:
-    return (element.findtext(path) or "").strip()
 
 
 def _parse_attributes(element: etree._Element) -> dict[str, Any]:
     """CVAT's way to add to the format."""
-    attributes: dict[str, Any] = {}
-    for each in element.iterfind("{*}attributes/{*}attribute"):
-        value: Any = _text(each, "{*}value")
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value.lower() if value in ("True", "False") else value)
-        attributes[_text(each, "{*}name")] = value
-    return attributes
+    entries = element.iterfind("{*}attributes/{*}attribute")
+    return {text_at(each, "{*}name"): attribute_value(text_at(each, "{*}value")) for each in entries}
 
 
 def _parse_object(element: etree._Element, number: int) -> Marking:
-    if not (label := _text(element, "{*}name")):
+    if not (label := text_at(element, "{*}name")):
         raise ValueError(f"object {number} has no <name>")
     attributes = _parse_attributes(element)
     for flag in ("truncated", "occluded", "difficult", "Difficult"):
-        if is_set(_text(element, "{*}" + flag)):
+        if is_set(text_at(element, "{*}" + flag)):
             attributes[flag] = True
-    if (pose := _text(element, "{*}pose")) not in ("", _NO_POSE):
+    if (pose := text_at(element, "{*}pose")) not in ("", _NO_POSE):
         attributes["pose"] = pose
     degrees = attributes.pop("rotation", 0)
     group = attributes.pop("group_id") if isinstance(attributes.get("group_id"), int | str) else None
     score = attributes.pop("score") if isinstance(attributes.get("score"), float) else None
-    edges = [_text(element, "{*}bndbox/{*}" + edge) for edge in _EDGES]
+    edges = [text_at(element, "{*}bndbox/{*}" + edge) for edge in _EDGES]
     corners = {etree.QName(each).localname: each.text for each in element.iterfind("{*}polygon/{*}*")}  # Roboflow's
     outline = [[corners[tag], corners.get(f"y{tag[1:]}")] for tag in corners if tag.startswith("x")]
     try:
@@ -98,38 +71,33 @@ def _parse_object(element: etree._Element, number: int) -> Marking:
 def encode(annotation: Annotation) -> bytes:
     width, height = annotation.size or (0, 0)
     root, tags = etree.Element("annotation"), tags_of(annotation)
-    _add(root, folder="images", filename=PurePosixPath(annotation.image_path).name)
+    add_children(root, folder="images", filename=PurePosixPath(annotation.image_path).name)
     _add_attributes(root, tags.pop("flags", {}))
-    _add(root, **tags)
-    _add(etree.SubElement(root, "size"), width=width, height=height, depth=3)
+    add_children(root, **tags)
+    add_children(etree.SubElement(root, "size"), width=width, height=height, depth=3)
     for parts in group_objects(annotation.markings):
         first, points = parts[0], np.concatenate([part.polygon for part in parts])
         # Whole numbers, because most readers of this format call int() on them.
         edges = np.concatenate([np.floor(points.min(axis=0)), np.ceil(points.max(axis=0))]).astype(int)
         attributes = {key: value for part in reversed(parts) for key, value in part.attributes.items()}
         element = etree.SubElement(root, "object")
-        _add(element, name=first.label, pose=attributes.pop("pose", _NO_POSE))
-        _add(element, truncated=int(is_set(attributes.pop("truncated", 0))), difficult=int(first.ignored))
+        add_children(element, name=first.label, pose=attributes.pop("pose", _NO_POSE))
+        add_children(element, truncated=int(is_set(attributes.pop("truncated", 0))), difficult=int(first.ignored))
         if is_set(attributes.get("occluded")):
-            _add(element, occluded=int(is_set(attributes.pop("occluded"))))
-        _add(etree.SubElement(element, "bndbox"), **dict(zip(_EDGES, edges, strict=True)))
+            add_children(element, occluded=int(is_set(attributes.pop("occluded"))))
+        add_children(etree.SubElement(element, "bndbox"), **dict(zip(_EDGES, edges, strict=True)))
         score = None if first.score is None else float(first.score)
         own = {key: value for key, value in {"group_id": first.group, "score": score}.items() if value is not None}
         _add_attributes(element, attributes | own)
     return etree.tostring(root, encoding="utf-8", pretty_print=True)
 
 
-def _add(parent: etree._Element, **children: object) -> None:
-    for tag, value in children.items():
-        etree.SubElement(parent, tag).text = _NOT_IN_XML.sub("\ufffd", str(value))
-
-
 def _add_attributes(parent: etree._Element, attributes: Mapping[str, Any]) -> None:
     if attributes:
         element = etree.SubElement(parent, "attributes")
         for name, value in attributes.items():
-            text = value if isinstance(value, str | bool) else json.dumps(value)
-            _add(etree.SubElement(element, "attribute"), name=name, value=text)
+            text = value if isinstance(value, bool) else attribute_text(value)
+            add_children(etree.SubElement(element, "attribute"), name=name, value=text)
 
 
 FORMAT = Format(

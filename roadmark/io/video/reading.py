@@ -130,6 +130,10 @@ class Video:
         moments = (np.arange(count) * self.seconds / count).tolist()
         return (burst[0] for burst in self.bursts(moments, 1.5 / self.frame_rate))
 
+    def is_damaged_before(self, seconds: float) -> bool:
+        """As far as reading has shown."""
+        return any(begin <= seconds for begin, _ in self._damage)
+
     def require_whole(self) -> None:
         """After reading: names the damage that was met."""
         spans: list[list[float]] = []

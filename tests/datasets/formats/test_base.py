@@ -26,7 +26,7 @@ def encode(annotations, taxonomy):
 
 def test_a_format_is_one_module_and_one_line(tmp_path, monkeypatch, caplog):
     plain = Format(
-        file="rows/{name}.txt",
+        file="rows/{name}.rows",
         recognises=lambda file: file.is_named_after_an_image,
         read=read,
         encode=encode,
