@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.io.files import MAX_SETTINGS_BYTES, PathLike, local_path
 from roadmark.io.text import read_text
+from roadmark.pipelines.config.api_models import require_implemented
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 
 CONFIG_FILE = "pipeline.config"
@@ -39,7 +40,9 @@ def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
     An augmentation of a kind that the file has changes that one.
     """
     path = find_config(name_or_file)
-    config = parse_config(text := read_text(path, MAX_SETTINGS_BYTES), path)
+    with naming(path):
+        require_implemented(text := read_text(path, MAX_SETTINGS_BYTES))
+    config = parse_config(text, path)
     if len(re.findall(r"\beval_input_reader\s*:?\s*[{<]", re.sub("#.*", "", text))) > 1:  # parsing would pool them
         raise RoadmarkError(f"{path}: more than one eval_input_reader is not implemented")
     _merge(parse_config(override, "--config_override"), config)

@@ -2,15 +2,18 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.quiet import native_logs_hidden
 from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import Arrays
+from roadmark.pipelines.training.keras_names import slim_name
 
+_OBJECT_GRAPH, _STEP = "_CHECKPOINTABLE_OBJECT_GRAPH", "step/.ATTRIBUTES/VARIABLE_VALUE"
 _AVERAGE = "/ExponentialMovingAverage"
 _OPTIMIZER_SLOT = re.compile(r"/(RMSProp|Momentum|Adam)(_\d)?$")
-HEAD = re.compile(r"(BoxPredictor_\d|Conv|(First|Second)StageBoxPredictor)/")
+HEAD = re.compile(r"(BoxPredictor_\d|Conv|(FirstStage|SecondStage|WeightSharedConvolutional)BoxPredictor)/")
 
 
 def find_api_checkpoint(path: Path) -> Path | None:
@@ -34,13 +37,25 @@ def read_api_checkpoint(prefix: Path, moving_averages: bool = False) -> Arrays:
         with native_logs_hidden():
             reader = tf.train.load_checkpoint(str(prefix.absolute()))
             names = [name for name in reader.get_variable_to_shape_map() if not _OPTIMIZER_SLOT.search(name)]
-            if "_CHECKPOINTABLE_OBJECT_GRAPH" in names:
-                raise RoadmarkError(
-                    f"{prefix}: is a TensorFlow 2 checkpoint; only the API's TensorFlow 1 models are read"
-                )
+            if _OBJECT_GRAPH in names:
+                return _by_slim_names(reader, prefix)
             sources = {
                 name: name + _AVERAGE if moving_averages and name + _AVERAGE in names else name for name in names
             }
             return {name: reader.get_tensor(source) for name, source in sources.items() if not name.endswith(_AVERAGE)}
     except (tf.errors.OpError, ValueError, IndexError, RuntimeError) as error:
         raise RoadmarkError(f"{prefix}: the checkpoint is damaged or incomplete ({error})") from error
+
+
+def _by_slim_names(reader: Any, prefix: Path) -> Arrays:
+    """An object-based checkpoint goes by paths through Python objects, but also keeps each variable's name."""
+    from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
+
+    graph = TrackableObjectGraph.FromString(reader.get_tensor(_OBJECT_GRAPH))
+    entries = [each for node in graph.nodes for each in node.attributes if "OPTIMIZER_SLOT" not in each.checkpoint_key]
+    keys = {name: each.checkpoint_key for each in entries if (name := slim_name(each.full_name))}
+    if not any("/expanded_conv_" in name for name in keys):
+        raise RoadmarkError(f"{prefix}: is a TensorFlow 2 checkpoint of another model than those on MobileNet-v2")
+    if reader.has_tensor(_STEP):
+        keys["global_step"] = _STEP
+    return {name: reader.get_tensor(key) for name, key in keys.items()}

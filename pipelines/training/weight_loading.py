@@ -42,7 +42,9 @@ def load_starting_weights(model: DetectionModel, config: TrainConfig, taxonomy: 
             model.load_imagenet(None)
         elif find_api_checkpoint(path := find_checkpoint(source)):
             arrays = read_api_checkpoint(path)
-            if not (take_heads := config.load_all_detection_checkpoint_vars):
+            if not (
+                take_heads := config.load_all_detection_checkpoint_vars or config.fine_tune_checkpoint_type == "full"
+            ):
                 log.info("Its heads are not taken; load_all_detection_checkpoint_vars: true in train_config keeps them")
             model.fine_tune_from(
                 {name: array for name, array in arrays.items() if take_heads or not HEAD.match(name)}, ()

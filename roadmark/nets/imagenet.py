@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from roadmark.core.errors import RoadmarkError
 from roadmark.nets.weights import Arrays
 
@@ -16,6 +18,8 @@ NONE_PUBLISHED = (
     "no ImageNet weights can be downloaded for this feature extractor. Pass a TF-Slim or Object Detection "
     "API checkpoint as --fine_tune_checkpoint, or none to train from scratch"
 )
+PIXEL_MEANS = (123.68, 116.779, 103.939)
+PIXEL_DEVIATIONS = np.array([58.395, 57.12, 57.375], np.float32)  # timm divides by these, and Slim does not
 NORM_PARTS = {
     "weight": "gamma",
     "bias": "beta",

@@ -77,6 +77,7 @@ class Layers:
     style: Style
     training: bool
     prefix: str = ""
+    norm_name: str = "BatchNorm"
 
     def within(self, name: str) -> "Layers":
         return replace(self, prefix=f"{self.prefix}{name}/")
@@ -130,6 +131,16 @@ class Layers:
 
         return self._finish(name, convolve, weights, x.dtype)
 
+    def depthwise_pointwise(
+        self, x: tf.Tensor, name: str, channels: int, kernel: int, stride: int = 1, *, bias: float = 0.0
+    ) -> tf.Tensor:
+        """With nothing between the two. As in Keras, the style's initializer and decay are for the first only."""
+        depthwise = self._kernel(f"{name}/depthwise_weights", [kernel, kernel, x.shape[-1], 1])
+        plain = self.styled(Style(initializer=keras.initializers.GlorotUniform))
+        pointwise = plain._kernel(f"{name}/pointwise_weights", [1, 1, x.shape[-1], channels])
+        x = depthwise_conv(x, tf.cast(depthwise, x.dtype), stride, self.training)
+        return self._finish(name, lambda weights: tf.nn.conv2d(x, weights, 1, "SAME"), pointwise, x.dtype, bias)
+
     def dense(self, x: tf.Tensor, name: str, channels: int) -> tf.Tensor:
         weights = self._kernel(f"{name}/weights", [x.shape[-1], channels])
         return self._finish(name, lambda weights: tf.matmul(x, weights), weights, x.dtype)
@@ -151,11 +162,11 @@ class Layers:
         if (norm := self.style.norm) is None:
             x = tf.nn.bias_add(apply(tf.cast(weights, dtype)), tf.cast(vector("biases", bias), dtype))
         else:
-            gamma = vector("BatchNorm/gamma", 1.0) if norm.scale else np.ones(weights.shape[-1], np.float32)
-            beta = vector("BatchNorm/beta", 0.0) if norm.center else np.zeros(weights.shape[-1], np.float32)
+            gamma = vector(f"{self.norm_name}/gamma", 1.0) if norm.scale else np.ones(weights.shape[-1], np.float32)
+            beta = vector(f"{self.norm_name}/beta", 0.0) if norm.center else np.zeros(weights.shape[-1], np.float32)
             mean, variance = (
-                vector("BatchNorm/moving_mean", 0.0, False),
-                vector("BatchNorm/moving_variance", 1.0, False),
+                vector(f"{self.norm_name}/moving_mean", 0.0, False),
+                vector(f"{self.norm_name}/moving_variance", 1.0, False),
             )
             if self.training and norm.train:
                 x, *statistics = tf.compat.v1.nn.fused_batch_norm(

@@ -274,15 +274,19 @@ class Ssd(_message.Message):
         iou_similarity: Ssd.Similarity.Iou
         def __init__(self, iou_similarity: _Optional[_Union[Ssd.Similarity.Iou, _Mapping]] = ...) -> None: ...
     class AnchorGenerator(_message.Message):
-        __slots__ = ("ssd_anchor_generator",)
+        __slots__ = ("ssd_anchor_generator", "multiscale_anchor_generator")
         SSD_ANCHOR_GENERATOR_FIELD_NUMBER: _ClassVar[int]
+        MULTISCALE_ANCHOR_GENERATOR_FIELD_NUMBER: _ClassVar[int]
         ssd_anchor_generator: SsdAnchorGenerator
-        def __init__(self, ssd_anchor_generator: _Optional[_Union[SsdAnchorGenerator, _Mapping]] = ...) -> None: ...
+        multiscale_anchor_generator: MultiscaleAnchorGenerator
+        def __init__(self, ssd_anchor_generator: _Optional[_Union[SsdAnchorGenerator, _Mapping]] = ..., multiscale_anchor_generator: _Optional[_Union[MultiscaleAnchorGenerator, _Mapping]] = ...) -> None: ...
     class BoxPredictor(_message.Message):
-        __slots__ = ("convolutional_box_predictor",)
+        __slots__ = ("convolutional_box_predictor", "weight_shared_convolutional_box_predictor")
         CONVOLUTIONAL_BOX_PREDICTOR_FIELD_NUMBER: _ClassVar[int]
+        WEIGHT_SHARED_CONVOLUTIONAL_BOX_PREDICTOR_FIELD_NUMBER: _ClassVar[int]
         convolutional_box_predictor: ConvolutionalBoxPredictor
-        def __init__(self, convolutional_box_predictor: _Optional[_Union[ConvolutionalBoxPredictor, _Mapping]] = ...) -> None: ...
+        weight_shared_convolutional_box_predictor: WeightSharedBoxPredictor
+        def __init__(self, convolutional_box_predictor: _Optional[_Union[ConvolutionalBoxPredictor, _Mapping]] = ..., weight_shared_convolutional_box_predictor: _Optional[_Union[WeightSharedBoxPredictor, _Mapping]] = ...) -> None: ...
     NUM_CLASSES_FIELD_NUMBER: _ClassVar[int]
     IMAGE_RESIZER_FIELD_NUMBER: _ClassVar[int]
     FEATURE_EXTRACTOR_FIELD_NUMBER: _ClassVar[int]
@@ -330,16 +334,26 @@ class Ssd(_message.Message):
     def __init__(self, num_classes: _Optional[int] = ..., image_resizer: _Optional[_Union[ImageResizer, _Mapping]] = ..., feature_extractor: _Optional[_Union[SsdFeatureExtractor, _Mapping]] = ..., box_coder: _Optional[_Union[Ssd.BoxCoder, _Mapping]] = ..., matcher: _Optional[_Union[Ssd.Matcher, _Mapping]] = ..., similarity_calculator: _Optional[_Union[Ssd.Similarity, _Mapping]] = ..., box_predictor: _Optional[_Union[Ssd.BoxPredictor, _Mapping]] = ..., anchor_generator: _Optional[_Union[Ssd.AnchorGenerator, _Mapping]] = ..., post_processing: _Optional[_Union[PostProcessing, _Mapping]] = ..., loss: _Optional[_Union[Loss, _Mapping]] = ..., normalize_loss_by_num_matches: bool = ..., normalize_loc_loss_by_codesize: bool = ..., encode_background_as_zeros: bool = ..., negative_class_weight: _Optional[float] = ..., freeze_batchnorm: bool = ..., band: _Optional[_Union[Band, _Mapping]] = ..., inplace_batchnorm_update: bool = ..., add_background_class: bool = ..., explicit_background_class: bool = ..., use_confidences_as_targets: bool = ..., implicit_example_weight: _Optional[float] = ..., return_raw_detections_during_predict: bool = ...) -> None: ...
 
 class SsdFeatureExtractor(_message.Message):
-    __slots__ = ("type", "depth_multiplier", "min_depth", "conv_hyperparams", "override_base_feature_extractor_hyperparams", "num_layers", "pad_to_multiple", "use_explicit_padding", "use_depthwise", "batch_norm_trainable")
+    __slots__ = ("type", "depth_multiplier", "min_depth", "conv_hyperparams", "override_base_feature_extractor_hyperparams", "num_layers", "use_depthwise", "fpn", "pad_to_multiple", "use_explicit_padding", "batch_norm_trainable")
+    class Pyramid(_message.Message):
+        __slots__ = ("min_level", "max_level", "additional_layer_depth")
+        MIN_LEVEL_FIELD_NUMBER: _ClassVar[int]
+        MAX_LEVEL_FIELD_NUMBER: _ClassVar[int]
+        ADDITIONAL_LAYER_DEPTH_FIELD_NUMBER: _ClassVar[int]
+        min_level: int
+        max_level: int
+        additional_layer_depth: int
+        def __init__(self, min_level: _Optional[int] = ..., max_level: _Optional[int] = ..., additional_layer_depth: _Optional[int] = ...) -> None: ...
     TYPE_FIELD_NUMBER: _ClassVar[int]
     DEPTH_MULTIPLIER_FIELD_NUMBER: _ClassVar[int]
     MIN_DEPTH_FIELD_NUMBER: _ClassVar[int]
     CONV_HYPERPARAMS_FIELD_NUMBER: _ClassVar[int]
     OVERRIDE_BASE_FEATURE_EXTRACTOR_HYPERPARAMS_FIELD_NUMBER: _ClassVar[int]
     NUM_LAYERS_FIELD_NUMBER: _ClassVar[int]
+    USE_DEPTHWISE_FIELD_NUMBER: _ClassVar[int]
+    FPN_FIELD_NUMBER: _ClassVar[int]
     PAD_TO_MULTIPLE_FIELD_NUMBER: _ClassVar[int]
     USE_EXPLICIT_PADDING_FIELD_NUMBER: _ClassVar[int]
-    USE_DEPTHWISE_FIELD_NUMBER: _ClassVar[int]
     BATCH_NORM_TRAINABLE_FIELD_NUMBER: _ClassVar[int]
     type: str
     depth_multiplier: float
@@ -347,11 +361,12 @@ class SsdFeatureExtractor(_message.Message):
     conv_hyperparams: Hyperparams
     override_base_feature_extractor_hyperparams: bool
     num_layers: int
+    use_depthwise: bool
+    fpn: SsdFeatureExtractor.Pyramid
     pad_to_multiple: int
     use_explicit_padding: bool
-    use_depthwise: bool
     batch_norm_trainable: bool
-    def __init__(self, type: _Optional[str] = ..., depth_multiplier: _Optional[float] = ..., min_depth: _Optional[int] = ..., conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., override_base_feature_extractor_hyperparams: bool = ..., num_layers: _Optional[int] = ..., pad_to_multiple: _Optional[int] = ..., use_explicit_padding: bool = ..., use_depthwise: bool = ..., batch_norm_trainable: bool = ...) -> None: ...
+    def __init__(self, type: _Optional[str] = ..., depth_multiplier: _Optional[float] = ..., min_depth: _Optional[int] = ..., conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., override_base_feature_extractor_hyperparams: bool = ..., num_layers: _Optional[int] = ..., use_depthwise: bool = ..., fpn: _Optional[_Union[SsdFeatureExtractor.Pyramid, _Mapping]] = ..., pad_to_multiple: _Optional[int] = ..., use_explicit_padding: bool = ..., batch_norm_trainable: bool = ...) -> None: ...
 
 class SsdAnchorGenerator(_message.Message):
     __slots__ = ("num_layers", "min_scale", "max_scale", "scales", "aspect_ratios", "interpolated_scale_aspect_ratio", "reduce_boxes_in_lowest_layer", "base_anchor_height", "base_anchor_width")
@@ -376,30 +391,74 @@ class SsdAnchorGenerator(_message.Message):
     def __init__(self, num_layers: _Optional[int] = ..., min_scale: _Optional[float] = ..., max_scale: _Optional[float] = ..., scales: _Optional[_Iterable[float]] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., interpolated_scale_aspect_ratio: _Optional[float] = ..., reduce_boxes_in_lowest_layer: bool = ..., base_anchor_height: _Optional[float] = ..., base_anchor_width: _Optional[float] = ...) -> None: ...
 
 class ConvolutionalBoxPredictor(_message.Message):
-    __slots__ = ("conv_hyperparams", "kernel_size", "use_dropout", "dropout_keep_probability", "class_prediction_bias_init", "min_depth", "max_depth", "num_layers_before_predictor", "box_code_size", "apply_sigmoid_to_scores", "use_depthwise")
+    __slots__ = ("conv_hyperparams", "kernel_size", "use_dropout", "dropout_keep_probability", "class_prediction_bias_init", "use_depthwise", "min_depth", "max_depth", "num_layers_before_predictor", "box_code_size", "apply_sigmoid_to_scores")
     CONV_HYPERPARAMS_FIELD_NUMBER: _ClassVar[int]
     KERNEL_SIZE_FIELD_NUMBER: _ClassVar[int]
     USE_DROPOUT_FIELD_NUMBER: _ClassVar[int]
     DROPOUT_KEEP_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     CLASS_PREDICTION_BIAS_INIT_FIELD_NUMBER: _ClassVar[int]
+    USE_DEPTHWISE_FIELD_NUMBER: _ClassVar[int]
     MIN_DEPTH_FIELD_NUMBER: _ClassVar[int]
     MAX_DEPTH_FIELD_NUMBER: _ClassVar[int]
     NUM_LAYERS_BEFORE_PREDICTOR_FIELD_NUMBER: _ClassVar[int]
     BOX_CODE_SIZE_FIELD_NUMBER: _ClassVar[int]
     APPLY_SIGMOID_TO_SCORES_FIELD_NUMBER: _ClassVar[int]
-    USE_DEPTHWISE_FIELD_NUMBER: _ClassVar[int]
     conv_hyperparams: Hyperparams
     kernel_size: int
     use_dropout: bool
     dropout_keep_probability: float
     class_prediction_bias_init: float
+    use_depthwise: bool
     min_depth: int
     max_depth: int
     num_layers_before_predictor: int
     box_code_size: int
     apply_sigmoid_to_scores: bool
+    def __init__(self, conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., kernel_size: _Optional[int] = ..., use_dropout: bool = ..., dropout_keep_probability: _Optional[float] = ..., class_prediction_bias_init: _Optional[float] = ..., use_depthwise: bool = ..., min_depth: _Optional[int] = ..., max_depth: _Optional[int] = ..., num_layers_before_predictor: _Optional[int] = ..., box_code_size: _Optional[int] = ..., apply_sigmoid_to_scores: bool = ...) -> None: ...
+
+class WeightSharedBoxPredictor(_message.Message):
+    __slots__ = ("conv_hyperparams", "kernel_size", "use_dropout", "dropout_keep_probability", "class_prediction_bias_init", "use_depthwise", "num_layers_before_predictor", "depth", "share_prediction_tower", "box_code_size", "apply_conv_hyperparams_to_heads", "apply_conv_hyperparams_pointwise")
+    CONV_HYPERPARAMS_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_SIZE_FIELD_NUMBER: _ClassVar[int]
+    USE_DROPOUT_FIELD_NUMBER: _ClassVar[int]
+    DROPOUT_KEEP_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    CLASS_PREDICTION_BIAS_INIT_FIELD_NUMBER: _ClassVar[int]
+    USE_DEPTHWISE_FIELD_NUMBER: _ClassVar[int]
+    NUM_LAYERS_BEFORE_PREDICTOR_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    SHARE_PREDICTION_TOWER_FIELD_NUMBER: _ClassVar[int]
+    BOX_CODE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    APPLY_CONV_HYPERPARAMS_TO_HEADS_FIELD_NUMBER: _ClassVar[int]
+    APPLY_CONV_HYPERPARAMS_POINTWISE_FIELD_NUMBER: _ClassVar[int]
+    conv_hyperparams: Hyperparams
+    kernel_size: int
+    use_dropout: bool
+    dropout_keep_probability: float
+    class_prediction_bias_init: float
     use_depthwise: bool
-    def __init__(self, conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., kernel_size: _Optional[int] = ..., use_dropout: bool = ..., dropout_keep_probability: _Optional[float] = ..., class_prediction_bias_init: _Optional[float] = ..., min_depth: _Optional[int] = ..., max_depth: _Optional[int] = ..., num_layers_before_predictor: _Optional[int] = ..., box_code_size: _Optional[int] = ..., apply_sigmoid_to_scores: bool = ..., use_depthwise: bool = ...) -> None: ...
+    num_layers_before_predictor: int
+    depth: int
+    share_prediction_tower: bool
+    box_code_size: int
+    apply_conv_hyperparams_to_heads: bool
+    apply_conv_hyperparams_pointwise: bool
+    def __init__(self, conv_hyperparams: _Optional[_Union[Hyperparams, _Mapping]] = ..., kernel_size: _Optional[int] = ..., use_dropout: bool = ..., dropout_keep_probability: _Optional[float] = ..., class_prediction_bias_init: _Optional[float] = ..., use_depthwise: bool = ..., num_layers_before_predictor: _Optional[int] = ..., depth: _Optional[int] = ..., share_prediction_tower: bool = ..., box_code_size: _Optional[int] = ..., apply_conv_hyperparams_to_heads: bool = ..., apply_conv_hyperparams_pointwise: bool = ...) -> None: ...
+
+class MultiscaleAnchorGenerator(_message.Message):
+    __slots__ = ("min_level", "max_level", "anchor_scale", "aspect_ratios", "scales_per_octave", "normalize_coordinates")
+    MIN_LEVEL_FIELD_NUMBER: _ClassVar[int]
+    MAX_LEVEL_FIELD_NUMBER: _ClassVar[int]
+    ANCHOR_SCALE_FIELD_NUMBER: _ClassVar[int]
+    ASPECT_RATIOS_FIELD_NUMBER: _ClassVar[int]
+    SCALES_PER_OCTAVE_FIELD_NUMBER: _ClassVar[int]
+    NORMALIZE_COORDINATES_FIELD_NUMBER: _ClassVar[int]
+    min_level: int
+    max_level: int
+    anchor_scale: float
+    aspect_ratios: _containers.RepeatedScalarFieldContainer[float]
+    scales_per_octave: int
+    normalize_coordinates: bool
+    def __init__(self, min_level: _Optional[int] = ..., max_level: _Optional[int] = ..., anchor_scale: _Optional[float] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales_per_octave: _Optional[int] = ..., normalize_coordinates: bool = ...) -> None: ...
 
 class Loss(_message.Message):
     __slots__ = ("localization_loss", "classification_loss", "hard_example_miner", "classification_weight", "localization_weight")

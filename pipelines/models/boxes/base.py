@@ -17,7 +17,7 @@ from roadmark.pipelines.models.metadata import ModelInfo
 
 MASK_TARGET_SIDE = 56
 _EXTRACTOR = re.compile(r"(FirstStage|SecondStage)?FeatureExtractor/")
-_SSD_EXTRA_LAYER = re.compile(r"_[12]_Conv2d_\d_")
+_SSD_EXTRA_LAYER = re.compile(r"_[12]_Conv2d_\d_|/fpn/")
 
 
 class BoxModel(ABC):

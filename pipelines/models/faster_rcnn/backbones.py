@@ -7,7 +7,7 @@ from typing import ClassVar
 from roadmark.nets import imagenet
 from roadmark.nets.backbones import resnet_v1
 from roadmark.nets.backbones.inception_v2 import inception_blocks, inception_stem
-from roadmark.nets.backbones.resnet_v1 import PIXEL_MEANS, resnet_block, resnet_trunk
+from roadmark.nets.backbones.resnet_v1 import resnet_block, resnet_trunk
 from roadmark.nets.slim import BatchNorm, Layers, Style, Variables
 from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import Arrays, read_arrays
@@ -52,20 +52,31 @@ class InceptionBackbone(Backbone):
 
 class ResNetBackbone(Backbone):
     NORM = BatchNorm(0.997, epsilon=1e-5)
+    DEPTH: ClassVar[int] = 50
 
     def trunk(self, variables: Variables, pixels: tf.Tensor, dtype: tf.DType, training: bool) -> tf.Tensor:
-        layers = Layers(variables, Style(norm=self.norm), training, "FirstStageFeatureExtractor/resnet_v1_50/")
-        return resnet_trunk(layers, tf.cast(pixels - PIXEL_MEANS, dtype), self._width, self.stride)
+        layers = Layers(
+            variables, Style(norm=self.norm), training, f"FirstStageFeatureExtractor/resnet_v1_{self.DEPTH}/"
+        )
+        return resnet_trunk(layers, tf.cast(pixels - imagenet.PIXEL_MEANS, dtype), self.DEPTH, self._width, self.stride)
 
     def tail(self, variables: Variables, regions: tf.Tensor, training: bool) -> tf.Tensor:
-        layers = Layers(variables, Style(norm=self.norm), training, "SecondStageFeatureExtractor/resnet_v1_50/")
-        return resnet_block(layers, regions, 4, self._width)
+        layers = Layers(
+            variables, Style(norm=self.norm), training, f"SecondStageFeatureExtractor/resnet_v1_{self.DEPTH}/"
+        )
+        return resnet_block(layers, regions, self.DEPTH, 4, self._width)
 
     def imagenet_weights(self, arrays: Arrays | None) -> Arrays:
-        return resnet_v1.from_timm(arrays or read_arrays(imagenet.download(resnet_v1.IMAGENET_REPOSITORY))[0])
+        arrays = arrays or read_arrays(imagenet.download(resnet_v1.IMAGENET_REPOSITORY.format(self.DEPTH)))[0]
+        return resnet_v1.from_timm(arrays, self.DEPTH)
+
+
+class ResNet101Backbone(ResNetBackbone):
+    DEPTH = 101
 
 
 BACKBONES: dict[str, type[Backbone]] = {
     "faster_rcnn_inception_v2": InceptionBackbone,
     "faster_rcnn_resnet50": ResNetBackbone,
+    "faster_rcnn_resnet101": ResNet101Backbone,
 }

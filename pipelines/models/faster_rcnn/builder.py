@@ -20,7 +20,7 @@ def describe(config: schema.FasterRcnn, _taxonomy: object) -> tuple[str, dict[st
     """The architecture's name. Its graph gives finished detections, so its decoder has no settings."""
     extractor = config.feature_extractor
     if extractor.type not in BACKBONES:
-        raise ValueError(f"the feature extractor {extractor.type!r} is not implemented, only {' and '.join(BACKBONES)}")
+        raise ValueError(f"the feature extractor {extractor.type!r} is not implemented, only {', '.join(BACKBONES)}")
     if config.number_of_stages not in (2, 3):
         raise ValueError(f"number_of_stages: {config.number_of_stages} is not implemented, only 2 and 3")
     if (

@@ -1,16 +1,18 @@
 """SSD as the trainer and the exporter see it."""
 
 from roadmark.nets import imagenet
+from roadmark.nets.backbones import mobilenet_v2
 from roadmark.nets.model_garden import box_ops
 from roadmark.nets.tensorflow import Tensors, tf
-from roadmark.nets.weights import Arrays
+from roadmark.nets.weights import Arrays, read_arrays
 from roadmark.pipelines.models.boxes.anchors import ssd_anchor_boxes
 from roadmark.pipelines.models.boxes.base import BoxModel
 from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.models.ssd.decoder import SsdDecoder
+from roadmark.pipelines.models.ssd.extractors import BACKBONES, FeatureExtractor
 from roadmark.pipelines.models.ssd.loss import SsdLoss
-from roadmark.pipelines.models.ssd.network import BoxPredictor, FeatureExtractor
+from roadmark.pipelines.models.ssd.predictors import BoxPredictor
 
 # A score of 6e-6. Trained logits fall to -200, and int8 would leave only a few levels for the scores that matter.
 _LOWEST_LOGIT = -12.0
@@ -52,7 +54,10 @@ class Ssd(BoxModel):
         return suppress(boxes[:, None], class_scores(outputs["class_logits"][0], settings), settings, min_score)
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
-        raise ValueError(imagenet.NONE_PUBLISHED)
+        if BACKBONES[self._extractor.backbone][0] != mobilenet_v2.SCOPE or self._extractor.depth_multiplier != 1:
+            raise ValueError(imagenet.NONE_PUBLISHED)
+        arrays = arrays or read_arrays(imagenet.download(mobilenet_v2.IMAGENET_REPOSITORY))[0]
+        self.fine_tune_from(mobilenet_v2.from_timm(arrays), ())
 
     def _depends_on_classes(self, weight_name: str) -> bool:
         return "/ClassPredictor/" in weight_name

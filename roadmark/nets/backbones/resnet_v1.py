@@ -1,35 +1,37 @@
-"""ResNet-50 (He et al., 2016) as TF-Slim builds it: each block's stride is in its last unit."""
+"""ResNet-50 and 101 (He et al., 2016) as TF-Slim builds it: each block's stride is in its last unit."""
 
 import re
 from collections.abc import Callable
 
-import numpy as np
-
-from roadmark.nets.imagenet import NORM_PARTS
+from roadmark.nets.imagenet import NORM_PARTS, PIXEL_DEVIATIONS
 from roadmark.nets.slim import Layers
 from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import Arrays
 
-IMAGENET_REPOSITORY = "timm/resnet50.a1_in1k"
-PIXEL_MEANS = (123.68, 116.779, 103.939)
-_PIXEL_DEVIATIONS = np.array([58.395, 57.12, 57.375], np.float32)  # timm divides by these, and Slim does not
-_UNITS = {1: 3, 2: 4, 3: 6, 4: 3}
+IMAGENET_REPOSITORY = "timm/resnet{}.a1_in1k"
+_UNITS = {50: (3, 4, 6, 3), 101: (3, 4, 23, 3)}  # in each block, by the network's depth
 
 
-def resnet_trunk(layers: Layers, images: tf.Tensor, width: Callable[[int], int], stride: int) -> tf.Tensor:
+def resnet_trunk(layers: Layers, images: tf.Tensor, depth: int, width: Callable[[int], int], stride: int) -> tf.Tensor:
     """Blocks 1 to 3, at a `stride` of 16, or of 8 by dilation, for RGB less its means."""
     features = tf.nn.max_pool2d(_centred_conv(layers, images, "conv1", width(64), 7, 2), 3, 2, "SAME")
-    features = resnet_block(layers, features, 1, width, stride=2)
-    features = resnet_block(layers, features, 2, width, stride=stride // 8)
-    return resnet_block(layers, features, 3, width, rate=16 // stride)
+    features = resnet_block(layers, features, depth, 1, width, stride=2)
+    features = resnet_block(layers, features, depth, 2, width, stride=stride // 8)
+    return resnet_block(layers, features, depth, 3, width, rate=16 // stride)
 
 
 def resnet_block(
-    layers: Layers, features: tf.Tensor, number: int, width: Callable[[int], int], stride: int = 1, rate: int = 1
+    layers: Layers,
+    features: tf.Tensor,
+    depth: int,
+    number: int,
+    width: Callable[[int], int],
+    stride: int = 1,
+    rate: int = 1,
 ) -> tf.Tensor:
-    channels = width(32 << number)
-    for unit in range(1, _UNITS[number] + 1):
-        own, step = layers.within(f"block{number}/unit_{unit}/bottleneck_v1"), stride if unit == _UNITS[number] else 1
+    channels, units = width(32 << number), _UNITS[depth][number - 1]
+    for unit in range(1, units + 1):
+        own, step = layers.within(f"block{number}/unit_{unit}/bottleneck_v1"), stride if unit == units else 1
         shortcut = own.linear(normed=True).conv(features, "shortcut", 4 * channels) if unit == 1 else features
         features = own.conv(features, "conv1", channels)
         if step == 1:
@@ -48,18 +50,18 @@ def _centred_conv(layers: Layers, features: tf.Tensor, name: str, channels: int,
     )
 
 
-def from_timm(arrays: Arrays) -> Arrays:
-    """timm's ResNet-50 under the names of a Slim classification checkpoint."""
+def from_timm(arrays: Arrays, depth: int = 50) -> Arrays:
+    """timm's weights under the names of a Slim classification checkpoint."""
     converted = {}
     for key, array in arrays.items():
         key = key.replace("downsample.0", "shortcut").replace("downsample.1", "bnshortcut")
-        if match := re.fullmatch(r"(?:layer(\d)\.(\d)\.)?(bn)?(?:conv)?(\d|shortcut)\.(\w+)", key):
+        if match := re.fullmatch(r"(?:layer(\d)\.(\d+)\.)?(bn)?(?:conv)?(\d|shortcut)\.(\w+)", key):
             block, unit, is_norm, layer, part = match.groups()
             scope = f"block{block}/unit_{int(unit) + 1}/bottleneck_v1/" if block else ""
-            name = f"resnet_v1_50/{scope}{'conv' if layer.isdigit() else ''}{layer}"
+            name = f"resnet_v1_{depth}/{scope}{'conv' if layer.isdigit() else ''}{layer}"
             if not is_norm:
                 kernel = array.transpose(2, 3, 1, 0)
-                converted[f"{name}/weights"] = kernel if block else kernel / _PIXEL_DEVIATIONS[:, None]
+                converted[f"{name}/weights"] = kernel if block else kernel / PIXEL_DEVIATIONS[:, None]
             elif part in NORM_PARTS:
                 converted[f"{name}/BatchNorm/{NORM_PARTS[part]}"] = array
     return converted
