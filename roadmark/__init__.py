@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from roadmark.pipelines.export.exporter import export as export
     from roadmark.pipelines.inference.detector import Detector as Detector
     from roadmark.pipelines.inference.files import detect_files as detect_files
+    from roadmark.pipelines.inference.streams import detect_frames as detect_frames
     from roadmark.pipelines.training.train import train as train
     from roadmark.reports.camera_picture import save_calibration as save_calibration
     from roadmark.reports.dataset_check import check_dataset as check_dataset
@@ -50,6 +51,7 @@ _MODULES = {
     "check_dataset": "reports.dataset_check",
     "convert_dataset": "datasets.conversion",
     "detect_files": "pipelines.inference.files",
+    "detect_frames": "pipelines.inference.streams",
     "estimate_files": "retroreflection.inference.files",
     "evaluate": "eval.folders",
     "evaluate_estimator": "retroreflection.inference.scoring",

@@ -40,8 +40,12 @@ def load_config(name_or_file: PathLike, override: str = "") -> Pipeline:
     An augmentation of a kind that the file has changes that one.
     """
     path = find_config(name_or_file)
+    return config_from_text(read_text(path, MAX_SETTINGS_BYTES), path, override)
+
+
+def config_from_text(text: str, path: Path, override: str) -> Pipeline:
     with naming(path):
-        require_implemented(text := read_text(path, MAX_SETTINGS_BYTES))
+        require_implemented(text)
     config = parse_config(text, path)
     if len(re.findall(r"\beval_input_reader\s*:?\s*[{<]", re.sub("#.*", "", text))) > 1:  # parsing would pool them
         raise RoadmarkError(f"{path}: more than one eval_input_reader is not implemented")

@@ -10,19 +10,21 @@ from pathlib import Path
 import cv2
 
 from roadmark.core.errors import RoadmarkError
-from roadmark.core.markings import Pixels
+from roadmark.core.markings import Pixels, Size
 from roadmark.core.sampling import even_sample
 from roadmark.eval.scores import Evaluation
-from roadmark.io.files import PathLike, json_bytes, local_path
+from roadmark.io.files import PathLike, json_bytes, local_path, read_bytes
 from roadmark.io.outputs import OutputFolder
 from roadmark.ipt.calibration import estimate_camera
 from roadmark.ipt.vanishing_point import WORKING_SIZE
 from roadmark.nets.weights import halved, values_of
-from roadmark.pipelines.config.loading import CONFIG_FILE, config_text, load_config, parse_config
+from roadmark.pipelines.config.loading import CONFIG_FILE, config_from_text, config_text, load_config, parse_config
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline
 from roadmark.pipelines.data.dataset_or_records import RECORDS_FOLDER, SAMPLE_SIZE, DataSource, apply_data_options
 from roadmark.pipelines.data.train_val_records import checked_for_model
 from roadmark.pipelines.export.serving import INPUT_TYPES, serving_function
+from roadmark.pipelines.export.standalone import write_standalone
+from roadmark.pipelines.export.whole_frame import WHOLE_FRAME, whole_frame_function
 from roadmark.pipelines.inference import export_layout as layout
 from roadmark.pipelines.inference.detector import Detector, open_runtime
 from roadmark.pipelines.models.base import DetectionModel
@@ -67,10 +69,12 @@ class ExportResult:
 
 
 def export(
-    config: PathLike,
+    config: PathLike | None,
     checkpoint: PathLike,
     out: PathLike,
     *,
+    onnx: bool = False,
+    frame_size: Size = (1920, 1080),
     data: PathLike | None = None,
     input_type: str = "image_tensor",
     label_map: PathLike | None = None,
@@ -80,9 +84,11 @@ def export(
     """Exports a trained model.
 
     Args:
-        config: The config that it was trained with, by name or as a file.
+        config: The config that it was trained with, by name or as a file; or None for the one that it holds.
         checkpoint: A model folder, whose best checkpoint is taken; a checkpoint, roadmark's or the original
             API's; an export; or `bundled`.
+        onnx: Also write `model.onnx`.
+        frame_size: The width and height that `detect.tflite` takes.
         data: A dataset or records to calibrate int8 on. By default, the records that it was trained on.
         input_type: What the SavedModel takes, by the API's names.
         label_map: The classes of a checkpoint of the API, if its config's label map has moved.
@@ -90,31 +96,44 @@ def export(
     """
     if input_type not in INPUT_TYPES:
         raise RoadmarkError(f"unknown input_type {input_type!r}; the known ones are {', '.join(INPUT_TYPES)}")
-    pipeline, path = load_config(config, override), find_checkpoint(checkpoint)
+    path = find_checkpoint(checkpoint)
+    config = config or _config_beside(path)
+    pipeline = load_config(config, override) if config else _config_within(path, override)
     if label_map is not None and not find_api_checkpoint(path):
         raise RoadmarkError(f"{path}: carries its own classes; --label_map is for checkpoints of the original API")
     apply_data_options(pipeline, label_map, None, None)
-    model, stored = restore_model(pipeline, config, path, camera, data, override)
+    model, stored = restore_model(pipeline, config or path, path, camera, data, override)
     trained_with, info = parse_config(stored.config_text, path), stored.info
     # The folder's own records come first, so that a model folder can be moved.
     candidates = [(pipeline, path.parent / RECORDS_FOLDER), (trained_with, None), (pipeline, None)]
     with (
-        OutputFolder(local_path(out), "export").replacing(_files(info)) as output,
+        OutputFolder(local_path(out), "export").replacing(_files(info) + [layout.ONNX_MODEL] * onnx) as output,
         _training_sample([(pipeline, data)] if data else candidates, info, required=bool(data)) as records,
     ):
         log.info("Exporting %s", path)
         weights = halved(values_of(model.network.weights))
         model.freeze()
-        serve = serving_function(model, input_type)
-        write_saved_model(model.network, graphs_of(model, info), output.staged_path(layout.SAVED_MODEL), serve)
-        calibration = even_sample(records, _CALIBRATION_SIZE)
-        check = _write_litert(model, info, calibration, records, output) if model.runs_on_litert else None
+        networks = {graph.signature.name: graph.traced() for graph in graphs_of(model, info)}
+        detect = whole_frame_function(model, info)
+        signatures = {"serving_default": serving_function(model, input_type), WHOLE_FRAME.name: detect, **networks}
+        write_saved_model(signatures, output.staged_path(layout.SAVED_MODEL))
+        agreement = write_standalone(model, info, detect if onnx else None, frame_size, records, output)
+        calibration, check = even_sample(records, _CALIBRATION_SIZE), None
+        if model.runs_on_litert:
+            earlier = [
+                path.parents[1] / name for name in _litert_files(layout.INT8_MODEL, info) if path.match(layout.WEIGHTS)
+            ]
+            check = _write_litert(model, info, calibration, records, earlier, output)
         if records and not info.birds_eye:
             info = replace(
                 info, raw_camera=estimate_camera([record.read_frame(WORKING_SIZE) for record in calibration])
             )
         text = _portable_config(trained_with, pipeline, info)
-        metadata = info.to_json() | {"training": stored.progress, "int8_check": check and asdict(check)}
+        metadata = info.to_json() | {
+            "training": stored.progress,
+            "int8_check": check and asdict(check),
+            "agreement": agreement,
+        }
         for name in (layout.METADATA, f"{layout.SAVED_MODEL}/{layout.SAVED_MODEL_METADATA}"):
             output.write(name, json_bytes(metadata, indent=1))
         output.write(layout.WEIGHTS, Checkpoint(info, weights, progress=stored.progress, config_text=text).encode())
@@ -123,12 +142,26 @@ def export(
     return ExportResult(output.folder, check)
 
 
+def _config_beside(checkpoint: Path) -> Path | None:
+    """A checkpoint of the API holds none, but its trainer and its model zoo put one beside it."""
+    if not find_api_checkpoint(checkpoint):
+        return None
+    if found := next(filter(Path.is_file, (up / CONFIG_FILE for up in checkpoint.absolute().parents[:2])), None):
+        return found
+    raise RoadmarkError(f"{checkpoint}: has no {CONFIG_FILE} beside it; pass --pipeline_config_path")
+
+
+def _config_within(checkpoint: Path, override: str) -> Pipeline:
+    return config_from_text(Checkpoint.read(checkpoint).config_text, checkpoint, override)
+
+
 def _files(info: ModelInfo) -> list[str]:
     models = [*_litert_files(layout.INT8_MODEL, info), *_litert_files(layout.FLOAT_MODEL, info)]
     return [
         layout.METADATA,
         layout.WEIGHTS,
         *models,
+        layout.WHOLE_FRAME_MODEL,
         CONFIG_FILE,
         LABEL_MAP_FILE,
         f"{layout.SAVED_MODEL}/saved_model.pb",
@@ -158,13 +191,24 @@ def _training_sample(
 
 
 def _write_litert(
-    model: DetectionModel, info: ModelInfo, calibration: list[Record], records: list[Record], output: OutputFolder
+    model: DetectionModel,
+    info: ModelInfo,
+    calibration: list[Record],
+    records: list[Record],
+    earlier: list[Path],
+    output: OutputFolder,
 ) -> Int8Check | None:
+    """`earlier` is where the same weights may be in int8 already."""
+
     def write(form: str, examples: dict[str, list[Pixels]]) -> None:
         for name, graph in zip(_litert_files(form, info), graphs_of(model, info), strict=True):
-            output.write(name, convert_to_litert(model.network, graph, examples.get(graph.signature.name, [])))
+            output.write(name, convert_to_litert(graph, examples.get(graph.signature.name, [])))
 
     write(layout.FLOAT_MODEL, {})
+    if not records and earlier and all(map(Path.is_file, earlier)):
+        for path in earlier:
+            output.write(path.name, read_bytes(path))
+        return None
     if not records:
         log.warning("Wrote float models only: int8 needs the training data, which could not be read. Pass it as --data")
         return None

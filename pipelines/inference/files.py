@@ -20,12 +20,13 @@ from roadmark.io.images import IMAGE_SUFFIXES, UNREAD_IMAGE_SUFFIXES, encode_jpe
 from roadmark.io.jobs import FileJob, find_inputs
 from roadmark.io.outputs import mark_as_overlay
 from roadmark.io.video import UNREAD_VIDEOS, VIDEO_SUFFIXES
+from roadmark.io.video.live_sources import LiveSource
 from roadmark.pipelines.inference.detector import Detector
+from roadmark.pipelines.inference.streams import OVERLAYS, FrameResult, record_live, video_results
 
 log = logging.getLogger(__name__)
 
 _UNREAD = dict.fromkeys(UNREAD_IMAGE_SUFFIXES, "save it as JPEG") | UNREAD_VIDEOS
-_OVERLAYS = "overlays"
 
 
 @dataclass
@@ -38,27 +39,34 @@ class DetectionSummary:
 
 
 def detect_files(
-    sources: PathLike | Sequence[PathLike],
+    sources: PathLike | int | Sequence[PathLike],
     out: PathLike,
     detector: Detector | None = None,
     *,
     overlay: bool = False,
     overwrite: bool = False,
 ) -> DetectionSummary:
-    """Writes `<stem>.json` for each image and `<stem>.jsonl` for each video.
+    """Writes `<stem>.json` for each image and `<stem>.jsonl` for each video, or for one camera or stream.
 
     Args:
         overlay: Also draw the results, into `overlays/`.
         overwrite: Remove an earlier run's results for other files. Without it, they stop this run.
     """
     summary = DetectionSummary(local_path(out))
-    files = find_inputs(sources, "images or videos", IMAGE_SUFFIXES | VIDEO_SUFFIXES, _UNREAD, summary.problems)
+    listed = [sources] if isinstance(sources, int | str | os.PathLike) else list(sources)
+    if live := next(filter(None, map(LiveSource.of, listed)), None):
+        if len(listed) > 1:
+            raise RoadmarkError(f"{live.title}: a camera or a stream must be the only source")
+        return _detect_live(live, detector or Detector.load(), overlay, summary)
+    files = find_inputs(
+        list(map(str, listed)), "images or videos", IMAGE_SUFFIXES | VIDEO_SUFFIXES, _UNREAD, summary.problems
+    )
     images = [path for path in files if path.suffix.lower() not in VIDEO_SUFFIXES]
     videos = [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
     image_names = dict(zip(images, unique_names(images), strict=True))
     video_names = dict(zip(videos, unique_names(videos, len(".jsonl")), strict=True))
-    results = {path: [f"{name}.json", f"{_OVERLAYS}/{name}.jpg"] for path, name in image_names.items()}
-    results |= {path: [f"{name}.jsonl", f"{_OVERLAYS}/{name}.mp4"] for path, name in video_names.items()}
+    results = {path: [f"{name}.json", f"{OVERLAYS}/{name}.jpg"] for path, name in image_names.items()}
+    results |= {path: [f"{name}.jsonl", f"{OVERLAYS}/{name}.mp4"] for path, name in video_names.items()}
     job = _Job(detector or Detector.load(), summary, overlay)
     with job.running(results, claimed=[name for names in results.values() for name in names[: 1 + overlay]]):
         earlier = {name for name in job.output.earlier_results() if name.endswith((".json", ".jsonl"))}
@@ -69,6 +77,18 @@ def detect_files(
         log.warning(
             "The model gave the class ids %s, which the label map lacks. Is it the right one?", first_few(unnamed)
         )
+    return summary
+
+
+def _detect_live(source: LiveSource, detector: Detector, overlay: bool, summary: DetectionSummary) -> DetectionSummary:
+    try:
+        for labels in record_live(source, summary.folder, detector, overlay):
+            summary.video_frames += 1
+            summary.markings += labels
+    except RoadmarkError as error:
+        if isinstance(error, WriteError) or not summary.video_frames:
+            raise
+        summary.problems.append(str(error))
     return summary
 
 
@@ -124,39 +144,33 @@ class _Job(FileJob):
         if self._overlay:
             # Decoded again where it was reduced, so that drawing never changes what is detected.
             pixels = frame.pixels if size_of(frame.pixels) == frame.size else read_image(path)
-            self.output.write(f"{_OVERLAYS}/{name}.jpg", encode_jpeg(draw_markings(pixels, markings, self._colours)))
+            self.output.write(f"{OVERLAYS}/{name}.jpg", encode_jpeg(draw_markings(pixels, markings, self._colours)))
         return markings
 
     def _do_video(self, path: Path, name: str, read: DetectionSummary) -> None:
         # Imported late: images need no PyAV, and start faster without it.
-        from roadmark.io.video.reading import Video, VideoFrame
+        from roadmark.io.video.reading import Video
         from roadmark.io.video.writing import writing_video
 
-        def detect(frame: VideoFrame) -> tuple[VideoFrame, list[Marking], Pixels | None]:
-            with naming(path):
-                camera = self.detector.camera_for()
-                markings = self.detector.detect_frame(frame.read(self.detector.size_needed(camera)), camera)
-            return frame, markings, draw_markings(frame.pixels, markings, self._colours) if self._overlay else None
+        def drawn(result: FrameResult) -> tuple[FrameResult, Pixels | None]:
+            return result, draw_markings(result.pixels, result.markings, self._colours) if self._overlay else None
 
         video = Video(path)
-        results = progress(
-            parallel_map(detect, video.frames(), ahead=2), path.name, total=video.expected_frames, unit=" frames"
-        )
+        found = video_results(video, self.detector)
+        results = parallel_map(drawn, found, ahead=1) if self._overlay else map(drawn, found)
         with writing(self.output.folder / f"{name}.jsonl"), ExitStack() as files:
-            for index, (frame, markings, picture) in enumerate(results):
-                if not index:  # a video without frames leaves no result
+            for result, picture in progress(results, path.name, total=video.expected_frames, unit=" frames"):
+                if not result.index:  # a video without frames leaves no result
                     lines = files.enter_context(self.output.staged_path(f"{name}.jsonl").open("wb"))
                     if self._overlay:
-                        movie = self.output.staged_path(f"{_OVERLAYS}/{name}.mp4")
+                        movie = self.output.staged_path(f"{OVERLAYS}/{name}.mp4")
                         files.callback(mark_as_overlay, movie)
                         add_frame = files.enter_context(writing_video(movie, video.frame_rate))
-                width, height = frame.size
-                line = {"frame": index, "time": round(frame.seconds, 6), "imageWidth": width, "imageHeight": height}
-                lines.write(json_bytes(line | {"shapes": labelme.shapes_of(markings)}))
+                lines.write(result.json_line())
                 if picture is not None:
-                    add_frame(picture, frame.seconds)
+                    add_frame(picture, result.seconds or 0)
                 read.video_frames += 1
-                read.markings.update(marking.label for marking in markings)
+                read.markings.update(marking.label for marking in result.markings)
         video.require_whole()
 
 

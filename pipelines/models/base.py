@@ -30,6 +30,9 @@ class DetectionModel(Protocol):
     def serve(self, image: tf.Tensor) -> Tensors:
         """The SavedModel's outputs, without a batch axis, for one float image of any size."""
 
+    def detect_in_frame(self, frame: tf.Tensor) -> Tensors:
+        """The API's `detection_*` outputs, padded and without a batch axis, for one whole image of any size."""
+
     def freeze(self) -> None:
         """Declares that the weights are final, before an export."""
 

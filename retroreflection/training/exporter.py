@@ -7,10 +7,10 @@ from pathlib import Path
 from roadmark.io.files import json_bytes
 from roadmark.io.outputs import OutputFolder
 from roadmark.nets.tensorflow import Tensors, keras, tf
-from roadmark.nets.weights import Arrays, Together, assign, encode_arrays, halved
+from roadmark.nets.weights import Arrays, assign, encode_arrays, halved
 from roadmark.retroreflection.models.metadata import METADATA, SAVED_MODEL, WEIGHTS, ModelInfo
 from roadmark.retroreflection.models.networks import NetworkSpec, networks_of
-from roadmark.runtime.conversion import convert_to_litert, write_saved_model
+from roadmark.runtime.conversion import convert_to_litert, frozen, write_saved_model
 from roadmark.runtime.graphs import Graph
 
 log = logging.getLogger(__name__)
@@ -26,13 +26,15 @@ def export_model(folder: Path, info: ModelInfo, weights: Arrays) -> None:
     log.info("Exporting")
     weights = halved(weights)
     with OutputFolder(folder, _COMMAND).replacing(_files(info)) as output:
-        networks, graphs = [], []
+        functions = {}
         for spec, signature in zip(networks_of(info), info.signatures, strict=True):
-            networks.append(network := spec.build())
-            assign(network.weights, weights)
-            graphs.append(graph := Graph(signature, partial(_predict, spec, network)))
-            output.write(signature.litert_name, convert_to_litert(network, graph, halve_weights=True))
-        write_saved_model(Together(networks), graphs, output.staged_path(SAVED_MODEL))
+            assign((network := spec.build()).weights, weights)
+            graph = Graph(signature, frozen(partial(_predict, spec, network), signature))
+            functions[signature.name] = graph.traced()
+            output.write(signature.litert_name, convert_to_litert(graph, halve_weights=True))
+        write_saved_model(
+            {"serving_default": next(iter(functions.values())), **functions}, output.staged_path(SAVED_MODEL)
+        )
         output.write(WEIGHTS, encode_arrays(weights, info.to_json()))
         output.write(METADATA, json_bytes(info.to_json(), indent=1))
 

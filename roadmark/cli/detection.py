@@ -27,7 +27,10 @@ from roadmark.core.errors import RoadmarkError
 @click.option("--outlines", is_flag=True, help="Give Mask R-CNN's outlines, and not their convex hulls.")
 @click.option("--label_map", metavar="FILE", help="The classes of a SavedModel of the original API.")
 def detect(sources: tuple[str, ...], out: str, overlay: bool, overwrite: bool, **loading: Any) -> None:
-    """Find markings in images, videos and folders of them."""
+    """Find markings in images, videos and folders of them.
+
+    SOURCE may also be a camera's number or a stream's address, which runs until Ctrl-C.
+    """
     from roadmark.pipelines.inference.detector import Detector
     from roadmark.pipelines.inference.files import detect_files
 

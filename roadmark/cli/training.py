@@ -1,10 +1,17 @@
 """Commands that make models."""
 
+import re
 from typing import Any
 
 import click
 
 from roadmark.cli import options
+
+
+def _parse_size(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d{1,3})x([1-9]\d{1,3})", text.lower())):
+        raise click.BadParameter(f"{text!r} is not a width and a height from 10 to 9999, such as 1280x720")
+    return int(match[1]), int(match[2])
 
 
 @click.command()
@@ -78,7 +85,7 @@ def train(
 
 
 @click.command()
-@options.config
+@click.option("--pipeline_config_path", "config", metavar="NAME_OR_FILE", help="Default: the checkpoint's own.")
 @click.option(
     "--trained_checkpoint_dir",
     "--trained_checkpoint_prefix",
@@ -88,6 +95,10 @@ def train(
     help="A model folder, whose best checkpoint is taken; or a checkpoint, an export or `bundled`.",
 )
 @click.option("--output_directory", "out", required=True, metavar="DIR", help="Where the export goes.")
+@click.option("--onnx", is_flag=True, help="Also write model.onnx.")
+@click.option(
+    "--frame_size", default="1920x1080", show_default=True, callback=_parse_size, help="That of detect.tflite."
+)
 @click.option("--data", metavar="DATASET_OR_RECORDS", help="To calibrate int8 on, if the training records have moved.")
 @click.option(
     "--input_type",
@@ -101,7 +112,7 @@ def train(
 @options.override
 @options.api_logging
 def export(**arguments: Any) -> None:
-    """Export a trained detector as a SavedModel and as LiteRT models."""
+    """Export a trained detector as a SavedModel, for LiteRT, and as ONNX."""
     from roadmark.pipelines.export.exporter import export
 
     click.echo(f"Exported to {export(**arguments).folder}")

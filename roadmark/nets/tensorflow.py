@@ -1,5 +1,6 @@
 """Imports TensorFlow without its log noise. Every module that needs it takes `tf` and `keras` from here."""
 
+import gc
 import logging
 import os
 from collections.abc import Iterator
@@ -20,11 +21,17 @@ if find_spec("tensorflow") is None:
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("NO_GCE_CHECK", "true")  # or TensorFlow may look for a cloud metadata server
 
+# The import makes a million objects that live for ever. Searching them for garbage would take seconds.
+_was_collecting = gc.isenabled()
+gc.disable()
 with native_logs_hidden():
     import tensorflow as tf
     import tf_keras as keras
 
     tf.config.list_physical_devices()  # the search for GPUs logs errors where there is none
+gc.freeze()
+if _was_collecting:
+    gc.enable()
 
 for _name in ("tensorflow", "absl"):
     logging.getLogger(_name).setLevel(logging.ERROR)

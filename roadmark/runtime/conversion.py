@@ -4,9 +4,10 @@ import contextlib
 import io
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,22 +15,25 @@ from roadmark.core.errors import WriteError
 from roadmark.core.markings import Pixels
 from roadmark.core.quiet import native_logs_hidden
 from roadmark.io.files import writing
-from roadmark.nets.tensorflow import plainly_named, tf
-from roadmark.nets.weights import HasWeights
+from roadmark.nets.tensorflow import Tensors, plainly_named, tf
 from roadmark.runtime.graphs import Function, Graph
+from roadmark.runtime.interface import Signature
 
 
-def write_saved_model(
-    network: HasWeights, graphs: Sequence[Graph], folder: Path, serve: Function | None = None
-) -> None:
-    """Its default signature is `serve`, or else the first graph."""
-    functions = {graph.signature.name: graph.traced() for graph in graphs}
-    _save(network, {"serving_default": serve or next(iter(functions.values())), **functions}, folder)
+def frozen(function: Callable[[tf.Tensor], Tensors], signature: Signature) -> Callable[[tf.Tensor], Tensors]:
+    """With its weights as constants. Whatever calls it is then quick to trace, save and convert."""
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    shape = [signature.batch, *(signature.size or (None, None))[::-1], signature.channels]
+    traced = tf.function(function, autograph=False).get_concrete_function(tf.TensorSpec(shape))
+    with native_logs_hidden():
+        flat = convert_variables_to_constants_v2(traced)
+    return lambda pixels: tf.nest.pack_sequence_as(traced.structured_outputs, flat(pixels))
 
 
-def _save(network: HasWeights, signatures: Mapping[str, Function], folder: Path) -> None:
-    module = tf.Module()  # saving a Keras model would trace every layer, for minutes
-    module.weights = [] if getattr(network, "as_constants", False) else list(network.weights)
+def write_saved_model(signatures: Mapping[str, Function], folder: Path) -> None:
+    """Their weights must be constants."""
+    module = tf.Module()
     module.__call__ = signatures["serving_default"]
     try:
         with writing(folder), plainly_named(folder) as name, native_logs_hidden():
@@ -39,14 +43,17 @@ def _save(network: HasWeights, signatures: Mapping[str, Function], folder: Path)
         raise WriteError(f"{folder}: cannot be written ({error.message.rpartition('; ')[2]})") from error
 
 
-def convert_to_litert(
-    network: HasWeights, graph: Graph, calibration: Sequence[Pixels] = (), *, halve_weights: bool = False
-) -> bytes:
+def convert_to_litert(graph: Graph, calibration: Sequence[Pixels] = (), *, halve_weights: bool = False) -> bytes:
     """With `calibration` images, an int8 model that takes pixels less 128; without, a float32 one. Hints are 0."""
     alone = Graph(
         replace(graph.signature, input_name="input_tensor", dtype="float32", batch=1, hints=()),
         lambda example: graph.function(example, *(tf.constant(0.0) for _ in graph.signature.hints)),
     )
+    return to_litert(alone.traced(), calibration, halve_weights=halve_weights)
+
+
+def to_litert(function: Any, calibration: Sequence[Pixels] = (), *, halve_weights: bool = False) -> bytes:
+    """For a `tf.function` with a signature, whose weights are constants."""
 
     def examples() -> Iterator[list[Pixels]]:
         for image in calibration:
@@ -54,12 +61,8 @@ def convert_to_litert(
             pixels[0, 0, :2] = [[0], [255]]  # pins the input's scale at 1, so that pixels need only a shift
             yield [pixels]
 
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        native_logs_hidden(),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        _save(network, {"serving_default": alone.traced()}, Path(folder))
+    with tempfile.TemporaryDirectory() as folder, native_logs_hidden(), warnings.catch_warnings(action="ignore"):
+        write_saved_model({"serving_default": function}, Path(folder))
         converter = tf.lite.TFLiteConverter.from_saved_model(folder)
         if calibration:
             converter.optimizations = [tf.lite.Optimize.DEFAULT]

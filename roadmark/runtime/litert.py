@@ -23,6 +23,13 @@ class LiteRtRuntime(Runtime):
         return self._files[network](example)
 
 
+def run_litert(content: bytes, examples: Sequence[NDArray[Any]]) -> list[Outputs]:
+    """As a user of LiteRT would. The outputs have no batch axis."""
+    with native_logs_hidden():
+        run = Interpreter(model_content=content).get_signature_runner()
+        return [{name: values[0] for name, values in run(input_tensor=each[None]).items()} for each in examples]
+
+
 class _LiteRtFile:
     """Each thread that calls it borrows an interpreter of its own."""
 

@@ -69,8 +69,15 @@ class BoxModel(ABC):
         boxes = tf.minimum(detections["detection_boxes"] * scale + shift, 1.0)
         return padded(detections | {"detection_boxes": boxes}, self._max_detections)
 
+    def detect_in_frame(self, frame: tf.Tensor) -> Tensors:
+        return self.serve(tf.cast(frame, tf.float32))
+
     def freeze(self) -> None:
         self.network.as_constants = True
+        # A function of its own, so that a SavedModel holds its constants once however often it calls it.
+        width, height = (None, None) if self._info.size_range else self._info.view.size
+        signature = [tf.TensorSpec([1, height, width, 3]), tf.TensorSpec([])]
+        self.detect = tf.function(self.detect, input_signature=signature, autograph=False)  # type: ignore[method-assign]
 
     def fine_tune_from(self, arrays: Arrays, classes: Sequence[str]) -> None:
         """Takes every weight that fits; a classifier's checkpoint names the backbone without the detector's scope."""

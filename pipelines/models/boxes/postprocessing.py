@@ -3,6 +3,7 @@
 from roadmark.nets.tensorflow import Tensors, tf
 from roadmark.pipelines.models.boxes.suppression import Suppression
 
+_NEVER = -1e30
 _CONVERTERS = {"IDENTITY": tf.identity, "SIGMOID": tf.sigmoid, "SOFTMAX": tf.nn.softmax}
 
 
@@ -26,9 +27,20 @@ def suppress(boxes: tf.Tensor, scores: tf.Tensor, settings: Suppression, min_sco
     threshold = tf.maximum(settings.score_threshold, min_score)
 
     def survivors(boxes: tf.Tensor, scores: tf.Tensor, classes: tf.Tensor, limit: int) -> list[tf.Tensor]:
-        kept = tf.image.non_max_suppression(boxes, scores, limit, settings.iou_threshold, threshold)
-        return [tf.gather(values, kept) for values in (boxes, scores, classes)]
+        """Padded, which is the form that LiteRT has."""
+        kept, count = tf.raw_ops.NonMaxSuppressionV4(
+            boxes=boxes,
+            scores=scores,
+            max_output_size=limit,
+            iou_threshold=settings.iou_threshold,
+            score_threshold=threshold,
+            pad_to_max_output_size=True,
+        )
+        return [*(tf.gather(values, kept) for values in (boxes, scores, classes)), tf.range(limit) < count]
 
+    # One more that never passes, as the padding points to the first.
+    boxes = tf.pad(boxes, [[0, 1], [0, 0], [0, 0]])
+    scores = tf.pad(scores, [[0, 1], [0, 0]], constant_values=_NEVER)
     if settings.class_agnostic:
         best = tf.argmax(scores, axis=1, output_type=tf.int32)
         own_boxes = tf.gather(boxes, tf.minimum(best, boxes.shape[1] - 1), batch_dims=1)
@@ -39,10 +51,12 @@ def suppress(boxes: tf.Tensor, scores: tf.Tensor, settings: Suppression, min_sco
             survivors(boxes[:, index % boxes.shape[1]], column, tf.fill(count, index), settings.per_class)
             for index, column in enumerate(tf.unstack(scores, axis=1))
         ]
-    boxes, scores, classes = (tf.concat(values, axis=0) for values in zip(*groups, strict=True))
+    boxes, scores, classes, is_kept = (tf.concat(values, axis=0) for values in zip(*groups, strict=True))
     boxes = tf.clip_by_value(boxes, 0.0, 1.0)
-    order = tf.argsort(scores, direction="DESCENDING", stable=True)
-    order = tf.boolean_mask(order, tf.gather(has_area(boxes), order))[: settings.total]
+    ranked, order = tf.math.top_k(
+        tf.where(is_kept & has_area(boxes), scores, _NEVER), min(settings.total, scores.shape[0])
+    )
+    order = order[: tf.reduce_sum(tf.cast(ranked > _NEVER, tf.int32))]
     return {
         "detection_boxes": tf.gather(boxes, order),
         "detection_scores": tf.gather(scores, order),
@@ -57,5 +71,5 @@ def padded(detections: Tensors, length: int) -> Tensors:
     for name, values in detections.items():
         filler = 1.0 if name == "detection_classes" else 0.0  # so that every class is in the label map
         filled = tf.pad(values, [[0, length - count]] + [[0, 0]] * (len(values.shape) - 1), constant_values=filler)
-        outputs[name] = tf.ensure_shape(filled, [length, *values.shape[1:]])
+        outputs[name] = tf.reshape(filled, [length, *values.shape[1:]])
     return outputs

@@ -49,7 +49,9 @@ class FasterRcnn(BoxModel):
         boxes = box_ops.decode_boxes(encodings, proposals[:, None], list(ASSIGNER.box_scales))
         detections = suppress(boxes, class_scores(logits, stages.suppression), stages.suppression, min_score)
         if head := stages.mask_head:  # only for the detections that are kept
-            kept, classes = detections["detection_boxes"], tf.cast(detections["detection_classes"], tf.int32)
+            # The API's edge of 1 is rounded like this. Just beyond it, a crop's last row would be empty.
+            kept = tf.minimum(detections["detection_boxes"], extent * (1 / extent))
+            classes = tf.cast(detections["detection_classes"], tf.int32)
             detections["detection_masks"] = tf.cond(
                 tf.size(classes) > 0,
                 lambda: tf.sigmoid(head(self.network, self._region_features(features, kept), classes, training=False)),
@@ -86,10 +88,7 @@ class FasterRcnn(BoxModel):
 
     def freeze(self) -> None:
         super().freeze()
-        # As functions of their own, so that a SavedModel holds their constants once however often it calls them.
-        signature = [tf.TensorSpec([1, None, None, 3]), tf.TensorSpec([])]
         self._region_features = tf.function(self._region_features, autograph=False)  # type: ignore[method-assign]
-        self.detect = tf.function(self.detect, input_signature=signature, autograph=False)  # type: ignore[method-assign]
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
         self.fine_tune_from(self._stages.backbone.imagenet_weights(arrays), ())

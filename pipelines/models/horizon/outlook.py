@@ -17,10 +17,10 @@ BLINDING_SCENARIOS = ("night", "rain", "dazzle light")  # by CeyMo's names
 SIGNATURE = Signature("look", "thumbnails", THUMBNAIL_SIZE, {"rows": 2, "blinded": 3}, "{}.horizon.tflite")
 LEEWAY = Leeway(above_road=1.17, most_stretch=2.6)  # where a camera file gives the horizon instead
 
-_DOUBT = 0.2  # the chance, as the network sees it, that the road goes on beyond the band
-_FEWEST_ROWS = 10
+DOUBT = 0.2  # the chance, as the network sees it, that the road goes on beyond the band
+FEWEST_ROWS = 10
 _DAYLIGHT = 100  # levels of grey above the horizon. No night in CeyMo has 40
-_FLATTEST = 0.5  # a view's pixels to the frame's, down against across
+FLATTEST = 0.5  # a view's pixels to the frame's, down against across
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Outlook:
         thumbnail = cv2.resize(cv2.resize(frame, (2 * width, 2 * height)), THUMBNAIL_SIZE)
         outputs = runtime.run(SIGNATURE.name, thumbnail)
         begins, ends = np.exp(outputs["rows"] - outputs["rows"].max(axis=0)).cumsum(axis=0).T
-        bottom = max(_FEWEST_ROWS, min(ROWS, int(ends.searchsorted((1 - _DOUBT) * ends[-1])) + 1))
-        top = max(0, min(bottom - _FEWEST_ROWS, int(begins.searchsorted(_DOUBT * begins[-1])) - 1))
+        bottom = max(FEWEST_ROWS, min(ROWS, int(ends.searchsorted((1 - DOUBT) * ends[-1])) + 1))
+        top = max(0, min(bottom - FEWEST_ROWS, int(begins.searchsorted(DOUBT * begins[-1])) - 1))
         night, *others = outputs["blinded"] > 0
         # A cloudless sky over open land is as featureless as the night's, but bright.
         is_dark = night and thumbnail[: max(1, top * height // ROWS)].mean() < _DAYLIGHT
@@ -57,5 +57,5 @@ def _band(top: int, bottom: int, frame_size: Size, size: Size) -> View:
     first, last = (round(row * frame_size[1] / ROWS) / frame_size[1] for row in (top, bottom))
     band = View.band(first, max(last, first + 1 / frame_size[1]), size)
     flatness = size[1] / size[0] * frame_size[0] / (np.ptp(band.footprint[:, 1]) * frame_size[1])
-    share = np.clip(flatness / _FLATTEST, 0.5, 1)
+    share = np.clip(flatness / FLATTEST, 0.5, 1)
     return band.then(np.array([[share, 0, (1 - share) / 2], [0, 1, 0], [0, 0, 1]]))

@@ -42,4 +42,4 @@ def outlines_for(_config: schema.PaintNet) -> Outlines:
 
 def build(config: schema.PaintNet, info: ModelInfo, bfloat16: bool) -> PaintNet:
     with precision(bfloat16):
-        return PaintNet(info.view.size, info.classes, cast(PaintDecoder, info.decoder), config.freeze_batchnorm)
+        return PaintNet(info, cast(PaintDecoder, info.decoder), config.freeze_batchnorm)

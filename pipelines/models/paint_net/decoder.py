@@ -18,13 +18,13 @@ from roadmark.pipelines.models.horizon import outlook
 from roadmark.pipelines.models.paint_net.crops import Cropping, crop_to_image, cut_crop
 from roadmark.pipelines.models.paint_net.joining import joined_across
 from roadmark.pipelines.models.paint_net.lane_lines import LineTracing
-from roadmark.pipelines.models.paint_net.layout import AREAS, BOX_NUMBERS, BOXED_LAYERS, LINES, SYMBOLS, ClassLayers
+from roadmark.pipelines.models.paint_net.layout import AREAS, LINES, SYMBOLS, ClassLayers
 from roadmark.pipelines.models.paint_net.wear import Cells, WearScale
 from roadmark.runtime.interface import Outputs, Runtime, Signature
 from roadmark.runtime.metadata import Amount, Share
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
-_AREA_VOTE = (13, 3)  # cells across and down
+AREA_VOTE = (13, 3)  # cells across and down
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,14 @@ class PaintDecoder(Decoder):
         layers = self.layers([""] * class_count)
         maps = {"paint": layers.count, "presence": layers.count, "classes": layers.channels}
         if self.all_paint:
-            maps |= {"wear": layers.count, "doubt": layers.count, "yellow": 1, "boxes": BOX_NUMBERS * len(BOXED_LAYERS)}
+            maps |= {"wear": layers.count, "doubt": layers.count, "yellow": 1}
         side, verdict = self.cropping.side, {"verdict": len(layers.classes) + 1}
         verify = Signature("verify", "crops", (side, side), verdict, "{}.verifier.tflite")
         return [predict_signature(size, maps), *[verify] * self.verifier, *[outlook.SIGNATURE] * self.has_horizon]
+
+    def gap_in(self, cells: int) -> int:
+        """`area_gap` in a row of so many cells, as an odd number of them."""
+        return round(self.area_gap * cells / 2) * 2 + 1
 
     def retuned(self, configured: Self) -> Self:
         return replace(self, area_gap=configured.area_gap)
@@ -142,15 +146,14 @@ class PaintDecoder(Decoder):
         logits = outputs["classes"]
         lead = logits[..., further].max(axis=2) - logits[..., indices[: -len(further)]].max(axis=2)
         presence = np.exp(outputs["presence"][..., layer].clip(-9, 0))
-        is_further = cv2.resize(cv2.blur(lead * presence, _AREA_VOTE), size_of(painted)) > 0
+        is_further = cv2.resize(cv2.blur(lead * presence, AREA_VOTE), size_of(painted)) > 0
         return [mask for mask in (painted & ~is_further, painted & is_further) if cv2.hasNonZero(mask)]
 
     def _candidates(self, outputs: Outputs, layer: int, painted: Pixels) -> Iterator[tuple[Piece, Cells, float]]:
         """A layer's pieces, each with a sample of its cells on the class grid and the first network's score for it."""
         joined: Pixels = painted
         if layer != SYMBOLS:
-            gap = round(self.area_gap * painted.shape[1] / 2) * 2 + 1
-            joined = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((1, gap), np.uint8))
+            joined = cv2.morphologyEx(painted, cv2.MORPH_CLOSE, np.ones((1, self.gap_in(painted.shape[1])), np.uint8))
         coarseness = len(painted) // len(outputs["classes"])
         for piece in find_pieces(joined, self.speck_cells):
             own = np.flatnonzero((piece.filled & painted[piece.window]).view(bool))

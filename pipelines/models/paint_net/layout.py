@@ -9,8 +9,6 @@ CLASS_STRIDE = 8
 CROP_SIDE = 64
 # Masks of their own, so that an arrow can lie inside a junction box, and a stop line can touch a crossing.
 SYMBOLS, AREAS, BARS, LINES = range(4)
-BOXED_LAYERS = (SYMBOLS, AREAS, BARS)
-BOX_NUMBERS = 5  # the logarithms of a cell's distances to the left, top, right and bottom, and a logit of their IoU
 
 
 @dataclass(frozen=True)

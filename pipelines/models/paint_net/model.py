@@ -1,6 +1,6 @@
 """paint_net as the trainer and the exporter see it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from roadmark.core.markings import Marking, Size
@@ -8,21 +8,25 @@ from roadmark.nets import imagenet
 from roadmark.nets.backbones.mobilenet_v4 import IMAGENET_REPOSITORY, TIMM_LAYERS
 from roadmark.nets.tensorflow import Tensors, keras, tf
 from roadmark.nets.weights import Arrays, Together, assign, name_of, read_arrays, values_of
+from roadmark.pipelines.models.horizon.in_graph import band_of
 from roadmark.pipelines.models.horizon.network import SCOPE, build_horizon_network, horizon_loss
-from roadmark.pipelines.models.paint_net.boxes import detections_of
+from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.models.paint_net.decoder import PaintDecoder
+from roadmark.pipelines.models.paint_net.in_graph.detections import GraphDecoder
 from roadmark.pipelines.models.paint_net.layout import SYMBOLS
 from roadmark.pipelines.models.paint_net.learning.loss import paint_net_losses, verifier_loss
 from roadmark.pipelines.models.paint_net.learning.mining import mine_crops
 from roadmark.pipelines.models.paint_net.learning.targets import build_targets
 from roadmark.pipelines.models.paint_net.network import CLASS_HEAD, VERDICT_HEAD, build_network, build_verifier
+from roadmark.pipelines.models.resampling import size_of, window
+from roadmark.runtime.conversion import frozen
 
 
 class PaintNet:
     runs_on_litert = True
 
-    def __init__(self, size: Size, classes: Sequence[str], decoder: PaintDecoder, freezes_norms: bool) -> None:
-        layers = decoder.layers(classes)
+    def __init__(self, info: ModelInfo, decoder: PaintDecoder, freezes_norms: bool) -> None:
+        layers = decoder.layers(info.classes)
         self._finder = build_network(layers)
         self._verifier = build_verifier(len(layers.classes)) if decoder.verifier else None
         self._horizon = build_horizon_network() if decoder.has_horizon else None
@@ -30,9 +34,11 @@ class PaintNet:
         for layer in (layer for network in networks for layer in network.layers):
             layer.trainable = not (freezes_norms and isinstance(layer, keras.layers.BatchNormalization))
         self.network = Together(networks)
-        self._size = size
-        self._layers = layers
-        self._class_count = len(classes)
+        named = {"predict": self._finder, "verify": self._verifier, "look": self._horizon}
+        self._networks: dict[str, Callable[[tf.Tensor], Tensors]] = {
+            name: partial(_infer, network) for name, network in named.items()
+        }
+        self._info, self._decoder, self._layers = info, decoder, layers
 
     def targets(self, markings: list[Marking], size: Size) -> Arrays:
         return build_targets(markings, size, self._layers)
@@ -54,23 +60,36 @@ class PaintNet:
         return losses
 
     def predict(self, pixels: tf.Tensor, min_score: tf.Tensor) -> Tensors:
-        return _in_float32(self._finder(pixels, training=False))
+        return self._networks["predict"](pixels)
 
     def verify(self, crops: tf.Tensor) -> Tensors:
-        assert self._verifier
-        return _in_float32(self._verifier(crops, training=False))
+        return self._networks["verify"](crops)
 
     def look(self, thumbnails: tf.Tensor) -> Tensors:
-        assert self._horizon
-        return _in_float32(self._horizon(thumbnails, training=False))
+        return self._networks["look"](thumbnails)
 
     def serve(self, image: tf.Tensor) -> Tensors:
-        outputs = self.predict(tf.image.resize(image[None], self._size[::-1]), tf.constant(0.0))
-        maps = {name: logits[0] for name, logits in outputs.items()}
-        return maps | (detections_of(maps, self._layers, self._class_count) if self._layers.all_paint else {})
+        outputs = self.predict(tf.image.resize(image[None], self._info.view.size[::-1]), tf.constant(0.0))
+        return {name: logits[0] for name, logits in outputs.items()}
+
+    def detect_in_frame(self, frame: tf.Tensor) -> Tensors:
+        info, extent = self._info, size_of(frame)
+        if self._horizon:
+            start, end = band_of(frame, self.look, info.view.size)
+        else:
+            start, end = (extent * corner for corner in zip((0, 1), info.band, strict=True))
+        image = window(frame, start, end, info.view.size)
+        maps = {name: logits[0] for name, logits in self.predict(image[None], tf.constant(0.0)).items()}
+        verify = self.verify if self._verifier else None
+        detections = GraphDecoder(self._decoder, self._layers, len(info.classes), info.threshold, verify)(image, maps)
+        low, span = (tf.gather(corner / extent, [1, 0, 1, 0]) for corner in (start, end - start))
+        is_found = tf.cast(detections["detection_scores"] > 0, tf.float32)[:, None]
+        boxes = tf.clip_by_value(low + detections["detection_boxes"] * span, 0, 1) * is_found
+        return detections | {"detection_boxes": boxes}
 
     def freeze(self) -> None:
-        """Keras weights are saved as they are."""
+        for signature in self._info.signatures:
+            self._networks[signature.name] = frozen(self._networks[signature.name], signature)
 
     def load_imagenet(self, arrays: Arrays | None) -> None:
         arrays = arrays or read_arrays(imagenet.download(IMAGENET_REPOSITORY))[0]
@@ -96,5 +115,5 @@ def _for_both_backbones(arrays: Arrays) -> Arrays:
     return {SCOPE + name: array for name, array in arrays.items() if name.startswith("backbone/")} | arrays
 
 
-def _in_float32(outputs: Tensors) -> Tensors:
-    return {name: tf.cast(logits, tf.float32) for name, logits in outputs.items()}
+def _infer(network: keras.Model, pixels: tf.Tensor) -> Tensors:
+    return {name: tf.cast(logits, tf.float32) for name, logits in network(pixels, training=False).items()}

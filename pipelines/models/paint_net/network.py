@@ -4,7 +4,7 @@ from roadmark.core.markings import PATTERNS
 from roadmark.nets.backbones.mobilenet_v4 import mobilenet_v4
 from roadmark.nets.layers import conv_norm
 from roadmark.nets.tensorflow import keras, tf
-from roadmark.pipelines.models.paint_net.layout import BOX_NUMBERS, BOXED_LAYERS, CROP_SIDE, PAINT_STRIDE, ClassLayers
+from roadmark.pipelines.models.paint_net.layout import CROP_SIDE, PAINT_STRIDE, ClassLayers
 
 CLASS_HEAD, VERDICT_HEAD = "head/classes", "verifier/verdict"
 _MOSTLY_ROAD = -4.0  # starting with "no paint" spares the first steps a huge loss
@@ -15,7 +15,7 @@ def build_network(layers: ClassLayers) -> keras.Model:
 
     `paint` (stride 2) outlines the markings and `presence` (stride 8) says how sure it is that one is there,
     each with a channel for each layer. `classes` (stride 8) has a channel for each class. With `all_paint` there are
-    also, at stride 8: `wear` and `doubt`, its expected error, by layer; `yellow`, for lane lines; and `boxes`.
+    also, at stride 8: `wear` and `doubt`, its expected error, by layer; and `yellow`, for lane lines.
     """
     pixels = keras.Input((None, None, 3))
     features = mobilenet_v4(pixels)
@@ -41,7 +41,6 @@ def build_network(layers: ClassLayers) -> keras.Model:
             "wear": _head(both, "head/wear", layers.count, -1.0),
             "doubt": _head(both, "head/doubt", layers.count, -1.0),
             "yellow": _head(further, "head/yellow", 1, -2.0),
-            "boxes": _head(both, "head/boxes", BOX_NUMBERS * len(BOXED_LAYERS), 0.5),
         }
     return keras.Model(pixels, outputs)
 

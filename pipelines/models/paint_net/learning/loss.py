@@ -2,15 +2,14 @@
 
 from roadmark.engine.distribution import batch_sum
 from roadmark.nets.tensorflow import Tensors, keras, tf
-from roadmark.pipelines.models.paint_net.boxes import distances_of
-from roadmark.pipelines.models.paint_net.layout import BARS, BOX_NUMBERS, BOXED_LAYERS, CLASS_STRIDE, LINES, ClassLayers
+from roadmark.pipelines.models.paint_net.layout import BARS, LINES, ClassLayers
 from roadmark.pipelines.models.paint_net.learning.targets import IGNORED
 
 _BARE_CELL_WEIGHT = 0.6  # a false marking covers only a cell or two, and should cost about as much as a missed one
 _LABEL_SMOOTHING = 0.02
 _PAINT_WEIGHTS, _OBJECT_WEIGHTS = (1.0, 0.5, 0.7, 0.8), (1.0, 1.0, 1.0, 0.35)  # by layer
 _BARE_WEIGHTS = (1.0, 1.0, 0.4, 0.12)  # most cells along a thin line are partly bare
-_WEAR_WEIGHT, _BOX_WEIGHT, _LEAST_DOUBT = 0.25, 0.3, 0.04
+_WEAR_WEIGHT, _LEAST_DOUBT = 0.25, 0.04
 _SMALLEST_PAINT = 500.0  # keeps batches with little or no paint from dividing by nearly nothing
 
 
@@ -26,7 +25,6 @@ def paint_net_losses(outputs: Tensors, targets: Tensors, layers: ClassLayers) ->
     }
     if layers.all_paint:
         sums["wear"] = _WEAR_WEIGHT * _wear_loss(logits["wear"], logits["doubt"], targets["wear"], weight)
-        sums["boxes"] = _BOX_WEIGHT * _box_loss(logits["boxes"], targets["boxes"], weight)
         yellow, truth = logits["yellow"][..., 0], targets["yellow"][..., LINES]
         entropy = tf.where(truth == IGNORED, 0.0, tf.nn.softplus(yellow) - yellow * truth)
         sums["class"] += by_layer[LINES] * tf.reduce_sum(weight[..., LINES] * entropy)
@@ -87,21 +85,3 @@ def _wear_loss(logits: tf.Tensor, doubt: tf.Tensor, wear: tf.Tensor, weight: tf.
     least = -tf.math.xlogy(wear, wear) - tf.math.xlogy(1 - wear, 1 - wear)
     entropies = 4 * (tf.nn.softplus(logits) - logits * wear - least) + tf.nn.softplus(doubt) - doubt * error
     return tf.reduce_sum(weight * entropies)
-
-
-def _box_loss(logits: tf.Tensor, boxes: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
-    """Every cell of a marking gives the marking's box, and says how well."""
-    cells = tf.where(weight[..., : len(BOXED_LAYERS)] > 0)
-    by_layer = tf.reshape(logits, [-1, *logits.shape[1:3], len(BOXED_LAYERS), BOX_NUMBERS])
-    logits, boxes, weight = (tf.gather_nd(values, cells) for values in (by_layer, boxes, weight))
-    middles = tf.cast(tf.gather(cells, [2, 1], axis=1), tf.float32) + 0.5
-    true = tf.concat([middles - boxes[:, :2] / CLASS_STRIDE, boxes[:, 2:] / CLASS_STRIDE - middles], axis=1)
-    found = distances_of(logits)
-
-    def area(distances: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_prod(tf.nn.relu(distances[:, :2] + distances[:, 2:]), axis=1)
-
-    shared = area(tf.minimum(true, found))
-    overlap = tf.stop_gradient(shared / (area(true) + area(found) - shared + 1e-6))
-    misses = tf.reduce_mean(tf.abs(logits[:, :4] - tf.math.log1p(tf.maximum(true, -0.7))), axis=1)
-    return tf.reduce_sum(weight * (2 * misses + tf.nn.softplus(logits[:, 4]) - logits[:, 4] * overlap))

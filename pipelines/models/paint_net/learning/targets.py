@@ -33,13 +33,13 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
     `class_index` is the class, and `object_weight` sums to its own weight over each object and is 0 on bare road.
     `symbols` numbers the symbols on the paint grid from 1, and `objects/class_index` lists their classes.
     Where an ignored region covers bare road, `paint_weight` is 0, and `object_weight` and `symbols` are `IGNORED`.
-    With `all_paint`, the class grid also has each object's `wear`, `yellow` and `boxes`. What is unknown is `IGNORED`.
+    With `all_paint`, the class grid also has each object's `wear` and `yellow`. What is unknown is `IGNORED`.
     """
     fine, coarse = ((size[0] // stride, size[1] // stride) for stride in (PAINT_STRIDE, CLASS_STRIDE))
     paint = np.zeros((layers.count, *fine[::-1]), np.float32)
     paint_weight = np.ones_like(paint)
     object_weight = np.zeros((layers.count, *coarse[::-1]), np.float32)
-    traits = np.zeros((*object_weight.shape, 7), np.float32)
+    traits = np.zeros((*object_weight.shape, 3), np.float32)
     masks: list[list[Pixels]] = [[] for _ in paint]
     symbols, symbol_classes = np.zeros(fine[::-1], np.int32), []
     for parts in group_objects(marking for marking in markings if not marking.ignored):
@@ -84,15 +84,15 @@ def build_targets(markings: list[Marking], size: Size, layers: ClassLayers) -> A
         "class_index": traits[..., 0].astype(np.int32),
     }
     if layers.all_paint:
-        maps |= {"wear": traits[..., 1], "yellow": traits[..., 2], "boxes": traits[..., 3:]}
+        maps |= {"wear": traits[..., 1], "yellow": traits[..., 2]}
     listed = {"symbols": symbols, "objects/class_index": np.array(symbol_classes, np.int32)}
     return {name: np.moveaxis(values, 0, 2) for name, values in maps.items()} | listed
 
 
 def _traits_of(parts: list[Marking], layers: ClassLayers) -> list[float]:
-    colour, points = parts[0].attributes.get("colour"), np.concatenate([part.polygon for part in parts])
+    colour = parts[0].attributes.get("colour")
     known = [layers.channel_of(parts[0]), parts[0].wear, LINE_COLOURS.index(colour) if colour in LINE_COLOURS else None]
-    return [*(IGNORED if value is None else value for value in known), *points.min(axis=0), *points.max(axis=0)]
+    return [IGNORED if value is None else value for value in known]
 
 
 def _hides(region: Marking, layer: int, layers: ClassLayers) -> bool:
