@@ -1,6 +1,8 @@
 """Checks roadmark against the original Object Detection API: records, exported detections and losses.
 
 python benchmarks/api_parity.py PEER [MODEL...]
+
+A MODEL is a folder in PEER that the API exported. Losses are compared for the paper's four.
 """
 
 import sys
@@ -57,7 +59,7 @@ def largest_difference(theirs, ours):
 
 
 def compare_detections(peer, name, scratch):
-    roadmark.export(peer / name / "pipeline.config", peer / name / "model.ckpt", scratch / name)
+    roadmark.export(None, peer / name, scratch / name)
     models = [tf.saved_model.load(str(folder / name / "saved_model")) for folder in (peer, scratch)]
     for size in FRAME_SIZES:
         frame = tf.constant(render_scene(["SA", "DM"], "crowded", size, np.random.default_rng(1))[0][None])
@@ -93,5 +95,6 @@ if __name__ == "__main__":
         compare_records(Path(sys.argv[1]), Path(folder))
         for model_name in sys.argv[2:] or MODELS:
             compare_detections(Path(sys.argv[1]), model_name, Path(folder))
-            compare_losses(Path(sys.argv[1]), model_name, Path(folder))
+            if model_name in MODELS:
+                compare_losses(Path(sys.argv[1]), model_name, Path(folder))
     finish()

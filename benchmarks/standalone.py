@@ -54,7 +54,10 @@ def main(split, scratch):
     roadmark.detect_files(split / "images", scratch / "detect", roadmark.Detector.load(threshold=0.5))
     report("Box F1 of detect, at IoU 0.5", own := box_f1("detect"))
     session = onnxruntime.InferenceSession(scratch / "export/model.onnx")
-    names, classes = [each.name for each in session.get_outputs()], session.get_modelmeta().custom_metadata_map["classes"]
+    names, classes = (
+        [each.name for each in session.get_outputs()],
+        session.get_modelmeta().custom_metadata_map["classes"],
+    )
     runner = Interpreter(str(scratch / "export/detect.tflite"), num_threads=2).get_signature_runner()
     forms = {
         "ONNX Runtime": lambda frame: dict(zip(names, session.run(names, {"input_tensor": frame}), strict=True)),

@@ -6,8 +6,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import errno
 import shutil
+from functools import partial
 
 import pytest
+from browsing import run_in_page
 from helpers import TINY_PAINT_NET
 from hypothesis import settings
 
@@ -62,6 +64,11 @@ def tuned(roads, tmp_path_factory):
 @pytest.fixture(scope="session")
 def exported(tuned, tmp_path_factory):
     return roadmark.export("paint_net_finetune", tuned, tmp_path_factory.mktemp("exported")).folder
+
+
+@pytest.fixture
+def browse(tmp_path):
+    return partial(run_in_page, tmp_path)
 
 
 @pytest.fixture

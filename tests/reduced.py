@@ -17,6 +17,23 @@ model { ssd {
   anchor_generator { ssd_anchor_generator { base_anchor_height: 3 base_anchor_width: 3 } }
 } }
 """
+# These two go after `SSD`.
+SSDLITE = """
+model { ssd {
+  feature_extractor { type: "ssd_mobilenet_v2" use_depthwise: true }
+  box_predictor { convolutional_box_predictor { use_depthwise: true kernel_size: 3 } }
+} }
+"""
+FPNLITE = """
+model { ssd {
+  feature_extractor { type: "ssd_mobilenet_v2_fpn_keras" use_depthwise: true fpn { additional_layer_depth: 128 } }
+  anchor_generator { multiscale_anchor_generator { aspect_ratios: [1, 2, 0.5] } }
+  box_predictor { weight_shared_convolutional_box_predictor {
+    depth: 32 num_layers_before_predictor: 2 use_depthwise: true share_prediction_tower: true
+    conv_hyperparams { initializer { random_normal_initializer { stddev: 0.1 } } batch_norm { decay: 0.9 } }
+  } }
+} }
+"""
 RCNN = """
 model { faster_rcnn {
   image_resizer { fixed_shape_resizer { height: 128 width: 128 } }

@@ -60,6 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged image gets one message, which names it
+    os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")  # or TensorFlow spends seconds on importing Keras 3 too
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' notices are meant for roadmark's developers
     try:

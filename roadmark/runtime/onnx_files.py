@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -48,19 +49,23 @@ def _translated(traced: Any) -> onnx.ModelProto:
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     inputs, outputs = ([tensor.name for tensor in tensors] for tensors in (traced.inputs, traced.outputs))
     names = [name.partition(":")[0] for name in inputs] + sorted(traced.structured_outputs)
+    definition = traced.graph.as_graph_def(add_shapes=True)
+    for node in chain(definition.node, *(function.node_def for function in definition.library.function)):
+        if "_lower_using_switch_merge" in node.attr:  # tf2onnx needs loops and branches whole
+            node.attr["_lower_using_switch_merge"].b = False
     with tf.Graph().as_default() as graph:
-        tf.import_graph_def(tf_loader.tf_optimize(inputs, outputs, traced.graph.as_graph_def()), name="")
-    converted = tfonnx.process_tf_graph(
-        graph,
-        opset=OPSET,
-        custom_op_handlers={
-            "UnsortedSegmentMax": (_scatter, ["ScatterElements", "max"]),
-            "UnsortedSegmentSum": (_scatter, ["ScatterElements", "add"]),
-        },
-        input_names=inputs,
-        output_names=outputs,
-        tensors_to_rename=dict(zip(inputs + outputs, names, strict=True)),
-    )
+        tf.import_graph_def(tf_loader.tf_optimize(inputs, outputs, definition), name="")
+        converted = tfonnx.process_tf_graph(
+            graph,
+            opset=OPSET,
+            custom_op_handlers={
+                "UnsortedSegmentMax": (_scatter, ["ScatterElements", "max"]),
+                "UnsortedSegmentSum": (_scatter, ["ScatterElements", "add"]),
+            },
+            input_names=inputs,
+            output_names=outputs,
+            tensors_to_rename=dict(zip(inputs + outputs, names, strict=True)),
+        )
     model: onnx.ModelProto = converted.make_model("roadmark")
     return model
 

@@ -1,31 +1,18 @@
 """The pages of a survey and a register, in Chromium."""
 
 import json
-import shutil
-import subprocess
 
 import pytest
+from browsing import needs_browser
 from lxml import html
 from painting import YEAR, Road, surveyed, written
 from surveying import read_csv, write_readings
 
 from roadmark import RoadmarkError, merge_surveys, write_register, write_survey
 
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 HOSTILE = "</script><img src=x onerror=document.body.remove()>"
 MARKINGS = [("SA", 20 + 15 * n, 1, 0.7) for n in range(30)] + [("PC", 520, 1, 0.05), (HOSTILE, 560, 1, 0.05)]
 ROAD = Road(wear={(2, 200, 300): 0.8}, markings=MARKINGS)
-HELPERS = """
-  const all = selector => [...document.querySelectorAll(selector)], one = selector => all(selector)[0];
-  const pick = (select, value) => Object.assign(select, { value }).dispatchEvent(new Event("change"));
-  const press = key => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  const click = (on, clientX, clientY) => ["pointerdown", "pointerup", "click"]
-    .forEach(name => on.dispatchEvent(new PointerEvent(name, { clientX, clientY })));
-  const drawnAgain = () => new Promise(done => setTimeout(done, 100));
-  const heading = () => one("#details h3")?.textContent;
-"""
-
-needs_browser = pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
 
 
 @pytest.fixture(scope="module")
@@ -37,25 +24,6 @@ def pages(tmp_path_factory):
         written(folder / "old", Road(), day=-YEAR),
     )
     return {"survey": surveys[0] / "report.html", "register": write_register(merge_surveys(surveys), folder / "out")}
-
-
-@pytest.fixture
-def browse(tmp_path):
-    """Runs a script in a page, and gives what it returns."""
-
-    def run(page, script, width=1300, address=""):
-        probe = f"""<script>{HELPERS}
-          (async () => {{ {script} }})().catch(error => error.stack)
-            .then(result => document.title = JSON.stringify(result));
-        </script>"""
-        (copy := tmp_path / "page.html").write_text(page.read_text() + probe)
-        flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update"
-        flags += f" --dump-dom --virtual-time-budget=3000 --window-size={width},900"
-        command = [BROWSER, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}"]
-        dom = subprocess.run([*command, copy.as_uri() + address], capture_output=True, timeout=90).stdout
-        return json.loads(html.fromstring(dom.decode()).findtext(".//title"))
-
-    return run
 
 
 @needs_browser

@@ -110,6 +110,8 @@ def test_a_pages_commands_run(page, users_files, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "user"))
     if page.name == "scoring.md":
         roadmark.detect_files("frames", "found")
+    if page.name == "yolo_to_onnx.md":
+        roadmark.convert_dataset(roadmark.load_dataset("DATASET"), "yolo", "roads")
     if page.name in ("README.md", "surveys.md"):
         shutil.rmtree("may")
     if page.name == "surveys.md":

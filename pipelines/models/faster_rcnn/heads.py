@@ -7,7 +7,7 @@ from roadmark.nets.slim import Layers, Style, Variables
 from roadmark.nets.tensorflow import tf
 
 SCOPE = "SecondStageBoxPredictor/"
-_REGIONS_AT_ONCE = 10
+_PARTS = 10  # a fixed number, since a loop would not convert to ONNX
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,9 @@ class RegionPooling:
     def from_one_image(self, features: tf.Tensor, boxes: tf.Tensor) -> tf.Tensor:
         """In parts: all crops at once are too large for the cache, and for the allocator to reuse."""
         count = tf.shape(boxes)[0]
-        parts = tf.reshape(tf.pad(boxes, [[0, -count % _REGIONS_AT_ONCE], [0, 0]]), [-1, _REGIONS_AT_ONCE, 4])
-        images = tf.zeros([_REGIONS_AT_ONCE], tf.int32)
-        pooled = tf.map_fn(lambda part: self(features, part, images), parts, features.dtype, parallel_iterations=1)
-        return tf.reshape(pooled, [-1, *pooled.shape[2:]])[:count]
+        parts = tf.reshape(tf.pad(boxes, [[0, (_PARTS - count % _PARTS) % _PARTS], [0, 0]]), [_PARTS, -1, 4])
+        images = tf.zeros(tf.shape(parts)[1:2], tf.int32)
+        return tf.concat([self(features, part, images) for part in tf.unstack(parts)], axis=0)[:count]
 
 
 @dataclass(frozen=True)

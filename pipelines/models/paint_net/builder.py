@@ -31,7 +31,7 @@ def describe(config: schema.PaintNet, taxonomy: Taxonomy) -> tuple[str, dict[str
         has_horizon=config.find_horizon and config.band.top > 0,
         further_classes=tuple(each.name for each in further),
         bar_classes=whole.names_of_kind("line") if config.all_paint else (),
-        spanning_classes=tuple(each.name for each in whole if each.stencil == "PC" and config.all_paint),
+        spanning_classes=tuple(each.name for each in whole if each.stencil == "PC"),
     )
     return "paint_net", asdict(decoder)
 

@@ -47,8 +47,8 @@ def mobilenet_v2(layers: Layers, images: tf.Tensor, multiplier: float, min_depth
     return outputs | {"layer_19": layers.conv(features, "Conv_1", last)}
 
 
-def from_timm(arrays: Arrays) -> Arrays:
-    """timm's weights under the names of a Slim classification checkpoint."""
+def timm_layers() -> dict[str, tuple[str, str]]:
+    """Each layer's convolution and batch norm in timm."""
     layers = {"Conv": ("conv_stem", "bn1"), "Conv_1": ("conv_head", "bn2")}
     for number, (block, *_) in enumerate(_blocks()):
         parts = (
@@ -56,8 +56,13 @@ def from_timm(arrays: Arrays) -> Arrays:
         )
         for place, (part, conv) in enumerate(parts.items(), 1):
             layers[f"{_scope(number)}/{part}"] = f"{block}.conv_{conv}", f"{block}.bn{place}"
+    return layers
+
+
+def from_timm(arrays: Arrays) -> Arrays:
+    """timm's weights under the names of a Slim classification checkpoint."""
     converted: Arrays = {}
-    for layer, (conv, norm) in layers.items():
+    for layer, (conv, norm) in timm_layers().items():
         if f"{conv}.weight" not in arrays:
             raise ValueError(f"these are not the weights of {IMAGENET_REPOSITORY}: {conv} is missing")
         kernel = arrays[f"{conv}.weight"].transpose(2, 3, 1, 0)

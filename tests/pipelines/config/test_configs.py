@@ -15,6 +15,7 @@ from roadmark.pipelines.models.builder import build_model, describe_model
 from roadmark.pipelines.training.optimizers import build_schedule
 
 WEIGHT_COUNTS = {
+    "paint_net_short": 1.75,
     "paint": 2.2,
     "ssd_mobilenet": 5.7,
     "ssd_inception": 15.0,
@@ -40,7 +41,7 @@ def test_every_shipped_config_builds(name):
         ("paint_net", "train_config { batchsize: 3 }", "line 1: the field batchsize"),
         ("paint_net", "train_config { data_augmentation_options { random_black_patches {} } }", "random_black_patches"),
         ("paint_net", "eval_config { metrics_set: 'pascal_voc_detection_metrics' }", "pascal_voc_detection_metrics"),
-        ("ssd_mobilenet_v1", "model { ssd { feature_extractor { use_depthwise: true } } }", "use_depthwise"),
+        ("ssd_mobilenet_v1", "model { ssd { feature_extractor { pad_to_multiple: 32 } } }", "pad_to_multiple"),
         (
             "mask_rcnn_resnet50",
             "model { faster_rcnn { second_stage_box_predictor { rfcn_box_predictor {} } } }",
@@ -118,7 +119,7 @@ opened = []
 sys.addaudithook(lambda event, arguments: event == "open" and opened.append(str(arguments[0])))
 loading.load_config("paint_net", "train_input_reader { label_map_path: 'map.pbtxt' camera_path: 'camera.json' }")
 print([path.rpartition("/")[2] for path in opened if not path.endswith((".py", ".pyc"))])
-print(sorted({"numpy", "cv2", "tensorflow", "pycocotools"}.intersection(sys.modules)))
+print(sorted({"numpy", "cv2", "tensorflow", "hotcoco"}.intersection(sys.modules)))
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert printed.splitlines() == ["['paint_net.config']", "[]"]

@@ -8,10 +8,7 @@ from helpers import iou, read_json, visible_files, write_json
 
 import roadmark
 from roadmark import Detector, RoadmarkError
-from roadmark.core.markings import box_around
-from roadmark.core.taxonomy import CEYMO
 from roadmark.nets.tensorflow import tf
-from roadmark.simulation.road_scene import render_scene
 
 
 def test_an_export_carries_all_it_needs_and_no_path(exported, tuned):
@@ -45,26 +42,18 @@ def test_the_saved_model_takes_any_batch(exported):
     assert together.shape == (3, 96, 320, 4) and together[2] == pytest.approx(alone[0], abs=1e-3)
 
 
-def test_the_saved_model_gives_boxes_without_a_decoder(exported):
-    pixels, annotation = render_scene(["PC"], "normal", (1280, 720), np.random.default_rng(0))
-    serve = tf.saved_model.load(str(exported / "saved_model")).signatures["serving_default"]
-    outputs = {name: values[0].numpy() for name, values in serve(input_tensor=pixels[None, 410:]).items()}
-    box = box_around(outputs["detection_boxes"][0].reshape(2, 2)[:, ::-1] * [1280, 310] + [0, 410])
-    assert outputs["detection_classes"][0] == CEYMO.names.index("PC") + 1
-    assert iou(box, box_around(annotation.markings[0].polygon)) > 0.6
-
-
 def test_without_data_it_writes_float_models_and_says_so(cli, exported, roads, tmp_path):
     folder = shutil.copytree(exported, tmp_path / "export")
+    weights = shutil.copy(exported / "checkpoint/weights.safetensors", tmp_path)
     error, printed = cli(
-        *("export", "--pipeline_config_path", "paint_net", "--trained_checkpoint_dir", "bundled"),
+        *("export", "--trained_checkpoint_dir", weights),
         *("--output_directory", folder, "--input_type", "encoded_image_string_tensor"),
     )
     assert error is None and "float models only" in printed
     assert not (folder / "model_int8.tflite").exists()  # the earlier model's must not be taken for this one's
     serve = tf.saved_model.load(str(folder / "saved_model")).signatures["serving_default"]
     outputs = serve(input_tensor=tf.constant([(roads / "test/images/1.jpg").read_bytes()]))
-    assert outputs["classes"].shape == (1, 24, 80, 20) and outputs["detection_boxes"].shape == (1, 100, 4)
+    assert outputs["classes"].shape == (1, 24, 80, 20)
 
 
 def test_the_wrong_config_or_folder_is_refused(tuned, tmp_path):

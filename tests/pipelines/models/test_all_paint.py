@@ -1,4 +1,4 @@
-"""Targets for lines, wear and boxes, turned into perfect outputs, must decode to what they came from."""
+"""Targets for lines and wear, turned into perfect outputs, must decode to what they came from."""
 
 from dataclasses import replace
 from types import SimpleNamespace
@@ -15,7 +15,7 @@ from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.models.builder import describe_model
 from roadmark.pipelines.models.decoding import Wanted
-from roadmark.pipelines.models.paint_net.boxes import detections_of
+from roadmark.pipelines.models.paint_net.in_graph.detections import GraphDecoder
 from roadmark.pipelines.models.paint_net.layout import BARS, LINES
 from roadmark.pipelines.models.paint_net.learning.loss import paint_net_losses
 from roadmark.pipelines.models.paint_net.learning.targets import build_targets
@@ -45,12 +45,9 @@ def perfect_outputs(markings):
         "classes": classes,
         "yellow": targets["yellow"][..., LINES:],
     }
-    middles = np.stack(np.meshgrid(np.arange(80), np.arange(24)) * 2, axis=-1)[:, :, None] + 0.5
-    reach = np.log1p(((targets["boxes"][:, :, :LINES] / 8 - middles) * [-1, -1, 1, 1]).clip(-0.7))
     outputs = {name: 20 * values - 10 for name, values in maps.items()} | {
         "wear": logit(targets["wear"].clip(0.001, 0.999)),
         "doubt": np.where(present, -3, 3),
-        "boxes": np.pad(reach, [(0, 0)] * 3 + [(0, 1)], constant_values=10).reshape(24, 80, -1),
     }
     return {name: values.astype(np.float32) for name, values in outputs.items()}
 
@@ -90,13 +87,20 @@ def test_a_crossing_is_one_across_a_median_but_not_with_the_next_one():
     assert spans == pytest.approx([200, 600], abs=4)
 
 
-def test_the_graph_gives_one_box_for_each_marking_of_the_datas_classes():
-    maps = {name: tf.constant(values) for name, values in perfect_outputs(SCENE).items()}
-    found = {name: values.numpy() for name, values in detections_of(maps, LAYERS, len(CEYMO)).items()}
-    assert found["num_detections"] == 2 and (found["detection_scores"][:2] > 0.9).all()
-    for box, class_id in zip(found["detection_boxes"][:2], found["detection_classes"][:2], strict=True):
-        (true,) = (each for each in SCENE if each.label == CEYMO.names[int(class_id) - 1])
-        assert iou(box_around(box.reshape(2, 2)[:, ::-1] * SIZE), true.polygon) > 0.95
+def test_the_graph_gives_the_decoders_boxes_and_scores():
+    scene = [*SCENE, marking("PC", 520, 22, 620, 38), marking("JB", 20, 100, 120, 140)]
+    maps = {name: tf.constant(values) for name, values in perfect_outputs(scene).items()}
+    found = {
+        name: each.numpy() for name, each in GraphDecoder(DECODER, LAYERS, len(CEYMO), 0.5, None)(None, maps).items()
+    }
+    expected = decoded(scene, False)
+    assert found["num_detections"] == len(expected) == 3
+    for box, score, number in zip(
+        *(found[f"detection_{key}"][:3] for key in ("boxes", "scores", "classes")), strict=True
+    ):
+        (same,) = (each for each in expected if each.label == CEYMO.names[int(number) - 1])
+        assert iou(box_around(box.reshape(2, 2)[:, ::-1] * SIZE), box_around(same.polygon)) > 0.9
+        assert score == pytest.approx(same.score, abs=0.01)
 
 
 def losses(outputs, markings):
