@@ -1,4 +1,4 @@
-"""Reduces CeyMo's training labels to YOLO boxes, trains from ImageNet for 7 minutes, and scores boxes on the test split.
+"""Reduces CeyMo's training labels to YOLO boxes, trains from ImageNet for 7 minutes, and scores the test split.
 
 python benchmarks/box_labels.py CEYMO [CONFIG]
 """

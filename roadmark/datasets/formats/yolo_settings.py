@@ -42,10 +42,11 @@ def read_settings(path: Path) -> Settings | None:
     text = read_text(path, MAX_SETTINGS_BYTES)
     if path.suffix.lower() not in YAML_SUFFIXES:
         return Settings(path, {index: name.strip() for index, name in enumerate(text.splitlines()) if name.strip()})
+    pasted = text.expandtabs(2).replace("\xa0", " ")  # as from a web page
     if not re.search(r"""\b(names|nc)["']?\s*:""", text):
         return None
     try:
-        document = yaml.load(text.expandtabs(2), yaml.BaseLoader)  # all stays text: a class may be called `no`
+        document = yaml.load(pasted, yaml.BaseLoader)  # all stays text: a class may be called `no`
     except yaml.YAMLError as error:
         raise RoadmarkError(f"{path}: not valid YAML ({' '.join(str(error).split())})") from error
     except RecursionError as error:
