@@ -68,13 +68,16 @@ def time_coco(dataset, scratch, title):
     roadmark.convert_dataset(dataset, "coco", scratch / "coco")
     truth, found = scratch / "coco/test/annotations.json", scratch / "found.json"
     found.write_text(json.dumps(results_for(json.loads(truth.read_text()))))
-    printed, theirs, _ = run(sys.executable, "-c", PEER, truth, found)
+    printed, theirs, _ = min(
+        (run(sys.executable, "-c", PEER, truth, found) for _ in range(3)), key=lambda each: each[1]
+    )
     command = ["eval", "--gt_dir", truth, "--pred_dir", found]
-    without, whole = (roadmark_command(*command, *more)[1] for more in ([], ["--coco"]))
+    without, whole = (min(roadmark_command(*command, *more)[1] for _ in range(3)) for more in ([], ["--coco"]))
     report(f"{title}: pycocotools, from launch", theirs, "s")
     report(f"{title}: eval, from launch", without, "s")
     report(f"{title}: eval --coco, from launch", whole, "s")
     report(f"{title}: evaluate(coco=True)", seconds_of(lambda: roadmark.evaluate(truth, found, coco=True)), "s")
+    report(f"{title}: what --coco adds, times as fast as pycocotools", theirs / max(1e-3, whole - without), at_least=2)
     report(f"{title}: eval --coco, times as fast as pycocotools", theirs / whole, at_least=2)
     expected = [float(x) for line in printed.splitlines() if line.startswith("STATS") for x in line.split()[1:]]
     scores = [x for each in roadmark.evaluate(truth, found, coco=True).coco.values() for x in each.overall.values()]

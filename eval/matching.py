@@ -1,7 +1,8 @@
 """CeyMo's rule for pairing true markings with predicted ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 
 from roadmark.core.markings import ANY_CLASS, Marking
 from roadmark.core.polygons import shape_of, without_bridges
+from roadmark.core.progress import parallel_map
 from roadmark.datasets.samples import Sample
 
 DEFAULT_IOU_THRESHOLD = 0.3
+_ROUNDING, _SHAPES_AT_ONCE = 1 + 1e-9, 500
 _IGNORED_SHARE = 0.5  # of a prediction
 
 Overlaps = list[list[tuple[int, float]]]  # for each true marking: (index of a prediction, IoU), in file order
@@ -56,8 +59,8 @@ def excusable(image: ImagePair, iou_threshold: float) -> set[int]:
     return found
 
 
-def measure_overlaps(images: Sequence[ImagePair]) -> list[Overlaps]:
-    """Polygon IoUs for all images at once, because Shapely is fast only on arrays."""
+def measure_overlaps(images: Sequence[ImagePair], above: float = 0.0) -> list[Overlaps]:
+    """Polygon IoUs for all images at once, because Shapely is fast only on arrays. Those not `above` may be missing."""
     truth = _shapes([marking for image in images for marking in image.truth])
     predictions = _shapes([marking for image in images for marking in image.predictions])
     truth_starts = np.cumsum([0] + [len(image.truth) for image in images]).tolist()
@@ -69,8 +72,16 @@ def measure_overlaps(images: Sequence[ImagePair]) -> list[Overlaps]:
         touching = np.argwhere(((a[..., :2] < b[:, 2:]) & (b[:, :2] < a[..., 2:])).all(axis=-1))
         pairs.append(touching[:, [0, 1, 1]] + [t0, p0, 0])
     rows, columns, within_image = np.concatenate(pairs).T
-    shared = shapely.area(shapely.intersection(predictions[columns], truth[rows]))
-    ious = shared / (shapely.area(predictions)[columns] + shapely.area(truth)[rows] - shared)
+    a, b, areas = (
+        truth_boxes[rows],
+        prediction_boxes[columns],
+        [shapely.area(truth)[rows], shapely.area(predictions)[columns]],
+    )
+    most = np.min([(np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).prod(axis=1), *areas], axis=0)
+    may_match = most * _ROUNDING > above * (areas[0] + areas[1] - most)
+    rows, columns, within_image, both = (each[may_match] for each in (rows, columns, within_image, areas[1] + areas[0]))
+    shared = shapely.area(_on_all_cores(shapely.intersection, predictions[columns], truth[rows]))
+    ious = shared / (both - shared)
     overlaps: Overlaps = [[] for _ in truth]
     for row, index, iou in zip(rows.tolist(), within_image.tolist(), ious.tolist(), strict=True):
         overlaps[row].append((index, iou))
@@ -88,7 +99,12 @@ def _shapes(markings: list[Marking]) -> NDArray[np.object_]:
         if len(without_bridges(polygon)) > 1 and shapely.get_num_interior_rings(shape := shape_of(polygon)):
             shapes[index] = shape
     # The official script repairs every polygon this way, valid or not.
-    return np.asarray(shapely.buffer(shapes, 0))
+    return _on_all_cores(partial(shapely.buffer, distance=0), shapes)
+
+
+def _on_all_cores(function: Callable[..., NDArray[np.object_]], *shapes: NDArray[np.object_]) -> NDArray[np.object_]:
+    parts = zip(*(np.array_split(each, 1 + len(each) // _SHAPES_AT_ONCE) for each in shapes), strict=True)
+    return np.concatenate(list(parallel_map(lambda part: function(*part), parts)))
 
 
 def match(

@@ -82,7 +82,7 @@ class Evaluation:
         self.coco: dict[str, CocoScores] = {}  # under `box` and `mask`, where they were asked for
         self.classes = tuple(classes)
         self.iou_threshold = iou_threshold
-        self._overlaps = measure_overlaps(images)
+        self._overlaps = measure_overlaps(images, iou_threshold)
         self.matches = [
             match(image, overlaps, iou_threshold, set(range(len(image.predictions))))
             for image, overlaps in zip(images, self._overlaps, strict=True)

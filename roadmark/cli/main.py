@@ -1,5 +1,6 @@
 """The entry point: it gathers the commands and turns errors into messages."""
 
+import gc
 import io
 import logging
 import os
@@ -61,6 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged image gets one message, which names it
     os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")  # or TensorFlow spends seconds on importing Keras 3 too
+    gc.set_threshold(50_000)  # datasets are many small objects with no cycles, which the default searches over and over
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' notices are meant for roadmark's developers
     try:

@@ -119,10 +119,10 @@ class Annotation:
         return replace(self, markings=all_moved(self.markings), lines=self.lines and all_moved(self.lines))
 
 
-def as_points(values: object) -> Points:
-    """Checks coordinates that came from a file."""
+def as_points(values: object, *, by_axis: bool = False) -> Points:
+    """Checks coordinates that came from a file: pairs, or `by_axis` all x and then all y."""
     try:
-        points = np.array(values, dtype=np.float64)
+        points = np.array(values, dtype=np.float64, order="F").T if by_axis else np.array(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError("its points are not pairs of numbers") from error
     if points.size == 0:

@@ -97,7 +97,7 @@ def _outlines(entry: dict[str, Any], degrees: float, skipped: list[str]) -> list
     parts = segmentation if isinstance(segmentation[0], list) else [segmentation]
     if any(len(part) % 2 for part in parts):
         raise ValueError("a polygon has an odd number of coordinates")
-    return [as_points(list(zip(part[::2], part[1::2], strict=True))) for part in parts]
+    return [as_points([part[::2], part[1::2]], by_axis=True) for part in parts]
 
 
 def _decode_runs(runs: dict[str, Any]) -> tuple[Pixels, int]:

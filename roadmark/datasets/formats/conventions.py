@@ -62,11 +62,13 @@ def skipped_text(annotations: Iterable[Annotation]) -> str | None:
 
 def as_id(value: object, name: str = "id") -> int | str | None:
     """The same for 7, 7.0 and "7", as scripts and data frames write them."""
+    if value is None or isinstance(value, int):
+        return value
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    if not isinstance(value, int | str | None):
+    if not isinstance(value, str):
         raise ValueError(f"its {name} {value!r} is not a whole number")
-    return _number_or_text(value) if isinstance(value, str) else value
+    return _number_or_text(value)
 
 
 def parse_tags(document: Mapping[str, Any]) -> dict[str, Any]:

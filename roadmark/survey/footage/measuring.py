@@ -17,6 +17,7 @@ from roadmark.ipt.vanishing_point import find_vanishing_point, line_segments
 from roadmark.survey.footage.bursts import Burst, read_bursts
 from roadmark.survey.footage.coverage import Recording
 from roadmark.survey.footage.pace import Pace
+from roadmark.survey.footage.steering import Steering
 from roadmark.survey.gps.route import Route
 
 TIME_LAPSE = (
@@ -79,7 +80,8 @@ def measure_recording(clips: Recording, route: Route, given: Camera | None) -> M
         raise ValueError("the road does not come closer, so the camera faces backwards, or this is a time-lapse")
     if pace.is_time_lapse(clips[0].start):
         raise ValueError(TIME_LAPSE)
-    if error := pace.clock_error():
+    by_turns = Steering.of(moving, motion.point, route).clock_error()
+    if error := pace.clock_error() or (by_turns if by_turns and pace.allows(by_turns) else None):
         return Measurement(width / height, clock_error=error)
     if _is_too_fast(scale, motion.own, given) or (scale is None and by_lines is not None and _is_abrupt(moving)):
         raise ValueError(TIME_LAPSE)

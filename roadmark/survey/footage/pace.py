@@ -10,9 +10,9 @@ from roadmark.survey.gps.route import Route
 _FEWEST, _FEWEST_FOR_CLOCK = 6, 8  # moments to judge by. Among the many shifts, one would fit fewer by chance
 _LAPSES = np.array([2, 3, 4, 5, 6, 8, 10, 12, 15])
 # Seconds. A receiver's own lag is less than the least; a clock that drifted is within the usual.
-_LEAST_ERROR, _USUAL_ERROR, _PRECISION = 1.5, 60, 0.25
+LEAST_ERROR, USUAL_ERROR, PRECISION = 1.5, 60, 0.25
 _TELLING = 25  # seconds. A shorter recording would fit somewhere along a whole track by chance
-_SAME_ERROR = 3  # seconds between two shifts that are no rivals
+SAME_ERROR = 3  # seconds between two shifts that are no rivals
 # Misfits, which are about the share by which speeds differ.
 _NOISE, _CLOSE, _CLOSE_IN_LAPSE, _FAR = 0.04, 0.07, 0.12, 0.4
 _CLEARLY = 2.5  # times as large a misfit
@@ -40,20 +40,24 @@ class Pace:
         """The seconds to add, if it then fits the track clearly better than it does now and anywhere else."""
         if len(self.times) < _FEWEST_FOR_CLOCK:
             return None
-        searches = [(-_USUAL_ERROR, _USUAL_ERROR)]
+        searches = [(-USUAL_ERROR, USUAL_ERROR)]
         if np.ptp(self.times) > _TELLING:
             searches.append(tuple(self.route.times[[0, -1]] - np.median(self.times)))
         for begin, end in searches:
-            shifts = np.arange(np.floor(begin), end + 1, _PRECISION)
+            shifts = np.arange(np.floor(begin), end + 1, PRECISION)
             misfits = self._misfit(self.times + shifts[:, None])
             shift, least = float(shifts[misfits.argmin()]), max(misfits.min(), _NOISE)
-            if abs(shift) < _LEAST_ERROR or self._misfit(self.times) < _CLEARLY * least:
+            if abs(shift) < LEAST_ERROR or self._misfit(self.times) < _CLEARLY * least:
                 continue
             # A picture at a steady speed fits every steady stretch of the track, and says nothing of the clock.
-            rivals = misfits[np.abs(shifts - shift) > _SAME_ERROR].min(initial=1), _spread(np.log(self.speeds))
+            rivals = misfits[np.abs(shifts - shift) > SAME_ERROR].min(initial=1), _spread(np.log(self.speeds))
             if least < _CLOSE and min(rivals) > 2 * least:
                 return shift
         return None
+
+    def allows(self, shift: float) -> bool:
+        """Whether its speeds have nothing against so many seconds being added."""
+        return len(self.times) < _FEWEST or bool(self._misfit(self.times + shift) < self._misfit(self.times) + _NOISE)
 
     def _misfit(self, times: np.ndarray) -> np.ndarray:
         """If the moments were at these times, or at each row of them."""

@@ -96,7 +96,7 @@ class _Surveyor:
             error = errors[min(errors, key=lambda start: abs(start - recording[0].start))]
             shifted = [replace(clip, start=clip.start + error) for clip in recording]
             if not (again := self.measure(shifted)).clock_error:
-                how = "by where it brakes and speeds up" if own.clock_error else "like that of another recording"
+                how = "by where it turns, brakes and speeds up" if own.clock_error else "like that of another recording"
                 self.inventory.notes.append(
                     f"The clock of {recording[0].video.path.name} is {abs(error):g} s "
                     f"{'behind' if error > 0 else 'ahead of'} the track's, {how}. That was put right."
@@ -104,7 +104,7 @@ class _Surveyor:
                 return shifted, again
         if error_left := own.clock_error:
             raise RoadmarkError(
-                f"{_name_of(recording)}: it brakes and speeds up {abs(error_left):g} s "
+                f"{_name_of(recording)}: it turns, brakes and speeds up {abs(error_left):g} s "
                 f"{'before' if error_left > 0 else 'after'} the track does, so a clock is wrong. "
                 f"It would fit with --offset {error_left:g}, added to any that you gave"
             )
