@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from roadmark.datasets.formats.yolo_settings import YAML_SUFFIXES
 from roadmark.datasets.image_index import ImageFinder
 from roadmark.datasets.reading import name_within, read_splits
 from roadmark.datasets.samples import Sample, by_name
+from roadmark.datasets.splits import split_named, split_named_within
 from roadmark.io.files import PathLike, list_files
 from roadmark.io.text import read_json, read_text
 from roadmark.tfrecord_tools.as_dataset import holds_records, read_record_splits
@@ -38,16 +40,26 @@ def read_sides(
     true_source = _Source(truth_path, classes) if truth is None else None
     if true_source and not true_source.splits:
         raise RoadmarkError(f"{truth_path}: holds no .json files, and no annotations in another format")
-    lists_every_image = True
-    if predictions is None:
-        source = _Source(predictions_path, classes, true_source)
-        lists_every_image = source.lists_every_image
-        predictions = source.chosen_split(split) if source.splits else {}
+    source = _Source(predictions_path, classes, true_source) if predictions is None else None
+    if source:
+        predictions = source.chosen_split(split if len(source.splits) > 1 else None) if source.splits else {}
+    predictions, finder, nothing = predictions or {}, ImageFinder(images), Annotation([], in_shares=True)
     truth = true_source.chosen_split(split, predictions) if true_source else truth or {}
-    if not lists_every_image and truth.keys() & predictions.keys():
-        nothing = Annotation([], in_shares=True)
+    if (
+        source
+        and source.goes_by_number
+        and any(not m.label.isdecimal() for s in truth.values() for m in s.annotation.markings)
+    ):
+        raise RoadmarkError(f"{predictions_path}: gives classes by number; name them with --label_map data.yaml")
+    if true_source and not true_source.lists_every_image:  # a background image has no file, but lies among the others
+        other = next(iter(truth.values()))
+        bare = {
+            name: Sample(Path(f"{name}.jpg"), other.annotation_file, nothing)
+            for name in predictions.keys() - truth.keys()
+        }
+        truth |= {name: bare[name] for name in sorted(bare) if not other.source.exists() and finder.find(bare[name])}
+    if source and not source.lists_every_image and (truth.keys() & predictions.keys() or not predictions):
         predictions = {name: replace(sample, annotation=nothing) for name, sample in truth.items()} | predictions
-    finder = ImageFinder(images)
     for name in truth.keys() & predictions.keys():
         truth[name], predictions[name] = _in_pixels(truth[name], predictions[name], finder)
     return truth, predictions
@@ -75,7 +87,10 @@ class _Source:
         self.path, self._truth = path, truth
         self.numbered_classes: list[str] = list(classes or (truth.numbered_classes if truth else ()))
         self._coco_files: list[Path] = []
-        self.lists_every_image = True  # or else an image that it lacks is one in which nothing was found
+        self.goes_by_number = False
+        self.lists_every_image = (
+            path.name != "labels"
+        )  # or else an image that it lacks is one in which nothing was found
         problems: list[str] = []
         splits = self._read_folder(problems) if path.is_dir() or path.suffix.lower() in YAML_SUFFIXES else None
         splits = splits or self._read_lone_files(problems)
@@ -87,20 +102,23 @@ class _Source:
         """The one that is named, or the only one, or the only one that has all the `predicted` images."""
         fitting = [split for split, samples in self.splits.items() if predicted and samples.keys() >= set(predicted)]
         fitting = [split for split in fitting if len(self.splits[split]) == len(predicted)] or fitting
-        if name in self.splits or len(self.splits) == 1:
-            return self.splits.get(str(name)) or next(iter(self.splits.values()))
+        if name is None and len(self.splits) == 1:
+            return next(iter(self.splits.values()))
+        if name is not None and (known := split_named(name) or name) in self.splits:
+            return self.splits[known]
         if name is None and len(fitting) == 1:
             log.info("Scoring the %s split of %s", fitting[0], self.path)
             return self.splits[fitting[0]]
-        raise RoadmarkError(f"{self.path}: has the splits {', '.join(self.splits)}; choose one with --split")
+        advice = "choose one with --split" if name is None else f"none is {name}"
+        raise RoadmarkError(f"{self.path}: has the splits {', '.join(self.splits)}; {advice}")
 
     def _read_folder(self, problems: list[str]) -> dict[str, list[Sample]]:
         files = DatasetFiles(self.path, problems, classes=self.numbered_classes, may_lack_images=True)
         splits = read_splits(files, problems)
         samples = [sample for own in splits.values() for sample in own]
-        if numbered := next((sample for sample in samples if sample.annotation.in_shares), None):
-            self.numbered_classes = list(files.yolo.for_labels(numbered.annotation_file).names.values())
-            self.lists_every_image = False
+        self._note_classes(samples)
+        if any(sample.annotation.in_shares for sample in samples):
+            self.lists_every_image, self.goes_by_number = False, not self.numbered_classes
         listing = {sample.annotation_file for sample in samples if sample.annotation.coco_entries is not None}
         self._coco_files = sorted(listing)
         return {
@@ -121,7 +139,16 @@ class _Source:
         for path in files:
             with naming(path):
                 samples += [Sample(name_within(path, a.image_path), path, a) for a in self._annotations_in(path)]
-        return {"test": samples}
+        self._note_classes(samples)
+        splits = defaultdict(list)
+        for sample in samples:
+            splits[split_named_within(sample.annotation.subset or sample.annotation_file.stem) or "all"].append(sample)
+        return splits
+
+    def _note_classes(self, samples: list[Sample]) -> None:
+        """Predictions from a model that learned from this data number them so, unless the user says otherwise."""
+        listed = next(filter(None, (sample.annotation.listed_classes for sample in samples)), ())
+        self.numbered_classes = self.numbered_classes or list(listed)
 
     def _annotations_in(self, path: Path) -> list[Annotation]:
         if path.suffix.lower() == ".xml":

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from roadmark.core.errors import NoLabelsError, RoadmarkError, naming
 from roadmark.core.progress import progress
@@ -11,6 +11,7 @@ from roadmark.core.taxonomy import Taxonomy
 from roadmark.datasets.formats import RECORDS
 from roadmark.datasets.image_index import shared_start
 from roadmark.datasets.loading import Dataset, finish_dataset, load_annotation_files
+from roadmark.datasets.reading import name_within
 from roadmark.datasets.samples import Sample
 from roadmark.datasets.splits import TRAINING_SPLIT, furthest_from_training, split_named_within, splits_of_folders
 from roadmark.io.files import PathLike, list_files, local_path
@@ -99,8 +100,8 @@ def _sample(
     example: Example, shard: Path, number: int, reread: Reread, label_map: LabelMap | None, in_frame: bool
 ) -> Sample:
     size, turn = stored_size_and_turn(example.image)
-    name = PureWindowsPath(example.file_name).stem or f"{shard.name.partition('.')[0]}_{number}"
-    image = shard / f"{name}{'.png' if example.image.startswith(_PNG) and turn == 1 else '.jpg'}"
+    image = name_within(shard, example.file_name or f"{shard.name.partition('.')[0]}_{number}")
+    image = image.with_suffix(".png" if example.image.startswith(_PNG) and turn == 1 else ".jpg")
     if in_frame and (origin := example.origin):
         return Sample(image, shard, origin.annotation)
     annotation = example.annotation(size, label_map, Outlines.WANTED)

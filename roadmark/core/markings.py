@@ -104,6 +104,7 @@ class Annotation:
     flags: Mapping[str, bool] = field(default_factory=dict)  # labelme's, for the whole image
     lines: list[Marking] | None = None  # lane and stop lines as polylines; None where nobody labelled them
     in_shares: bool = False  # its points run from 0 to 1, as YOLO's do until the image's size is known
+    listed_classes: tuple[str, ...] = field(default=(), compare=False, repr=False)  # in the order of its file
     subset: str | None = None  # the split, as CVAT's projects name it
     video_frame: tuple[str, int] | None = None  # a video's name, which may be empty, and the frame's number in it
     # As a COCO file has them, each with its label.

@@ -29,6 +29,7 @@ from roadmark.io.video import VIDEO_SUFFIXES
 log = logging.getLogger(__name__)
 
 _KIND_FOLDERS = {"images", "jpegimages", "imgs", "img", "annotations", "labels", "imagesets"}
+_YOLO_RUN = re.compile("(^|/)runs/(detect|segment|obb|pose|(train|val|predict)(-seg)?/exp[0-9]*)/")
 _LIST_SUFFIXES = (".txt", ".lst", ".list", ".csv")
 
 
@@ -48,7 +49,7 @@ class DatasetFiles:
         self.root, self.only_format = root, "yolo" if given else only_format
         self.may_lack_images = may_lack_images
         formats = [format_named(name) for name in FORMATS]
-        paths = _without_own_results(root, list_files(root, problems))
+        paths = _without_own_results(root, _without_yolo_runs(root, list_files(root, problems)))
         self._kinds = _KIND_FOLDERS.union(*(each.folders for each in formats))
         parents = _parents(paths)
         self._folders = {up.parts: [name.casefold() for name in up.relative_to(root).parts] for up in parents}
@@ -167,7 +168,7 @@ class DatasetFiles:
 def _given_settings(source: Path) -> Settings | None:
     if source.suffix.lower() not in YAML_SUFFIXES or source.is_dir():
         return None
-    if not (settings := read_settings(require_present(source))):
+    if not (settings := read_settings(require_present(source), as_stated=True)):
         raise RoadmarkError(f"{source}: not a YOLO dataset's settings: it has no names")
     if not settings.splits:
         raise RoadmarkError(f"{source}: none of its train, val and test was found; put it at the top of its dataset")
@@ -176,9 +177,15 @@ def _given_settings(source: Path) -> Settings | None:
 
 def _folder_of(settings: Settings) -> Path:
     """The one that holds all splits, with the labels beside their images."""
-    tops = [path.parent if path.is_file() else path for _, path in settings.splits]
-    top = Path(os.path.commonpath([top.absolute() for top in tops]))
-    return next((up.parent for up in (top, top.parent) if up.name.casefold() == "images"), top)
+    tops = [_top_of_list(path) if path.is_file() else path.absolute() for _, path in settings.splits]
+    top = Path(os.path.commonpath(tops))
+    return next((up.parent for up in (top, *top.parents[:2]) if up.name.casefold() == "images"), top)
+
+
+def _top_of_list(path: Path) -> Path:
+    """Lists may lie in a folder of their own."""
+    folder = path.absolute().parent
+    return folder if any(each.is_dir() or each.suffix in IMAGE_SUFFIXES for each in folder.iterdir()) else folder.parent
 
 
 def _splits_by_folder(images: Sequence[Path], places: Sequence[tuple[str, Path]]) -> dict[Path, str]:
@@ -201,6 +208,15 @@ def _entries_in(line: str) -> Iterator[PureWindowsPath]:
 
 def _parents(paths: list[Path]) -> list[Path]:
     return [Path(*parts) for parts in {path.parts[:-1] for path in paths}]  # far faster than each `parent`
+
+
+def _without_yolo_runs(root: Path, paths: list[Path]) -> list[Path]:
+    """Ultralytics leaves its predictions where it is run, and they look just like labels."""
+    depth = len(root.parts)
+    kept = [path for path in paths if not ("runs" in path.parts and _YOLO_RUN.search("/".join(path.parts[depth:])))]
+    if len(kept) < len(paths):
+        log.info("Passed over, as the results of YOLO runs: %d files", len(paths) - len(kept))
+    return kept
 
 
 def _without_own_results(root: Path, paths: list[Path]) -> list[Path]:

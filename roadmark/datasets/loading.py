@@ -53,8 +53,8 @@ def load_annotation_files(
     names = classes.names if isinstance(classes, Taxonomy) else classes or ()
     files = DatasetFiles(local_path(path), problems, annotation_format, names)
     dataset = Dataset(files.root, problems=problems, splits=read_splits(files, problems))
-    labels = {s.annotation_file.parent: s.annotation_file for s in dataset.samples() if s.annotation.in_shares}
-    listed = [name for file in labels.values() for name in files.yolo.for_labels(file).names.values()]
+    lists = {id(each := sample.annotation.listed_classes): each for sample in dataset.samples()}
+    listed = [name for names in lists.values() for name in names]
     finish_dataset(dataset, classes, renames, list(dict.fromkeys(listed)))
     _report_leftovers(dataset, files.images)
     return dataset

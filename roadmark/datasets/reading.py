@@ -100,7 +100,7 @@ class _Pairing:
 
 def name_within(file: Path, stated_path: str) -> Path:
     """A path for an image that is known only from an annotation `file`."""
-    path = file.joinpath(*(part for part in PureWindowsPath(stated_path).parts if part.strip("\\.")))
+    path = file.joinpath(*(part for part in PureWindowsPath(stated_path).parts if part.strip(".") and "\\" not in part))
     return path if path.suffix.lower() in IMAGE_SUFFIXES else Path(f"{path}.jpg")
 
 

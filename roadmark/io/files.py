@@ -25,6 +25,7 @@ TOO_DEEP = "nested more deeply than the limit"
 _MAX_NAME_BYTES = 255
 # What archivers, Linux, Windows and network drives leave among the user's folders.
 _LITTER = frozenset({"__MACOSX", "lost+found", "System Volume Information", "$RECYCLE.BIN", "@eaDir"})
+_INSTEAD_OF_A_FOLDER = {".zip": "; unzip it first"} | dict.fromkeys((".json", ".xml"), "; name the one that holds it")
 _FILE_SUFFIX = re.compile(r"\.\d?[a-zA-Z][a-zA-Z0-9]{0,4}$")
 
 
@@ -52,7 +53,7 @@ def require_present(path: Path) -> Path:
 def existing_folder(path: PathLike) -> Path:
     folder = local_path(path)
     if not folder.is_dir():
-        cause = "not a folder" + "; unzip it first" * (folder.suffix.lower() == ".zip")
+        cause = "not a folder" + _INSTEAD_OF_A_FOLDER.get(folder.suffix.lower(), "")
         raise RoadmarkError(f"{folder}: {cause if folder.exists() else 'no such folder'}")
     return folder
 

@@ -132,3 +132,29 @@ def test_the_command_adds_coco_before_the_closing_lines(roads, copies, cli, tmp_
     error, printed = cli("eval", *folders, "--coco", "--json", tmp_path / "s.json", "--report", tmp_path / "r.html")
     assert error is None and printed.index("AP50") < printed.index("Overall Precision")
     assert read_json(tmp_path / "s.json")["coco"]["mask"]["AP50"] == pytest.approx(1)
+
+
+def test_a_cvat_files_subsets_are_splits(tmp_path):
+    box = '<box label="zebra" xtl="10" ytl="10" xbr="30" ybr="20"/>'
+    images = "".join(f'<image name="{name}.jpg" subset="{name}">{box}</image>' for name in ("Train", "Validation"))
+    (tmp_path / "all.xml").write_text(f"<annotations>{images}</annotations>")
+    write_json(tmp_path / "found/Validation.json", {"shapes": [shape("zebra")]})
+    assert evaluate(tmp_path / "all.xml", tmp_path / "found", split="valid").overall == Counts(1, 1, 1)
+    with pytest.raises(RoadmarkError, match="none is test"):
+        evaluate(tmp_path / "all.xml", tmp_path / "found", split="test")
+
+
+def test_a_background_image_counts_where_only_the_labels_are_named(roads, copies, tmp_path):
+    truth, own = shutil.copytree(copies / "yolo", tmp_path / "yolo") / "test/labels", roads / "test/polygon_annotations"
+    false = len((path := truth / "1.txt").read_text().splitlines())
+    path.unlink()
+    counts = evaluate(truth, own).overall
+    assert counts.predicted - counts.matched == false > 0
+
+
+def test_numbers_need_names_and_an_empty_folder_found_nothing(roads, copies, tmp_path):
+    (found := tmp_path / "run/labels").mkdir(parents=True)
+    assert evaluate(copies / "coco/test", found).overall.predicted == 0
+    shutil.copy(copies / "yolo/test/labels/1.txt", found)
+    with pytest.raises(RoadmarkError, match="by number; name them with --label_map"):
+        evaluate(copies / "coco/test", found)

@@ -12,7 +12,7 @@ import numpy as np
 from lxml import etree
 
 from roadmark.core.markings import Annotation, Points, as_points, as_size, turned_box
-from roadmark.core.taxonomy import Taxonomy
+from roadmark.core.taxonomy import LANE_LINE, Taxonomy
 from roadmark.datasets.formats import labelme
 from roadmark.datasets.formats.base import AnnotationFile, Format
 from roadmark.datasets.formats.conventions import as_id, frame_name, is_set, pieces_of, tags_of
@@ -56,7 +56,18 @@ def read(path: Path) -> list[Annotation]:
         frame = re.fullmatch(r"frame_(\d{6})(\.\w+)?", name)
         place = (video, int(frame[1])) if frame and video else None
         images.append(_annotation(document, name, size=size, subset=element.get("subset"), video_frame=place))
-    return images + list(_frames(root, tracked, video, has_images=bool(images)))
+    images += _frames(root, tracked, video, has_images=bool(images))
+    subsets, classes = [each.text for each in root.iterfind("meta/*/subset")], _classes_in(root)
+    subset = subsets[0] if len(subsets) == 1 else None
+    return [replace(each, subset=each.subset or subset, listed_classes=classes) for each in images]
+
+
+def _classes_in(root: etree._Element) -> tuple[str, ...]:
+    """The declared labels, but for those of tags, lines and points."""
+    others = {each.get("label") for tag in ("tag", "polyline", "points") for each in root.iter(tag)} | {LANE_LINE}
+    others -= {each.get("label") for tag in ("box", "polygon", "mask", "ellipse") for each in root.iter(tag)}
+    labels = (each for each in root.iterfind("meta/*/labels/label") if text_at(each, "type") not in ("tag", "points"))
+    return tuple(name for each in labels if (name := text_at(each, "name")) not in others)
 
 
 def _annotation(document: dict[str, Any], name: str, **fields: Any) -> Annotation:
@@ -79,7 +90,9 @@ def _frames(
         frames.update((subset, number) for number in numbers)
     for subset, number in sorted(frames, key=lambda frame: frame[1]):
         document, place = {"shapes": tracked.get((subset, number), [])}, (video, number) if is_one_task else None
-        yield _annotation(document, frame_name(number), size=size, subset=subset, video_frame=place)
+        yield _annotation(
+            document, frame_name(number), size=size if is_one_task else None, subset=subset, video_frame=place
+        )
 
 
 def _step(root: etree._Element) -> int:

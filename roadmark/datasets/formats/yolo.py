@@ -28,7 +28,7 @@ def _recognises(file: AnnotationFile) -> bool:
 
 
 def parse(text: str, settings: Settings) -> Annotation:
-    annotation = Annotation([], in_shares=True)
+    annotation = Annotation([], in_shares=True, listed_classes=settings.in_order)
     for number, line in enumerate(text.splitlines(), 1):
         # A comma is a decimal mark unless the row has points for that.
         if cells := line.partition("#")[0].replace(",", " " if "." in line else ".").split():
@@ -50,6 +50,8 @@ def _parse_row(cells: list[str], settings: Settings) -> list[Marking]:
         index, numbers = -1.0, []
     if len(numbers) < 4 or not (index >= 0 and index.is_integer()):
         raise ValueError("not a YOLO row: that is a class's number from 0, and then a box or a polygon")
+    if len(numbers) == 6 and cells[-1].isdecimal() and numbers[-1] and _is_inside(*numbers[:4]):
+        numbers.pop()  # `yolo track` adds a score and an id
     numbers = numbers[:4] if settings.has_keypoints else numbers
     if not all(abs(number) <= _FURTHEST for number in numbers):
         raise ValueError("its numbers must run from 0 to 1 across the image, and not be pixels")
@@ -61,6 +63,10 @@ def _parse_row(cells: list[str], settings: Settings) -> list[Marking]:
     else:
         points = as_points(np.reshape(numbers, (-1, 2)))
     return markings_of(settings.name_of(int(index)), [points], {}, score=score)
+
+
+def _is_inside(x: float, y: float, width: float, height: float) -> bool:
+    return 0 < width <= 2.001 * min(x, 1 - x) and 0 < height <= 2.001 * min(y, 1 - y)
 
 
 def _encode(annotations: Sequence[Annotation], taxonomy: Taxonomy, as_boxes: bool = False) -> bytes:

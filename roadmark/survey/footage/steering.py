@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -29,7 +30,7 @@ def swing_of(burst: Burst, vanishing_point: Points) -> float:
         return np.nan
     fade = cv2.createHanningWindow(greys[0].shape[::-1], cv2.CV_32F)
     # From each picture to the next, as driving on soon changes the scene.
-    pairs = zip(greys, greys[1:], strict=False)
+    pairs = pairwise(greys)
     shifts, peaks = zip(*(cv2.phaseCorrelate(*((g - g.mean()) * fade for g in pair)) for pair in pairs), strict=True)
     return -sum(shift[0] for shift in shifts) / width / burst.seconds[-1] if min(peaks) > _CLEAR_PEAK else np.nan
 

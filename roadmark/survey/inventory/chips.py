@@ -1,7 +1,7 @@
-"""Measures the paint that has broken off a line.
+"""Measures the paint that has broken off a line or a marking.
 
-The network sees how faded paint is. But it takes a line whose remains are bright for sound, and a solid one with many
-holes for dashes. With the camera's scale known, holes can be measured, and told from a dashed line's gaps.
+The network sees how faded paint is. But it takes paint whose remains are bright for sound, and a solid line with
+many holes for dashes. With the camera's scale known, holes can be measured, and told from a dashed line's gaps.
 """
 
 import cv2
@@ -12,6 +12,7 @@ from roadmark.io.images import size_of
 from roadmark.ipt.camera import Camera
 from roadmark.ipt.view import transform_points
 from roadmark.survey.inventory.free_space import FreeSpace
+from roadmark.survey.inventory.pictures import from_above
 
 _STEP = 0.1  # metres along the line
 _ACROSS, _SHOULDER = np.linspace(-0.42, 0.42, 29), 4  # metres, and how many at each side are road
@@ -24,6 +25,30 @@ _FADING = 0.3  # of the network's wear, which counts beside the holes. Beyond it
 # In steps.
 _FEWEST, _DASH_END, _WIDEST_HOLE, _SURE_GAP, _LEAST_GAP = 14, 2, 13, 27, 2
 _REGULAR = 0.3  # by which the gaps of a dashed line may differ, and so its dashes
+# Of markings. Their letters and spokes leave gaps across the road, but few short ones along it.
+_CELL, _AROUND = np.array([0.03, 0.06]), 0.3  # metres
+_SHORT_GAP, _WIDER_THAN_PAINT = np.ones((5, 1), np.uint8), np.ones((9, 31), np.uint8)  # in cells
+_COARSEST = 0.14  # metres of road in a row of pixels, beyond which holes blur
+_USUAL_GAPS, _WEAR_PER_GAP, _MOST_BY_GAPS = 0.065, 3.0, 0.45
+
+
+def with_holes_counted(wear: float, outline: Points, pixels: Pixels, camera: Camera) -> float:
+    """A marking's wear by the network, raised where its paint is full of holes. The outline is on the ground."""
+    assert camera.mounting
+    (left, near), (right, far) = low, high = outline.min(axis=0) - _AROUND, outline.max(axis=0) + _AROUND
+    if wear >= _MOST_BY_GAPS or ((near + far) / 2) ** 2 / (camera.mounting.scale * max(size_of(pixels))) > _COARSEST:
+        return wear
+    width, height = ((high - low) / _CELL).astype(int).tolist()
+    red = from_above(camera, (left, near, right, far), (width, height)).warp_image(pixels)[..., 0] + np.float32(1)
+    corners = (outline - [left, far]) / (high - low) * [width, -height]
+    inside = cv2.fillPoly(np.zeros(red.shape, np.uint8), [corners.round().astype(np.int32)], (1,)).view(bool)
+    inside &= cv2.erode(red, np.ones((5, 5), np.uint8)) > 1
+    contrast = red / cv2.morphologyEx(cv2.blur(red, (3, 3)), cv2.MORPH_OPEN, _WIDER_THAN_PAINT) - 1
+    if not inside.any() or (brightest := np.quantile(contrast[inside], 0.95)) < _BRIGHT:
+        return wear
+    paint = (contrast / brightest).clip(0, 1)
+    gaps = 1 - paint[inside].sum() / cv2.morphologyEx(paint, cv2.MORPH_CLOSE, _SHORT_GAP)[inside].sum()
+    return round(min(_MOST_BY_GAPS, wear + _WEAR_PER_GAP * max(0, float(gaps) - _USUAL_GAPS)), 3)
 
 
 def examined(paint: Points, pattern: str, wear: float | None) -> tuple[str, float | None]:

@@ -14,7 +14,7 @@ from roadmark.survey.footage.coverage import TimedClip
 from roadmark.survey.footage.measuring import Measurement
 from roadmark.survey.inventory.sightings import Look
 
-_FORMAT_VERSION = 5
+_FORMAT_VERSION = 6
 _END = b'"end"\n'
 
 

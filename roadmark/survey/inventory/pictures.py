@@ -35,7 +35,7 @@ def of_marking(pixels: Pixels, camera: Camera, outline: Points) -> str:
     squash = np.clip(length / width * _SIZE[0] / _SIZE[1], 1, _MOST_SQUASH)
     scale = min(_SIZE[0] / width, _SIZE[1] * squash / length)
     size = max(8, round(width * scale)), max(round(length * scale / squash), _SIZE[1] // 2)
-    view = _from_above(camera, (left, near, right, far), size)
+    view = from_above(camera, (left, near, right, far), size)
     hull = cv2.convexHull(((outline - [left, far]) / [width, -length] * size).astype(np.int32))
     is_blank = cv2.fillPoly(np.ones(size[::-1], np.uint8), [hull], (0,))
     cv2.polylines(is_blank, [hull], True, (0,), max(1, round(2 * _MARGIN * scale)))
@@ -45,7 +45,7 @@ def of_marking(pixels: Pixels, camera: Camera, outline: Points) -> str:
 def of_line(pixels: Pixels, camera: Camera, offset: float, ahead: tuple[float, float], free: FreeSpace) -> str:
     """A JPEG in base64, of the strip in which a line lies or would lie; empty if most of that is hidden."""
     box = offset - _STRIP, ahead[0], offset + _STRIP, ahead[1]
-    view = _from_above(camera, box, _LINE_SIZE)
+    view = from_above(camera, box, _LINE_SIZE)
     cells = np.stack(np.meshgrid(*(np.arange(_COARSE / 2, side, _COARSE) / side for side in _LINE_SIZE)), axis=-1)
     is_hidden = free.hides(transform_points(view.view_to_frame, cells.reshape(-1, 2)).reshape(cells.shape), margin=2)
     if is_hidden.mean() > 0.7:
@@ -53,7 +53,7 @@ def of_line(pixels: Pixels, camera: Camera, offset: float, ahead: tuple[float, f
     return _encoded(view.warp_image(pixels), is_hidden.repeat(_COARSE, 0).repeat(_COARSE, 1))
 
 
-def _from_above(camera: Camera, box: tuple[float, float, float, float], size: Size) -> View:
+def from_above(camera: Camera, box: tuple[float, float, float, float], size: Size) -> View:
     assert camera.mounting
     left, near, right, far = box
     to_frame = camera.mounting.ground_to_frame() @ [[right - left, 0, left], [0, near - far, far], [0, 0, 1]]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from roadmark.core.errors import naming
-from roadmark.core.markings import Marking, Points, Size
+from roadmark.core.markings import Marking, Pixels, Points, Size
 from roadmark.core.polygons import area
 from roadmark.core.polylines import resampled
 from roadmark.core.progress import parallel_map
@@ -20,7 +20,7 @@ from roadmark.survey.footage.coverage import TimedClip
 from roadmark.survey.footage.photos import PhotoFrame
 from roadmark.survey.gps.route import Route
 from roadmark.survey.inventory import pictures
-from roadmark.survey.inventory.chips import examined, paint_along
+from roadmark.survey.inventory.chips import examined, paint_along, with_holes_counted
 from roadmark.survey.inventory.free_space import FreeSpace, Span, near_road
 
 _METRES_APART = 1.2  # between the frames that are looked at. So a standing vehicle costs nothing, and adds nothing
@@ -163,10 +163,7 @@ class Spotter:
 
         return Look(
             frame.seconds,
-            [
-                self._measure(marking, reduced.size, outline, pictures.of_marking(pixels, self.camera, outline))
-                for marking, outline in outlines
-            ],
+            [self._measure(marking, reduced.size, outline, pixels) for marking, outline in outlines],
             lines,
             (round(ahead[0], 1), round(ahead[1], 1)),
             free.spans,
@@ -196,16 +193,17 @@ class Spotter:
             return None
         return np.column_stack([x, y]) * np.minimum(1, 1.5 * furthest / y)[:, None]
 
-    def _measure(self, marking: Marking, size: Size, outline: Points, picture: str) -> Sighting:
+    def _measure(self, marking: Marking, size: Size, outline: Points, pixels: Pixels) -> Sighting:
         (left, near), (right, far) = outline.min(axis=0).round(2).tolist(), outline.max(axis=0).round(2).tolist()
         points = marking.polygon / size
         is_inside = (points.min(axis=0) > 0.005) & (points.max(axis=0) < [0.995, self._lowest_row - 0.005])
+        wear = marking.wear if max(left, -right) < _WIDEST_JUDGED else None
         return Sighting(
             *(marking.label, round(marking.score or 1.0, 3), near, far, left, right),
             is_whole=bool(is_inside.all()),
             shows_both_ends=bool(is_inside[1]),
-            picture=picture,
-            wear=marking.wear if max(left, -right) < _WIDEST_JUDGED else None,
+            picture=pictures.of_marking(pixels, self.camera, outline),
+            wear=None if wear is None else with_holes_counted(wear, outline, pixels, self.camera),
             area=round(area(outline), 2),
         )
 

@@ -12,6 +12,7 @@ _SEASON = 60 * 86400  # a pass that only repeats a recent one does not hide the 
 _MUCH_BETTER = 0.4  # less wear, which shows a repainting that has worn again since
 # By how much two passes measure the same paint apart. It grows with the wear, as remains differ from camera to camera.
 _NOISE, _NOISE_GROWTH = 0.06, 0.6
+_WITHIN_GRADE = 0.25  # the least change that counts if the grade stays
 _FAINT = 0.5  # paint that is so worn is overlooked in one pass out of four
 
 
@@ -75,9 +76,11 @@ class History:
             if self.seen[0].time > before.time:
                 return "new" if (now.wear or 0) < _FAINT else "same"
             return "repainted" if condition_of(now.wear) == "sound" else "same"
-        if before.wear is None or now.wear is None or condition_of(before.wear) == condition_of(now.wear):
+        if before.wear is None or now.wear is None:
             return "same"
         noise = _NOISE + _NOISE_GROWTH * min(before.wear, now.wear)
+        if condition_of(before.wear) == condition_of(now.wear):
+            noise = max(noise, _WITHIN_GRADE)
         if now.wear - before.wear >= noise:
             return "worse"
         least = noise if condition_of(now.wear) == "sound" else _MUCH_BETTER

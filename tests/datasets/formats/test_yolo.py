@@ -179,3 +179,35 @@ def test_a_polygon_comes_back_within_a_hundredth_of_a_pixel(count, seed, size):
     polygon = (0.5 + 0.4 * np.column_stack([np.cos(angles), np.sin(angles)])) * size
     text = yolo.FORMAT.encode([Annotation([Marking("a", polygon)], size)], Taxonomy.own("a")).decode()
     assert yolo.parse(text, Settings()).in_pixels(size).markings[0].polygon == pytest.approx(polygon, abs=0.01)
+
+
+def test_predictions_that_ultralytics_left_are_no_labels(tmp_path):
+    runs = labelled("runs/detect/predict/images/x") | {"runs/detect/val/labels/a.txt": "0 .5 .5 .1 .1 .01"}
+    dataset = load_dataset(write(tmp_path, labelled("valid/images/a") | runs | {"data.yaml": NAMES}))
+    assert (labels_of(dataset), dataset.problems) == ({"a": ["arrow"]}, [])
+
+
+def test_a_data_yaml_that_is_named_leads_where_it_says_and_names_what_is_missing(tmp_path, caplog):
+    settings = {"v1/v2.yaml": f"{NAMES}path: {tmp_path}/v2\ntrain: splits/a.txt\nval: gone.txt"}
+    lists = {"v1/splits/a.txt": "images/old.jpg", "v2/splits/a.txt": "images/new.jpg"}
+    write(tmp_path, labelled("v1/images/old", "v2/images/new") | lists | settings)
+    assert splits_of(tmp_path / "v1/v2.yaml") == {"train": ["new"]} and "not found: gone.txt" in caplog.text
+
+
+def test_names_above_another_kind_of_folder_are_not_taken(tmp_path):
+    write(tmp_path, labelled("found/a") | {"classes.txt": "x\ny"})
+    assert labels_of(load_dataset(tmp_path / "found", ["zebra", "arrow"])) == {"a": ["arrow"]}
+
+
+def test_a_tracked_box_is_no_triangle():
+    assert [(m.is_box, m.score) for m in yolo.parse("0 .5 .5 .2 .2 .9 1\n0 .1 .1 .9 .1 .5 1", Settings()).markings] == [
+        (True, 0.9),
+        (False, None),
+    ]
+
+
+def test_the_classes_numbers_survive_cvat(tmp_path):
+    convert_dataset(
+        load_dataset(write(tmp_path / "in", labelled("a") | {"data.yaml": NAMES})), "cvat", tmp_path / "xml"
+    )
+    assert load_dataset(tmp_path / "xml").classes == ("zebra", "arrow")
