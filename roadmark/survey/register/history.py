@@ -9,7 +9,8 @@ from roadmark.core.markings import condition_of
 
 _VISIT = 12 * 3600  # seconds, within which passes show the same paint
 _SEASON = 60 * 86400  # a pass that only repeats a recent one does not hide the change since the one before
-_MUCH_BETTER = 0.4  # less wear, which shows a repainting that has worn again since
+_LEAP = 0.4  # more than any two cameras differ by, and more than traffic wears off in a season
+_FRESH = 0.1  # the most wear that paint of this season shows
 # By how much two passes measure the same paint apart. It grows with the wear, as remains differ from camera to camera.
 _NOISE, _NOISE_GROWTH = 0.06, 0.6
 _WITHIN_GRADE = 0.25  # the least change that counts if the grade stays
@@ -81,9 +82,11 @@ class History:
         noise = _NOISE + _NOISE_GROWTH * min(before.wear, now.wear)
         if condition_of(before.wear) == condition_of(now.wear):
             noise = max(noise, _WITHIN_GRADE)
-        if now.wear - before.wear >= noise:
+        is_soon = now.time - before.time <= _SEASON
+        if now.wear - before.wear >= (max(noise, _LEAP) if is_soon else noise):
             return "worse"
-        least = noise if condition_of(now.wear) == "sound" else _MUCH_BETTER
+        looks_new = now.wear <= _FRESH if is_soon else condition_of(now.wear) == "sound"
+        least = noise if looks_new else _LEAP
         return "repainted" if before.wear - now.wear >= least else "same"
 
 

@@ -25,5 +25,6 @@ def test_validation_finds_what_detect_finds_even_above_the_band(tmp_path):
     with DataSource(config, tmp_path).for_model(stored.info) as records:
         (same,), (in_float,) = (predict_records(each, records.sample(1))[0].predictions for each in (exported, live))
     (detected,) = exported.detect_file(tmp_path / "a.jpg")
-    assert np.array_equal(same.polygon, detected.polygon) and same.score == detected.score
-    assert iou(in_float.polygon, detected.polygon) > 0.7
+    boxed = detected.boxed()  # as the truth is a box
+    assert np.array_equal(same.polygon, boxed.polygon) and same.score == detected.score
+    assert iou(in_float.polygon, boxed.polygon) > 0.7

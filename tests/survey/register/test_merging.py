@@ -128,6 +128,13 @@ def test_what_is_no_survey_is_named(tmp_path):
         ({0: 0.7, 365: 0.5}, "same"),
         ({0: 0.1, 365: 0.7, 400: None}, "worse"),
         ({0: 0.5, 365: 0.7}, "same"),
+        ({0: 0.21, 365: 0.42}, "same"),
+        ({0: 0.21, 365: 0.48}, "worse"),
+        ({0: 0.1, 7: 0.4}, "same"),
+        ({0: 0.1, 7: 0.6}, "worse"),
+        ({0: 0.4, 7: 0.15}, "same"),
+        ({0: 0.4, 7: 0.05}, "repainted"),
+        ({0: 0.4, 365: 0.15}, "repainted"),
     ],
 )
 def test_a_change_must_be_larger_than_noise_and_outlasts_a_repeated_drive(wears, change):
