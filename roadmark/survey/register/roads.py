@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 import shapely
-from pyproj import Proj, Transformer
-from pyproj.exceptions import ProjError
+from pyproj import Proj
 
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.io.cells import title_words
@@ -19,10 +18,9 @@ from roadmark.survey.gps.chainage import MILE
 from roadmark.survey.gps.fixes import EARTH, Values
 from roadmark.survey.gps.matching import REACH
 from roadmark.survey.inventory.lanes import NONE
+from roadmark.survey.register.network_files import Network, read_network
 from roadmark.survey.register.overlay import Overlay
 
-# Each format's first bytes. GDAL goes by content, and some of its other formats name addresses to fetch.
-_FORMATS = {".gpkg": b"SQLite format 3", ".shp": b"\0\0\x27\x0a", ".geojson": b"", ".json": b""}
 _IDS = (
     "(road|route|rd|rte)_?(id|no|nr|num|number|code|ref)",
     "(section|link|segment)_?(id|code|label|ref)",
@@ -32,6 +30,8 @@ _IDS = (
 )
 _ENDS = "(start|from|begin|beg)", "(end|to)"
 _UNITS = {"m": 1.0, "km": 1000.0, "mi": MILE, "mp": MILE, "mile": MILE}
+_M_UNITS = np.array([0.3048, 1.0, 1000.0, MILE])  # metres
+_M_STRETCH = 1.2  # by how much M values and true lengths may differ
 _PARALLEL = 0.8  # a cosine
 _SHORTEST = 6  # cells on a road
 
@@ -48,14 +48,18 @@ class Road:
 
 
 def read_roads(path: Path, plane: Proj, field: str | None, layer: str | None) -> list[Road]:
-    """A feature's chainage is in its columns. Or else it counts from the start of the first with the same id."""
-    shapes, columns = _read(require_present(path), layer)
+    """A feature's chainage is in its columns or M values, or counts from the start of the first with the same id."""
+    network = read_network(require_present(path), layer)
+    columns = network.columns
     ids = [_text(value) for value in columns[_id_column(path, columns, field)].tolist()]
     starts, ends = (_measures(columns, pattern, len(ids)) for pattern in _ENDS)
     unmeasured: dict[str, list[shapely.LineString]] = defaultdict(list)
     roads = []
-    for name, shape, start, end in zip(ids, shapes, starts, ends, strict=True):
-        if np.isnan(start):
+    for name, shape, start, end, m in zip(ids, network.shapes, starts, ends, _m_in_metres(network), strict=True):
+        if np.isnan(start) and m:
+            parts = map(shapely.get_coordinates, shapely.get_parts(shape))
+            roads += [_road(name, corners, plane, own) for corners, own in zip(parts, m, strict=True)]
+        elif np.isnan(start):
             unmeasured[name] += list(shapely.get_parts(shape))
         else:
             roads += _measured(name, list(shapely.get_parts(shape)), plane, start, end)
@@ -80,37 +84,6 @@ def roads_under(overlay: Overlay, roads: list[Road]) -> Values:
     road_of = np.full(len(x), NONE)
     road_of[found] = owners[chords[chord[order[nearest]]]]
     return np.concatenate([without_short_runs(road_of[a:b], _SHORTEST) for a, b in runs_of(overlay.drive_of)])
-
-
-def _read(path: Path, layer: str | None) -> tuple[Values, dict[str, Values]]:
-    """The lines, in longitude and latitude, and their columns."""
-    import pyogrio
-
-    if (suffix := path.suffix.lower()) not in _FORMATS or not path.is_file():
-        raise RoadmarkError(f"{path}: the roads must be a GeoPackage, a Shapefile (.shp) or GeoJSON")
-    with path.open("rb") as file:
-        if not file.read(16).startswith(_FORMATS[suffix]):
-            raise RoadmarkError(f"{path}: damaged, or not what its name says")
-    source = f"GeoJSON:{path}" if "json" in suffix else str(path)
-    try:
-        layers = [name for name, kind in pyogrio.list_layers(source) if re.search("Line|Curve|Unknown", kind or "")]
-        if layer not in layers and (layer or len(layers) != 1):
-            choice = f"name one of {first_few(layers, 10)} with --road_layer" if layers else "it has none"
-            raise RoadmarkError(f"{path}: which layer of lines is the road network? Here, {choice}")
-        about, _, encoded, values = pyogrio.raw.read(source, layer=layer or layers[0], force_2d=True)
-        shapes = shapely.from_wkb(encoded, on_invalid="ignore")
-        if about["crs"] is None and np.abs(shapely.total_bounds(shapes)).max() > 180:
-            raise RoadmarkError(f"{path}: it names no CRS, and is not in degrees. Is its .prj file missing?")
-        to_degrees = Transformer.from_crs(about["crs"] or "EPSG:4326", "EPSG:4326", always_xy=True)
-        shapes = shapely.transform(shapes, to_degrees.transform, interleaved=False)
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, ProjError, UnicodeError) as error:
-        raise RoadmarkError(f"{path}: cannot be read ({error})") from error
-    is_line = np.isin(shapely.get_type_id(shapes), (1, 5)) & ~shapely.is_empty(shapes)
-    if not is_line.any():
-        raise RoadmarkError(f"{path}: holds no lines")
-    if not np.abs(shapely.get_coordinates(shapes[is_line])[:, 1]).max() <= 90:
-        raise RoadmarkError(f"{path}: its coordinates do not fit its CRS, {about['crs']}")
-    return shapes[is_line], {name: column[is_line] for name, column in zip(about["fields"], values, strict=True)}
 
 
 def _id_column(path: Path, columns: dict[str, Values], field: str | None) -> str:
@@ -138,6 +111,31 @@ def _measures(columns: dict[str, Values], end: str, count: int) -> Values:
     return np.full(count, np.nan)
 
 
+def _m_in_metres(network: Network) -> list[list[Values]]:
+    """For each feature, those of each part, or none. No file states their unit, so the roads' lengths must show it."""
+    features, counted, true = [], 0.0, 0.0
+    for shape, stored in zip(network.shapes, network.with_m, strict=True):
+        parts = (
+            [shapely.get_coordinates(part, include_m=True)[:, 2] for part in shapely.get_parts(stored)]
+            if stored
+            else []
+        )
+        span = sum(abs(m[-1] - m[0]) for m in parts)
+        # A Shapefile's "no value" is any number below -1e38.
+        is_measured = span > 0 and all((np.abs(m) < 1e38).all() for m in parts)
+        features.append(parts if is_measured else [])
+        if is_measured:
+            counted, true = counted + span, true + EARTH.geometry_length(shape)
+    units = _M_UNITS[(counted * _M_UNITS < _M_STRETCH * true) & (true < _M_STRETCH * counted * _M_UNITS)]
+    return [[m * units[0] for m in parts] if len(units) else [] for parts in features]
+
+
+def _road(name: str, corners: Values, plane: Proj, chainages: Values) -> Road:
+    points = np.column_stack(plane(*corners.T)[::-1])
+    along = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+    return Road(name, shapely.linestrings(points), along, chainages)
+
+
 def _measured(name: str, parts: list[shapely.LineString], plane: Proj, start: float, end: float) -> list[Road]:
     """Parts that touch are joined, and run as the first does. The others follow in the file's order."""
     lines = parts if len(parts) == 1 else list(shapely.get_parts(shapely.line_merge(shapely.MultiLineString(parts))))
@@ -152,8 +150,6 @@ def _measured(name: str, parts: list[shapely.LineString], plane: Proj, start: fl
     lengths = [np.append(0, np.cumsum(EARTH.line_lengths(*each.T))) for each in corners]
     scale, roads = 1 if np.isnan(end) else (end - start) / max(1e-9, sum(each[-1] for each in lengths)), []
     for own, along in zip(corners, lengths, strict=True):
-        points = np.column_stack(plane(*own.T)[::-1])
-        flat = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
-        roads.append(Road(name, shapely.linestrings(points), flat, start + scale * along))
+        roads.append(_road(name, own, plane, start + scale * along))
         start += scale * along[-1]
     return roads
