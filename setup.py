@@ -45,7 +45,7 @@ setup(
         "google-crc32c>=1.7",
         "huggingface_hub>=0.30",
         "onnxruntime>=1.20" + NOT_WINDOWS,
-        "pyogrio>=0.12",
+        "pyogrio>=0.13",
         "safetensors>=0.4",
         "scipy>=1.15",
         "tensorboard~=2.20.0" + NOT_WINDOWS,

@@ -57,8 +57,8 @@ def read_roads(path: Path, plane: Proj, field: str | None, layer: str | None) ->
     roads = []
     for name, shape, start, end, m in zip(ids, network.shapes, starts, ends, _m_in_metres(network), strict=True):
         if np.isnan(start) and m:
-            parts = map(shapely.get_coordinates, shapely.get_parts(shape))
-            roads += [_road(name, corners, plane, own) for corners, own in zip(parts, m, strict=True)]
+            courses = map(shapely.get_coordinates, shapely.get_parts(shape))
+            roads += [_road(name, corners, plane, own) for corners, own in zip(courses, m, strict=True)]
         elif np.isnan(start):
             unmeasured[name] += list(shapely.get_parts(shape))
         else:
@@ -115,11 +115,8 @@ def _m_in_metres(network: Network) -> list[list[Values]]:
     """For each feature, those of each part, or none. No file states their unit, so the roads' lengths must show it."""
     features, counted, true = [], 0.0, 0.0
     for shape, stored in zip(network.shapes, network.with_m, strict=True):
-        parts = (
-            [shapely.get_coordinates(part, include_m=True)[:, 2] for part in shapely.get_parts(stored)]
-            if stored
-            else []
-        )
+        lines = shapely.get_parts(stored) if stored else []
+        parts = [shapely.get_coordinates(line, include_m=True)[:, 2] for line in lines]
         span = sum(abs(m[-1] - m[0]) for m in parts)
         # A Shapefile's "no value" is any number below -1e38.
         is_measured = span > 0 and all((np.abs(m) < 1e38).all() for m in parts)
