@@ -42,7 +42,6 @@ setup(
     },
     install_requires=[
         *SLIM,
-        "google-crc32c>=1.7",
         "huggingface_hub>=0.30",
         "onnxruntime>=1.20" + NOT_WINDOWS,
         "pyogrio>=0.13",
