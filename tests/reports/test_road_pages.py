@@ -101,6 +101,18 @@ def test_corrections_from_either_page_are_applied_by_both_commands(pages, browse
     assert len(next_year.markings) == 31 and len(next_year.repaint) == 1
 
 
+@needs_browser
+def test_the_totals_follow_the_filter(pages, browse):
+    script = """
+      const totals = () => all("#totals tbody tr").map(({ cells }) => `${cells[0].textContent},${cells[1].textContent}`);
+      const before = totals();
+      pick(one("[name=kind]"), "straight arrow");
+      return [before, totals()];"""
+    before, after = browse(pages["register"], script)
+    assert before == ["solid white line,1", "straight arrow,30", "all,31"]
+    assert after == ["straight arrow,30", "all,30"]
+
+
 def test_damaged_corrections_are_named(tmp_path):
     (tmp_path / "corrections.json").write_text('{"format_version": 1, "corrections": [{"of": "line", "side": "up"}]}')
     with pytest.raises(RoadmarkError, match=r"corrections\.json: .*side"):

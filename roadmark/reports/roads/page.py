@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-import msgspec
-
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.taxonomy import Taxonomy
 from roadmark.reports.pages import render_page
@@ -62,7 +60,7 @@ class Page:
     in_miles: bool = False
     route: list[Any] = field(default_factory=list)  # lines of positions, drawn below all else
     readings: Mapping[str, Any] | None = None  # what their chart needs
-    totals: Table | None = None
+    has_totals: bool = False  # of its work, by kind
 
     def html(self, picture_named: Callable[[str], str], base_map: BaseMap | None) -> bytes:
         """`picture_named` gives a JPEG in base64."""
@@ -91,10 +89,7 @@ class Page:
             "classes": {each.name: each.description for each in self.taxonomy},
             "readings": self.readings,
             "baseMap": base_map and {"address": base_map.address, "credit": base_map.credit},
-            "saved": {
-                "format_version": corrections_file.FORMAT_VERSION,
-                "corrections": msgspec.to_builtins(self.corrections),
-            },
+            "saved": corrections_file.as_document(self.corrections),
             "savedAs": corrections_file.FILE,
         }
         return render_page("roads.html", page=self, data=data, tile_origin=base_map.origin if base_map else "")

@@ -34,7 +34,7 @@ def write_register(
             output.write(f"{name}.geojson", geojson(table))
         output.write(WORK, made.work.csv())
         output.write("work_totals.csv", made.totals.csv())
-        write_geopackage(output.staged_path(GEOPACKAGE), tables | {"work": made.work})
+        write_geopackage(output.staged_path(GEOPACKAGE), tables | {"work": made.work, "work_lines": made.work_lines})
         for name, path in progress(made.pictures.items(), "Copying pictures"):
             output.write(name, read_bytes(path))
         page = _page(register, made).html(
@@ -72,12 +72,26 @@ def _page(register: Register, made: RegisterTables) -> Page:
         f"{each.folder.absolute().name} ({datetime.fromtimestamp(each.start, UTC):%Y-%m-%d})"
         for each in register.overlay.passes
     ]
+    road = "road_id" if register.roads else "survey"  # whose chainage it is
     listings = {
         "work": Listing(
             "To repaint",
-            "Worst first, by visible wear, which is not retroreflectivity.",
+            "Worst first, by visible wear, which is not retroreflectivity. The side is as seen in the direction given.",
             made.work,
-            ["rank", "picture", "kind", "road_id", "start_m", "side", "wear", "length_m", "area_m2", "cost"],
+            [
+                "rank",
+                "picture",
+                "kind",
+                road,
+                "start_m",
+                "end_m",
+                "direction",
+                "side",
+                "wear",
+                "length_m",
+                "area_m2",
+                "cost",
+            ],
             "Nothing is bad. That says nothing about paint whose condition is unknown.",
             is_due=True,
         ),
@@ -85,17 +99,17 @@ def _page(register: Register, made: RegisterTables) -> Page:
             "Lines",
             "Each once. Side and direction are those of the latest pass.",
             made.lines,
-            ["road_id", "start_m", "length_m", "side", "pattern", "colour", "wear", "condition", "change"],
+            [road, "start_m", "end_m", "side", "pattern", "colour", "wear", "condition", "change"],
         ),
         "markings": Listing(
             "Markings",
             "One is new or gone only if another pass had a clear view of its place.",
             made.markings,
-            ["picture", "name", "road_id", "chainage_m", "side", "wear", "condition", "change"],
+            ["picture", "name", road, "chainage_m", "side", "wear", "condition", "change"],
         ),
     }
     return Page(
         *("Road marking register", f"From {first_few(surveys, 8)}.", _figures(register), register.notes, listings),
         *(KNOWN, register.corrections),
-        totals=made.totals if register.work else None,
+        has_totals=True,
     )

@@ -1,6 +1,7 @@
 """A register's results as tables."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ _WORK = [
     *("rank", "kind", "road_id", "start_m", "end_m", "side", "direction", "wear", "change"),
     *("length_m", "area_m2", "count", "unit", "rate", "cost", "latitude", "longitude", "table", "id", "survey"),
     *PICTURE_COLUMNS,
+    *("end_latitude", "end_longitude"),
 ]
 _TOTALS = ["kind", "count", "length_m", "area_m2", "cost"]
 _TOLERANCE = 0.3  # metres by which a line is simplified
@@ -49,6 +51,8 @@ class RegisterTables:
         self.lines = Table.of(_LINES, list(lines.values()))
         self.markings = Table.of([*MARKING_COLUMNS, *_HISTORY], list(markings.values()))
         self.work = Table.of(_WORK, [_job(job, listed[id(job.paint)], n) for n, job in enumerate(register.work, 1)])
+        on_lines = [replace(each, point=None) for each in self.work.features if each.lines]
+        self.work_lines = Table.of([name for name in _WORK if "itude" not in name], on_lines)
         self.totals = Table.of(_TOTALS, _totals(register.work))
 
     def _common(self, paint: RegisteredLine | RegisteredMarking, number: int) -> dict[str, Any]:
@@ -77,9 +81,10 @@ class RegisterTables:
     def _line(self, line: RegisteredLine, number: int) -> Feature:
         start, end = line.chainages
         properties = self._common(line, number) | {"pattern": line.pattern, "colour": line.colour}
-        if line.road != NONE:
-            road = self._register.roads[line.road]
-            properties["road_id"], start, end = road.id, *map(road.chainage_at, line.points[[0, -1]])
+        if NONE not in line.roads:
+            first, last = (self._register.roads[index] for index in line.roads)
+            properties["road_id"] = first.id
+            start, end = first.chainage_at(line.points[0]), last.chainage_at(line.points[-1])
         course = shapely.linestrings(line.points.real, line.points.imag).simplify(_TOLERANCE, preserve_topology=False)
         places = self._register.overlay.places_of(shapely.get_coordinates(course) @ [1, 1j])
         properties |= {
@@ -120,7 +125,7 @@ def _job(job: Job, listed: Feature, rank: int) -> Feature:
             "table": "markings" if listed.point else "lines",
         }
     )
-    return Feature(properties, [longitude, latitude])
+    return Feature(properties, [longitude, latitude], listed.lines)
 
 
 def _totals(work: list[Job]) -> list[Feature]:

@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from roadmark.core.markings import CONDITIONS
-from roadmark.io.files import PathLike, local_path
+from roadmark.io.files import PathLike, json_bytes, local_path
 from roadmark.io.outputs import OutputFolder
 from roadmark.io.text import read_text
 from roadmark.reports.roads.features import Table
 from roadmark.reports.roads.gis_formats import geojson, kml
 from roadmark.reports.roads.page import REPORT, BaseMap, Listing, Page
 from roadmark.reports.roads.survey_tables import SurveyTables
+from roadmark.survey.condition.corrections import APPLIED, as_document
 from roadmark.survey.drive import Survey
 from roadmark.survey.gps.chainage import MILE
 
@@ -35,6 +36,8 @@ def write_survey(survey: Survey, out: PathLike, *, tiles: str | None = None, til
             output.write(f"{name}.geojson", geojson(table))
         for name, picture in made.pictures.items():
             output.write(name, base64.b64decode(picture))
+        if survey.corrections:
+            output.write(APPLIED, json_bytes(as_document(survey.corrections), indent=1))
         output.write(KML, kml({name: tables[name] for name in ("segments", "repaint", "markings", "lines")}))
         output.write(REPORT, _page(survey, tables).html(made.pictures.__getitem__, base_map))
     return output.folder / REPORT
@@ -63,11 +66,15 @@ def survey_summary(survey: Survey) -> str:
     if survey.sources["readings"]:
         results = Counter(segment.result for segment in survey.segments).most_common()
         lines.append(f"{len(survey.segments)} segments: " + ", ".join(f"{count} {result}" for result, count in results))
-    if survey.repaint:
-        length = text(sum(stretch.end - stretch.start for stretch in survey.repaint))
-        lines.append(
-            f"To verify and repaint: {length} in {len(survey.repaint)} stretch{'es' * (len(survey.repaint) > 1)}"
-        )
+    by_reason = {
+        "readings": [each for each in survey.repaint if not each.line],
+        "wear": [each for each in survey.repaint if each.line],
+    }
+    for reason, stretches in by_reason.items():  # apart, since the same metres may be listed for both
+        if stretches:
+            length, count = text(sum(each.end - each.start for each in stretches)), len(stretches)
+            title = "To verify and repaint" + f", by {reason}" * all(by_reason.values())
+            lines.append(f"{title}: {length} in {count} stretch{'es' * (count > 1)}")
     return "\n".join([f"Route of {text(survey.route.length)}", *lines, *survey.notes])
 
 
@@ -119,7 +126,7 @@ def _listings(survey: Survey, tables: dict[str, Table]) -> dict[str, Listing]:
             "Lines to verify and repaint",
             "Worst first. Visible wear and daylight brightness are not retroreflectivity; a meter settles that.",
             tables["repaint"],
-            ["rank", "picture", "start_m", "length_m", "side", "pattern", "wear", "mean_ratio", "mean_rl"],
+            ["rank", "picture", "start_m", "length_m", "side", "pattern", "colour", "wear", "mean_ratio", "mean_rl"],
             "None is clearly bad. That says nothing about lines that are unknown, inconclusive or without data."
             if is_judged
             else "No minimum was given, so nothing is judged.",

@@ -11,12 +11,12 @@ function drawDetails() {
     .filter(([column, value]) => value !== null && !/^(picture|name|label|id|rank|pattern|colour|(start|end|chainage)_m|.*_mi)$/.test(column));
   const button = (text, onclick) => element("button", { onclick }, text);
   panel.replaceChildren(
-    ...(values.picture ? [pictureOf(values.picture, `${entry.kind} from above`)] : []),
     element("h3", {}, `${entry.rank ? `No. ${entry.rank}: ` : ""}${entry.kind}, ${span} ${unit}: ${entry.grade}`),
     element("div", { className: "bar" },
       button("Show in list", () => focusRow(entry.dueIn ?? entry.list)),
       button("Show on map", () => (markOnMap(entry, true), byId("map").scrollIntoView({ block: "start" }))),
       button("Close", closeDetails)),
+    ...(values.picture ? [pictureOf(values.picture, `${entry.kind} from above`)] : []),
     element("div", { className: "bar" }, ...(entry.kind == "readings" || !startOf(entry) ? [] : controlsFor(entry))),
     element("dl", {}, ...facts.map(([column, value]) =>
       element("div", {}, element("dt", {}, titleOf(column)), element("dd", {}, textOf(column, value))))));

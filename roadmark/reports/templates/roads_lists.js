@@ -24,6 +24,16 @@ function drawList(name) {
   if (rows.length) (rows.find(row => row.ariaCurrent) ?? rows[0]).tabIndex = 0;
 }
 
+function drawTotals() {
+  const jobs = lists.work?.rows.filter((_, n) => passes(lists.work.entries[n])) ?? [];
+  const sum = (own, column, digits) => own.every(job => job[column] === null) ? "" :
+    own.reduce((total, job) => total + job[column], 0).toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  const row = (kind, own) => element("tr", {}, ...[kind, own.length, sum(own, "length_m", 0), sum(own, "area_m2", 1), sum(own, "cost", 2)]
+    .map(text => element("td", {}, text)));
+  const kinds = [...new Set(jobs.map(job => job.kind))].sort();
+  byId("totals")?.tBodies[0].replaceChildren(...kinds.map(kind => row(kind, jobs.filter(job => job.kind == kind))), row("all", jobs));
+}
+
 function rowOf(list, n, columns) {
   const entry = list.entries[n], values = list.rows[n], edit = edits.get(entry) ?? {};
   const corrected = { condition: edit.condition, pattern: edit.pattern, name: data.classes[edit.label] };

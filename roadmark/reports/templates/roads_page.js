@@ -23,10 +23,11 @@ function choose(entry, from) {
 
 function filter() {
   const said = Object.entries(filters).map(([name, value]) => `${name} is ${value}`).join(" and ");
-  Object.assign(byId("filtered"), { hidden: !said, textContent: `The map, the charts and the lists show only entries whose ${said}.` });
+  Object.assign(byId("filtered"), { hidden: !said, textContent: `The map, the charts, the lists and their totals show only entries whose ${said}.` });
   for (const select of byId("filters").querySelectorAll("select")) select.value = filters[select.name] ?? "";
   shown = [...entries.values()].filter(passes);
   drawMap(shown);
+  drawTotals();
   chosen = chosen && passes(chosen) ? chosen : null;
   drawCharts(shown);
   choose(chosen, "list");

@@ -15,6 +15,7 @@ from roadmark.survey.gps.fixes import Values
 from roadmark.survey.inventory.lanes import CELL, NONE, SIDES, Cells
 
 FILE, FORMAT_VERSION = "corrections.json", 1
+APPLIED = "corrections_applied.json"  # among a survey's results, for the register
 _SAME_PASS = 120  # seconds
 _OWN_REACH, _REACH = 3.0, 10.0  # metres: in the pass that the reader saw, and in another
 _METRES_IN_DEGREE = 111_200
@@ -61,10 +62,24 @@ class Entry(NamedTuple):
     time: float
 
 
-def read_corrections(files: Iterable[Path], folders: Iterable[Path]) -> list[Correction]:
-    """Those that lie in the folders and then the files', each once. Later ones overrule earlier ones."""
+class CorrectedCells(NamedTuple):
+    """Each by cell and side."""
+
+    is_rejected: Values
+    is_graded: Values
+
+
+def as_document(corrections: Sequence[Correction]) -> dict[str, object]:
+    return {"format_version": FORMAT_VERSION, "corrections": msgspec.to_builtins(corrections)}
+
+
+def read_corrections(
+    files: Iterable[Path], folders: Iterable[Path], applied_in: Iterable[Path] = ()
+) -> list[Correction]:
+    """Those that surveys applied, those that lie in the folders, and the files', each once. Later ones overrule."""
     corrections: list[Correction] = []
-    for path in (*(folder / FILE for folder in folders if (folder / FILE).exists()), *files):
+    optional = [*(folder / APPLIED for folder in applied_in), *(folder / FILE for folder in folders)]
+    for path in (*filter(Path.exists, optional), *files):
         if not isinstance(document := read_json(path), dict):
             raise RoadmarkError(f"{path}: not a file of corrections, as a report saves it")
         check_version(path, document.get("format_version"), FORMAT_VERSION)
@@ -78,24 +93,26 @@ def read_corrections(files: Iterable[Path], folders: Iterable[Path]) -> list[Cor
 def of_markings(corrections: Sequence[Correction], entries: Sequence[Entry]) -> Iterator[tuple[int, OfMarking]]:
     """Each with the index of a marking that it is for: the nearest in each pass."""
     places, times = np.reshape([each.place for each in entries], (-1, 2)), np.array([each.time for each in entries])
+    labels = [{each.label} for each in entries]  # with those that earlier corrections gave
     for correction in (each for each in corrections if isinstance(each, OfMarking)):
         apart, taken = _metres_from(places, correction.place), list[float]()
         near = np.flatnonzero(apart < _REACH)
         for index in near[apart[near].argsort()].tolist():
             entry, is_own = entries[index], abs(times[index] - correction.time.timestamp()) < _SAME_PASS
-            fits = entry.label in (correction.was, correction.label) and entry.side == correction.side
+            fits = labels[index] & {correction.was, correction.label} and entry.side == correction.side
             if (
                 fits
                 and (apart[index] < _OWN_REACH or not is_own)
                 and all(abs(entry.time - t) > _SAME_PASS for t in taken)
             ):
                 taken.append(entry.time)
+                labels[index].add(correction.label or entry.label)
                 yield index, correction if is_own else msgspec.structs.replace(correction, condition=None)
 
 
-def correct_lines(corrections: Sequence[Correction], cells: Cells) -> Values:
-    """Changes the cells. Returns which were rejected, by cell and side."""
-    is_rejected = np.zeros((len(cells), 2), bool)
+def correct_lines(corrections: Sequence[Correction], cells: Cells) -> CorrectedCells:
+    """Changes the cells."""
+    is_rejected, is_graded = np.zeros((2, len(cells), 2), bool)
     for correction in (each for each in corrections if isinstance(each, OfLine)):
         slot = 1 + SIDES.index(correction.side)
         for span in _spans(correction, cells):
@@ -103,10 +120,10 @@ def correct_lines(corrections: Sequence[Correction], cells: Cells) -> Values:
             if correction.pattern:
                 cells.patterns[has_line, slot] = PATTERNS.index(correction.pattern)
             if correction.condition and abs(cells.times[span[0]] - correction.time.timestamp()) < _SAME_PASS:
-                cells.wear[has_line, slot] = USUAL_WEAR[correction.condition]
+                cells.wear[has_line, slot], is_graded[has_line, slot - 1] = USUAL_WEAR[correction.condition], True
             if correction.rejected:
                 cells.patterns[span, slot], is_rejected[span, slot - 1] = NONE, True
-    return is_rejected
+    return CorrectedCells(is_rejected, is_graded)
 
 
 def _spans(correction: OfLine, cells: Cells) -> Iterator[Values]:

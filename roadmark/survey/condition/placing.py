@@ -49,10 +49,10 @@ def _of_instrument(table: Table, side: str, track: TimedTrack, criteria: Criteri
     """By position where it has any, since it was most likely measured on another drive."""
     if criteria.min_ratio or criteria.fit:
         raise RoadmarkError(f"{table.path}: has RL and no ratios, so judge it by --min_rl, without a --calibration")
-    columns = instruments.rl_columns(table, sides_in(table, side))
+    columns = instruments.rl_columns(table, sides_in(table, side), notes)
     if (places := instruments.places_in(table)) is not None:
         has_sides = len(columns) > 1 or (not side and any(columns[0][1]))
-        rows, distances = instruments.along_route(table, places, track.route, has_sides, notes)
+        rows, distances = instruments.along_route(table, *places, track.route, has_sides, notes)
     else:
         times = table.times(track.date_hints)
         if not (rows := np.flatnonzero([time is not None for time in times])).size:

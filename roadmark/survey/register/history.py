@@ -24,6 +24,7 @@ class Visit:
     time: float
     is_there: bool
     wear: float | None = None
+    is_graded: bool = False  # by the reader, which overrules the day's other passes
 
     def __str__(self) -> str:
         state = "none" if not self.is_there else "unknown" if self.wear is None else f"{self.wear:.2f}"
@@ -91,5 +92,6 @@ class History:
 
 
 def _merged(day: list[Visit]) -> Visit:
-    wears = [each.wear for each in day if each.wear is not None]
+    judged = [each for each in day if each.is_graded] or day
+    wears = [each.wear for each in judged if each.wear is not None]
     return Visit(day[-1].time, any(each.is_there for each in day), round(fmean(wears), 3) if wears else None)

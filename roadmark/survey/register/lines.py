@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from roadmark.core.markings import LINE_COLOURS, PATTERNS, condition_of
+from roadmark.survey.condition.corrections import CorrectedCells
 from roadmark.survey.condition.lines import CROSSROADS
 from roadmark.survey.condition.runs import runs_of, without_short_runs
 from roadmark.survey.gps.fixes import Values
@@ -30,7 +31,7 @@ class RegisteredLine:
     row: Row  # of its stretch there
     chainages: tuple[float, float]  # of its ends, in that survey
     time: float  # at which that passed its start
-    road: int = NONE  # in the agency's network
+    roads: tuple[int, int]  # at its ends, in the agency's network, and of one id; or NONE
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,14 @@ class _Views:
     slot: Values  # in the cell
     way: Values
     stretch: Values
+    is_graded: Values  # by the reader
 
 
-def registered_lines(overlay: Overlay, is_rejected: Values, road_of: Values) -> list[RegisteredLine]:
-    """`is_rejected` is by cell and side; `road_of` by cell."""
-    views, cells = _views(overlay, is_rejected), overlay.cells
+def registered_lines(
+    overlay: Overlay, corrected: CorrectedCells, road_of: Values, id_of: Values
+) -> list[RegisteredLine]:
+    """`road_of` is by cell, and `id_of` by road. They only cut a piece where the id changes."""
+    views, cells = _views(overlay, corrected), overlay.cells
     if not len(views.base):
         return []
     places = np.array(runs_of(views.base, views.number))  # of one line in one cell
@@ -57,14 +61,26 @@ def registered_lines(overlay: Overlay, is_rejected: Values, road_of: Values) -> 
     keys = np.add.reduceat(np.sin(np.column_stack(parts) @ np.sqrt([2, 3, 5, 7]) + 1), places[:, 0])  # a hash
     base, number = views.base[places[:, 0]], views.number[places[:, 0]]
     is_break = (np.diff(base) > _JUMP) | (np.diff(number) != 0) | (np.diff(overlay.drive_of[base]) != 0)
-    return [
-        piece
-        for first, end in runs_of(np.append(0, is_break.cumsum()))
-        for piece in _pieces(overlay, views, places[first:end], keys[first:end], road_of)
-    ]
+    lines = []
+    for first, end in runs_of(np.append(0, is_break.cumsum())):
+        for own, history, view in _pieces(overlay, views, places[first:end], keys[first:end]):
+            bases = views.base[own[:, 0]]
+            roads = road_of[_cells_beside(overlay, views, own, view)]
+            for a, b in runs_of(id_of[roads]):
+                lines.append(_piece(overlay, views, bases[a:b], history, view, roads[a:b]))
+    return lines
 
 
-def _views(overlay: Overlay, is_rejected: Values) -> _Views:
+def _cells_beside(overlay: Overlay, views: _Views, places: Values, view: int) -> Values:
+    """Those of the passage that gave a view, since each direction may have a road of its own."""
+    others = np.arange(places[0, 0], places[-1, 1])
+    is_own = overlay.drive_of[views.cell[others]] == overlay.drive_of[views.cell[view]]
+    own = others[is_own & (views.way[others] == views.way[view])]
+    own = own if len(own) else others
+    return np.asarray(views.cell[own[views.base[own].searchsorted(views.base[places[:, 0]]).clip(max=len(own) - 1)]])
+
+
+def _views(overlay: Overlay, corrected: CorrectedCells) -> _Views:
     cells, side = overlay.cells, np.repeat([0, 1], len(overlay.cell))
     cell, base, way, shift = (np.tile(each, 2) for each in (overlay.cell, overlay.base, overlay.way, overlay.shift))
     number = cells.lanes[base] + shift + np.where(way > 0, side, 1 - side)
@@ -74,22 +90,24 @@ def _views(overlay: Overlay, is_rejected: Values) -> _Views:
         for first, end in runs_of(cells.patterns[:, 1 + own] == NONE, overlay.drive_of):
             is_bare[first:end, own] &= end - first > CROSSROADS
     is_telling = (cells.patterns[cell, 1 + side] != NONE) | is_bare[cell, side]
-    kept = np.flatnonzero(is_telling & ~np.isin(place, place[is_rejected[cell, side]]))
+    kept = np.flatnonzero(is_telling & ~np.isin(place, place[corrected.is_rejected[cell, side]]))
     kept = kept[np.lexsort([each[kept] for each in (cells.times[cell], base, number, overlay.drive_of[base])])]
     stretch = np.concatenate([each.stretch_of for each in overlay.passes])[cell, side]
-    return _Views(*(each[kept] for each in (base, number, cell, 1 + side, way, stretch)))
+    return _Views(
+        *(each[kept] for each in (base, number, cell, 1 + side, way, stretch, corrected.is_graded[cell, side]))
+    )
 
 
-def _pieces(overlay: Overlay, views: _Views, places: Values, keys: Values, road_of: Values) -> Iterator[RegisteredLine]:
-    """Of one line. `places` are each cell's range of the views."""
+def _pieces(overlay: Overlay, views: _Views, places: Values, keys: Values) -> Iterator[tuple[Values, History, int]]:
+    """Of one line: each one's places, which are ranges of the views, its history, and the view that stands for it."""
     outcomes: dict[object, int] = {None: 0}
-    codes, histories, bases = np.zeros(len(places), int), {}, views.base[places[:, 0]]
-    for first, end in runs_of(keys, road_of[bases]):
+    codes, histories = np.zeros(len(places), int), {}
+    for first, end in runs_of(keys):
         if found := _history_at(overlay, views, range(*places[(first + end) // 2])):
             history, view = histories[first, end] = found
             looks = overlay.cells.patterns, overlay.cells.colours
             outcome = *(each[views.cell[view], views.slot[view]] for each in looks), condition_of(history.wear)
-            outcome += history.change, history.visits[-1].date, road_of[bases[first]]
+            outcome += history.change, history.visits[-1].date
             codes[first:end] = outcomes.setdefault(outcome, len(outcomes))
     pieces = runs_of(smooth := without_short_runs(codes, _SHORTEST))
     longest: dict[int, tuple[int, int]] = {}  # the part of each piece whose history it shows
@@ -100,8 +118,7 @@ def _pieces(overlay: Overlay, views: _Views, places: Values, keys: Values, road_
     for index, span in longest.items():
         (first, end), (history, view) = pieces[index], histories[span]
         if end - first >= _SHORTEST or (end - first > 1 and history.change == "same" and len(pieces) == 1):
-            piece = _piece(overlay, views, bases[first:end], history, view)
-            yield replace(piece, road=int(road_of[bases[span[0]]]))
+            yield places[first:end], history, view
 
 
 def _history_at(overlay: Overlay, views: _Views, own: range) -> tuple[History, int] | None:
@@ -111,12 +128,15 @@ def _history_at(overlay: Overlay, views: _Views, own: range) -> tuple[History, i
         at = views.cell[view], views.slot[view]
         wear = float(overlay.cells.wear[at])
         is_there = bool(overlay.cells.patterns[at] != NONE)
-        visits.append(Visit(float(overlay.cells.times[at[0]]), is_there, wear if is_there and wear >= 0 else None))
+        time, is_graded = float(overlay.cells.times[at[0]]), bool(views.is_graded[view])
+        visits.append(Visit(time, is_there, wear if is_there and wear >= 0 else None, is_graded))
     best = max(range(len(own)), key=lambda n: (visits[n].is_there, visits[n].wear is not None, n))
     return (History(visits), own[best]) if visits[best].is_there else None
 
 
-def _piece(overlay: Overlay, views: _Views, bases: Values, history: History, view: int) -> RegisteredLine:
+def _piece(
+    overlay: Overlay, views: _Views, bases: Values, history: History, view: int, roads: Values
+) -> RegisteredLine:
     cells, cell, way = overlay.cells, int(views.cell[view]), int(views.way[view])
     middles = overlay.points[bases]
     ends = middles[[0, -1]] + overlay.headings[bases[[0, -1]]] * [-CELL / 2, CELL / 2]
@@ -137,4 +157,5 @@ def _piece(overlay: Overlay, views: _Views, bases: Values, history: History, vie
         survey.stretches[views.stretch[view]],
         (survey.chainage.at(distances[0]), survey.chainage.at(distances[1])),
         float(np.interp(distances[0], survey.cells.distances, survey.cells.times)),
+        (int(roads[::way][0]), int(roads[::way][-1])),
     )

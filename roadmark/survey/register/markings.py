@@ -40,6 +40,7 @@ class _Found:
     point: complex
     is_rejected: bool = False
     is_corrected: bool = False  # its class
+    is_graded: bool = False
 
 
 def registered_markings(overlay: Overlay, corrections: Sequence[Correction]) -> list[RegisteredMarking]:
@@ -52,7 +53,7 @@ def registered_markings(overlay: Overlay, corrections: Sequence[Correction]) -> 
         best = max(group, key=lambda each: (each.label not in _VAGUE, each.wear is not None, each.time))
         base, cell = overlay.base[best.pair], int(overlay.cell[best.pair])
         others = by_base[bases.searchsorted(base) : bases.searchsorted(base, "right")].tolist()
-        visits = [Visit(each.time, True, each.wear) for each in group]
+        visits = [Visit(each.time, True, each.wear, each.is_graded) for each in group]
         visits += [
             Visit(float(overlay.cells.times[overlay.cell[pair]]), False)
             for pair in others
@@ -99,7 +100,8 @@ def _found_in(overlay: Overlay, number: int, corrections: Sequence[Correction]) 
             label=correction.label or old.label,
             wear=correction.wear(old.wear),
             is_rejected=correction.rejected,
-            is_corrected=bool(correction.label),
+            is_corrected=old.is_corrected or bool(correction.label),
+            is_graded=old.is_graded or bool(correction.condition),
         )
     return found
 

@@ -16,9 +16,10 @@ from roadmark.survey.inventory.lanes import CELL, NONE
 from roadmark.survey.register.lines import RegisteredLine, registered_lines
 from roadmark.survey.register.markings import RegisteredMarking, registered_markings
 from roadmark.survey.register.overlay import Overlay, overlay_of
-from roadmark.survey.register.passes import Pass, read_pass
+from roadmark.survey.register.passes import Pass, has_failed_readings, read_pass
 from roadmark.survey.register.rates import Rates
-from roadmark.survey.register.roads import Road, read_roads, roads_under
+from roadmark.survey.register.road_matching import id_numbers, roads_under
+from roadmark.survey.register.roads import Road, read_roads
 from roadmark.survey.register.work import Job, work_list
 
 
@@ -63,16 +64,16 @@ def merge_surveys(
     """
     folders, notes = local_paths(surveys), list[str]()
     prices = Rates(local_path(rates)) if rates else None
-    edits = read_corrections(local_paths(corrections), [*sorted(folders), local_path(out)])
+    edits = read_corrections(local_paths(corrections), [*sorted(folders), local_path(out)], applied_in=sorted(folders))
     overlay = overlay_of(_passes(folders, notes))
     network, road_of = [], np.full(len(overlay.cells), NONE)
     if roads:
-        network = read_roads(local_path(roads), overlay.plane, road_id, road_layer)
+        network = read_roads(local_path(roads), overlay.plane, road_id, road_layer, notes)
         if ((road_of := roads_under(overlay, network)) == NONE).all():
             raise RoadmarkError(f"{roads}: none of its roads lies within {REACH:g} m of the surveys. Is its CRS right?")
         if off := CELL * (road_of[overlay.cell[overlay.cell == overlay.base]] == NONE).sum():
             notes.append(f"{off:,.0f} m lie on no road of {Path(roads).name}, and keep their survey's chainage.")
-    lines = registered_lines(overlay, correct_lines(edits, overlay.cells), road_of)
+    lines = registered_lines(overlay, correct_lines(edits, overlay.cells), road_of, id_numbers(network))
     markings = registered_markings(overlay, edits)
     work = work_list(lines, markings, prices, notes)
     return Register(overlay, lines, markings, work, network, road_of, edits, prices is not None, notes)
@@ -83,6 +84,10 @@ def _passes(folders: list[Path], notes: list[str]) -> list[Pass]:
     read = {folder: read_pass(folder) for folder in progress(folders, "Reading", unit=" surveys")}
     if blind := [folder for folder, each in read.items() if each is None]:
         notes.append(f"Nothing was seen in {first_few([each.absolute().name for each in blind])}, as without --video.")
+    if failed := [folder.absolute().name for folder in folders if has_failed_readings(folder)]:
+        notes.append(
+            f"The work goes by visible wear. What failed by its readings is in the repaint list of {first_few(failed)}."
+        )
     passes = sorted(filter(None, read.values()), key=lambda each: (each.start, each.folder.absolute()))
     if not passes:
         raise RoadmarkError(f"{first_few(blind)}: a register needs a survey with --video")

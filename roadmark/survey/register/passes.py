@@ -135,6 +135,12 @@ def read_pass(path: Path) -> Pass | None:
     return Pass(folder, cells, chainage, [row for _, row in lines], stretch_of, placed) if len(cells) else None
 
 
+def has_failed_readings(folder: Path) -> bool:
+    path = folder / "repaint.geojson"
+    stretches = _features(path, Row) if path.exists() else []
+    return any(each.properties.get("reason", "readings") == "readings" for each in stretches)
+
+
 def _features(path: Path, columns: type[Columns]) -> list[_Feature[Columns]]:
     try:
         return msgspec.json.decode(read_bytes(path, _MAX_BYTES), type=_Collection[columns]).features  # type: ignore[valid-type]

@@ -1,10 +1,12 @@
 """What repainting costs."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from roadmark.core.errors import RoadmarkError
 from roadmark.core.taxonomy import spelling_key
 from roadmark.io.cells import Titles
 from roadmark.io.tables import Table
@@ -14,11 +16,28 @@ _TITLES: Titles = {
     "unit": ["units?|per|uom"],
     "rate": ["rate", "(unit_)?(rate|price|cost)(_.*)?"],
 }
+_FOOT, _LINEAR, _SQUARE = 0.3048, r"(lin(ear)?\.? ?)?", r"sq(uare)?\.? ?"
+# How units are written, and what each is in one of ours.
 _UNITS = {
-    "m": r"(lin(ear)?\.? ?)?(m|metres?|meters?)|l\.?m",
-    "m2": r"m[2²]|m\^2|sq(uare)?\.? ?(m|metres?|meters?)",
-    "each": r"each|ea|no|nr|pcs?|pieces?|items?|count",
+    _LINEAR + r"(m|metres?|meters?)|l\.?m": ("m", 1.0),
+    _LINEAR + r"(km|kilomet(re|er)s?)": ("m", 1000.0),
+    _LINEAR + r"(ft|foot|feet)|l\.?f": ("m", _FOOT),
+    rf"m[2²]|m\^2|{_SQUARE}(m|metres?|meters?)": ("m2", 1.0),
+    rf"ft[2²]|s\.?f|{_SQUARE}(ft|foot|feet)": ("m2", _FOOT**2),
+    r"each|ea|no|nr|pcs?|pieces?|items?|count": ("each", 1.0),
 }
+_CURRENCY = re.compile(r"^[A-Z]{0,3}[$€£¥₹₩]|^[A-Z]{3}(?= ?\d)|[$€£¥₹₩]$|(?<=\d) ?(zł|Kč|kr\.)$")
+
+
+class _PriceTable(Table):
+    def text(self, name: str) -> list[str]:
+        """Rates without their currency, which a spreadsheet saves with them."""
+        if name != "rate":
+            return super().text(name)
+        cells = super().text(name)
+        if len(signs := {match[0].strip() for cell in cells if (match := _CURRENCY.search(cell))}) > 1:
+            raise RoadmarkError(f"{self.path}: its rates are in several currencies: {', '.join(sorted(signs))}")
+        return [_CURRENCY.sub("", cell).strip() for cell in cells]
 
 
 @dataclass(frozen=True)
@@ -30,13 +49,16 @@ class Rate:
 
 class Rates:
     def __init__(self, path: Path) -> None:
-        table, self.path = Table(path, list(_TITLES), _TITLES), path
+        table, self.path = _PriceTable(path, list(_TITLES), _TITLES), path
         self._rates: dict[str, Rate] = {}
         rows = zip(table.text("kind"), table.text("unit"), table.numbers("rate").tolist(), strict=True)
         for row, (kind, written, price) in enumerate(rows):
+            if not written and math.isnan(price):  # a heading
+                continue
             bare = re.sub(r"^(per |.?/)|\.$", "", written.lower()).strip()
-            if not (unit := next((unit for unit, pattern in _UNITS.items() if re.fullmatch(pattern, bare)), None)):
-                raise table.error(row, f"the unit is {written!r}; the known ones are m, m2 and each")
+            if not (fitting := [unit for pattern, unit in _UNITS.items() if re.fullmatch(pattern, bare)]):
+                raise table.error(row, f"the unit is {written!r}; the known ones are m, km, ft, m2, ft2 and each")
+            unit, price = fitting[0][0], round(price / fitting[0][1], 6)
             if not kind or not price >= 0:
                 raise table.error(row, "it needs a kind, and a rate of 0 or more")
             old = self._rates.setdefault(key_of(kind), Rate(kind, unit, price))

@@ -1,4 +1,4 @@
-"""An agency's road network: which road a place is on, and at what chainage."""
+"""An agency's road network: its roads' ids and chainages."""
 
 import re
 from collections import defaultdict
@@ -11,15 +11,12 @@ import shapely
 from pyproj import Proj
 
 from roadmark.core.errors import RoadmarkError, first_few
-from roadmark.io.cells import title_words
+from roadmark.io.cells import CellError, title_words
 from roadmark.io.files import require_present
-from roadmark.survey.condition.runs import runs_of, without_short_runs
+from roadmark.io.numbers import parse_numbers
 from roadmark.survey.gps.chainage import MILE
 from roadmark.survey.gps.fixes import EARTH, Values
-from roadmark.survey.gps.matching import REACH
-from roadmark.survey.inventory.lanes import NONE
 from roadmark.survey.register.network_files import Network, read_network
-from roadmark.survey.register.overlay import Overlay
 
 _IDS = (
     "(road|route|rd|rte)_?(id|no|nr|num|number|code|ref)",
@@ -30,10 +27,10 @@ _IDS = (
 )
 _ENDS = "(start|from|begin|beg)", "(end|to)"
 _UNITS = {"m": 1.0, "km": 1000.0, "mi": MILE, "mp": MILE, "mile": MILE}
-_M_UNITS = np.array([0.3048, 1.0, 1000.0, MILE])  # metres
-_M_STRETCH = 1.2  # by how much M values and true lengths may differ
-_PARALLEL = 0.8  # a cosine
-_SHORTEST = 6  # cells on a road
+_MEASURE = r"ch(ai[a-z]*)?|meas[a-z]*|sta(tion)?"  # a Shapefile cuts titles short
+_LIKELY_UNITS = (0.3048, 1.0, 1000.0, MILE)
+_STRETCH = 1.2  # by how much chainage and true length may differ
+_GAP = 1e-5  # degrees, or about a metre, by which two pieces may fail to touch
 
 
 @dataclass(frozen=True)
@@ -47,12 +44,12 @@ class Road:
         return float(np.interp(self.line.project(shapely.Point(point.real, point.imag)), self.along, self.chainages))
 
 
-def read_roads(path: Path, plane: Proj, field: str | None, layer: str | None) -> list[Road]:
+def read_roads(path: Path, plane: Proj, field: str | None, layer: str | None, notes: list[str]) -> list[Road]:
     """A feature's chainage is in its columns or M values, or counts from the start of the first with the same id."""
     network = read_network(require_present(path), layer)
     columns = network.columns
     ids = [_text(value) for value in columns[_id_column(path, columns, field)].tolist()]
-    starts, ends = (_measures(columns, pattern, len(ids)) for pattern in _ENDS)
+    starts, ends = _stated_chainages(path, network)
     unmeasured: dict[str, list[shapely.LineString]] = defaultdict(list)
     roads = []
     for name, shape, start, end, m in zip(ids, network.shapes, starts, ends, _m_in_metres(network), strict=True):
@@ -65,25 +62,10 @@ def read_roads(path: Path, plane: Proj, field: str | None, layer: str | None) ->
             roads += _measured(name, list(shapely.get_parts(shape)), plane, start, end)
     for name, parts in unmeasured.items():
         roads += _measured(name, parts, plane, 0, np.nan)
+    if unmeasured:
+        which = "" if len(unmeasured) == len(set(ids)) else f" for {first_few(list(unmeasured))}"
+        notes.append(f"{path.name} gives no chainage{which}, so it counts from each road's start.")
     return roads
-
-
-def roads_under(overlay: Overlay, roads: list[Road]) -> Values:
-    """For each cell the nearest road that runs its way, or NONE. A crossing road does not take a few cells."""
-    corners, owners = shapely.get_coordinates([road.line for road in roads], return_index=True)
-    chords = np.flatnonzero((np.diff(owners) == 0) & np.diff(corners, axis=0).any(axis=1))
-    begins, steps = corners[chords] @ [1, 1j], (corners[chords + 1] - corners[chords]) @ [1, 1j]
-    tree = shapely.STRtree(shapely.linestrings(np.stack([corners[chords], corners[chords + 1]], axis=1)))
-    x, y = overlay.points.real, overlay.points.imag
-    cell, chord = tree.query(shapely.box(x - REACH, y - REACH, x + REACH, y + REACH))
-    share = (overlay.points[cell] - begins[chord]) / steps[chord]
-    apart = np.abs((share - share.real.clip(0, 1)) * steps[chord])
-    fits = (apart < REACH) & (np.abs((steps[chord] / overlay.headings[cell]).real) > _PARALLEL * np.abs(steps[chord]))
-    order = np.flatnonzero(fits)[np.argsort(apart[fits], kind="stable")]
-    found, nearest = np.unique(cell[order], return_index=True)
-    road_of = np.full(len(x), NONE)
-    road_of[found] = owners[chords[chord[order[nearest]]]]
-    return np.concatenate([without_short_runs(road_of[a:b], _SHORTEST) for a, b in runs_of(overlay.drive_of)])
 
 
 def _id_column(path: Path, columns: dict[str, Values], field: str | None) -> str:
@@ -103,12 +85,35 @@ def _text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def _measures(columns: dict[str, Values], end: str, count: int) -> Values:
-    for name, column in columns.items():
-        match = re.fullmatch(f"{end}_?(chainage_?)?({'|'.join(_UNITS)})", title_words(name))
-        if match and column.dtype.kind in "iuf":
-            return column * _UNITS[match[3]]
-    return np.full(count, np.nan)
+def _stated_chainages(path: Path, network: Network) -> tuple[Values, Values]:
+    """In metres, at each feature's start and end. NaN where no column gives it."""
+    (title, starts, unit), (_, ends, end_unit) = (_measures(path, network, pattern) for pattern in _ENDS)
+    if title and not unit:
+        has_both = np.isfinite(ends - starts)
+        true = sum(map(EARTH.geometry_length, network.shapes[has_both]))
+        if not (unit := _unit_of(float(np.abs(ends - starts)[has_both].sum()), true)):
+            raise RoadmarkError(f"{path}: the unit of {title} is unclear. Call it start_m, start_km or start_mi")
+    return starts * (unit or 1), ends * (end_unit or unit or 1)
+
+
+def _measures(path: Path, network: Network, end: str) -> tuple[str | None, Values, float | None]:
+    """The title of the column for that end, its numbers, and their unit if the title has one."""
+    for name, column in network.columns.items():
+        pattern = f"{end}_?(?P<word>{_MEASURE})?_?(?P<unit>{'|'.join(_UNITS)})?"
+        if (match := re.fullmatch(pattern, title_words(name))) and (match["word"] or match["unit"]):
+            cells = [_text(value).strip() for value in column.tolist()]
+            try:
+                numbers = column.astype(float) if column.dtype.kind in "iuf" else parse_numbers(cells, ".")
+            except CellError as error:
+                raise RoadmarkError(f"{path}: {name} holds {cells[error.index]!r}, {error}") from error
+            if np.isfinite(numbers).any():
+                return name, numbers, _UNITS.get(match["unit"])
+    return None, np.full(len(network.shapes), np.nan), None
+
+
+def _unit_of(counted: float, metres: float) -> float | None:
+    """In metres: the one in which roads of that length have that count."""
+    return next((unit for unit in _LIKELY_UNITS if metres / _STRETCH < counted * unit < metres * _STRETCH), None)
 
 
 def _m_in_metres(network: Network) -> list[list[Values]]:
@@ -123,8 +128,19 @@ def _m_in_metres(network: Network) -> list[list[Values]]:
         features.append(parts if is_measured else [])
         if is_measured:
             counted, true = counted + span, true + EARTH.geometry_length(shape)
-    units = _M_UNITS[(counted * _M_UNITS < _M_STRETCH * true) & (true < _M_STRETCH * counted * _M_UNITS)]
-    return [[m * units[0] for m in parts] if len(units) else [] for parts in features]
+    unit = _unit_of(counted, true)
+    return [[m * unit for m in parts] if unit else [] for parts in features]
+
+
+def _closed_up(parts: list[shapely.LineString]) -> list[shapely.LineString]:
+    """Ends that nearly touch are moved onto the first of them."""
+    corners = [shapely.get_coordinates(part) for part in parts]
+    ends = np.concatenate([each[[0, -1]] for each in corners])
+    end, near = shapely.STRtree(points := shapely.points(ends)).query(points, "dwithin", _GAP)
+    np.minimum.at(first := np.arange(len(ends)), end, near)
+    for each, own in zip(corners, ends[first].reshape(-1, 2, 2), strict=True):
+        each[[0, -1]] = own
+    return list(map(shapely.linestrings, corners))
 
 
 def _road(name: str, corners: Values, plane: Proj, chainages: Values) -> Road:
@@ -135,8 +151,9 @@ def _road(name: str, corners: Values, plane: Proj, chainages: Values) -> Road:
 
 def _measured(name: str, parts: list[shapely.LineString], plane: Proj, start: float, end: float) -> list[Road]:
     """Parts that touch are joined, and run as the first does. The others follow in the file's order."""
-    lines = parts if len(parts) == 1 else list(shapely.get_parts(shapely.line_merge(shapely.MultiLineString(parts))))
-    if len(parts) > 1 and lines:
+    lines = parts
+    if len(parts) > 1 and (merged := shapely.line_merge(shapely.MultiLineString(_closed_up(parts)))):
+        lines = list(shapely.get_parts(merged))
         tree, ordered = shapely.STRtree(lines), dict[int, shapely.LineString]()
         for part in parts:
             near, far = (part.interpolate(share, normalized=True) for share in (0.4, 0.6))

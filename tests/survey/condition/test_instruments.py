@@ -56,6 +56,29 @@ def test_rows_off_the_route_or_of_the_other_direction_are_never_placed(tmp_path)
         survey(tmp_path, "Lon,Lat,Left RL,Right RL", rows)
 
 
+def test_lines_that_a_column_names_are_never_averaged(tmp_path):
+    def rows(one, other):
+        return [f"{position(n)},{line},{rl}" for n in range(50, 1000, 100) for line, rl in ((one, 300), (other, 60))]
+
+    for names in (("Left", "Right"), ("LH edge", "RH edge")):
+        assert [each.side for each in survey(tmp_path, "Lat,Lon,Line,RL", rows(*names)).repaint] == ["right"]
+    with pytest.raises(RoadmarkError, match=r"several lines \(Centre, Edge\)"):
+        survey(tmp_path, "Lat,Lon,Line,RL", rows("Centre", "Edge"))
+    numbered = [f"{position(100 * n + 50)},{n},200" for n in range(5)]
+    assert survey(tmp_path, "Lat,Lon,Line,RL", numbered).segments[0].result == "pass"
+
+
+def test_an_invalid_row_is_no_reading_but_a_failed_one_is(tmp_path):
+    result = survey(tmp_path, "Lat,Lon,Status,RL", [f"{position(50)},Invalid,0", f"{position(150)},Fail,40"])
+    assert [segment.result for segment in result.segments[:2]] == ["no data", "fail"]
+
+
+def test_a_row_counts_for_every_segment_that_its_stretch_covers(tmp_path):
+    rows = [f"{position(0)},{position(300)},250", f"{position(300)},{position(700)},40"]
+    (stretch,) = survey(tmp_path, "Start Lat,Start Lon,End Lat,End Lon,RL", rows).repaint
+    assert (stretch.start, stretch.end) == (300, 700)
+
+
 def test_rl_is_not_judged_as_a_ratio(tmp_path):
     with pytest.raises(RoadmarkError, match="--min_rl"):
         survey(tmp_path, "Lat,Lon,RL", [f"{position(50)},200"], min_rl=None, min_ratio=1)

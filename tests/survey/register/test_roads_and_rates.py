@@ -51,7 +51,10 @@ def test_results_carry_the_roads_id_and_its_chainage_in_true_metres(survey, tmp_
     ("rows", "chainage"),
     [
         ([([(0, 0), (1000, 0)], {"route": 7, "from_km": 12.0, "to_km": 14.0})], 12200),
+        ([([(0, 0), (1000, 0)], {"route": 7, "from_km": "12.0"})], 12100),
+        ([([(0, 0), (1000, 0)], {"route": 7, "START_CHAINAGE": 12, "END_CHAINAGE": 13})], 12100),
         ([([(-100, 0), (50, 0)], {"route": 7}), ([(1000, 0), (50, 0)], {"route": 7})], 200),
+        ([([(50.2, 0), (1000, 0)], {"route": 7}), ([(-100, 0), (50, 0)], {"route": 7})], 200),
     ],
 )
 def test_chainage_comes_from_the_columns_or_runs_on_over_a_roads_pieces(survey, tmp_path, rows, chainage):
@@ -82,6 +85,28 @@ def test_chainage_comes_from_m_values_in_the_unit_that_fits(survey, tmp_path, na
     assert float(arrow["chainage_m"]) == pytest.approx(chainage, abs=1)
 
 
+def jobs_on_lines(survey, tmp_path, rows):
+    work = registered(survey, tmp_path, "work.csv", roads=network(tmp_path / "n.gpkg", rows))
+    return [
+        (job["road_id"], *(float(job[n]) for n in ("start_m", "end_m", "length_m"))) for job in work if job["length_m"]
+    ]
+
+
+@pytest.mark.parametrize("link", [10, 15, 50])
+def test_the_work_does_not_depend_on_how_the_network_is_cut(survey, tmp_path, link):
+    (whole,) = jobs_on_lines(survey, tmp_path, [([(0, 0), (600, 0)], {"id": "A"})])
+    links = [([(n, 0), (n + link, 0)], {"id": "A", "start_m": n}) for n in range(0, 600, link)]
+    assert jobs_on_lines(survey, tmp_path, links) == [pytest.approx(whole, abs=1)]
+    named = jobs_on_lines(survey, tmp_path, [(corners, own | {"id": str(own["start_m"])}) for corners, own in links])
+    assert len(named) > 1 and sum(job[3] for job in named) == whole[3]
+
+
+def test_a_drive_keeps_to_one_road_and_to_the_carriageway_that_goes_its_way(survey, tmp_path):
+    path = [(0, 12), (280, 12), (290, 4), (310, 4), (320, 12), (600, 12)]
+    rows = [([(0, -1), (600, -1)], {"id": "north"}), ([(600, 6), (0, 6)], {"id": "south"}), (path, {"id": "path"})]
+    assert [job[0] for job in jobs_on_lines(survey, tmp_path, rows)] == ["north"]
+
+
 def test_a_network_that_cannot_serve_is_refused_with_the_cause(survey, tmp_path):
     def refusal(path, **options):
         with pytest.raises(RoadmarkError) as caught:
@@ -94,6 +119,8 @@ def test_a_network_that_cannot_serve_is_refused_with_the_cause(survey, tmp_path)
     assert merge_surveys(survey, roads=coded, road_id="KOD").roads[0].id == "A"
     assert "--road_layer" in refusal(network(coded, [(along, {"id": "B"})], layer="paths"))
     assert merge_surveys(survey, roads=coded, road_layer="paths").roads[0].id == "B"
+    assert "unit of start_ch" in refusal(network(tmp_path / "unit.gpkg", [(along, {"id": "A", "start_ch": 12})]))
+    assert "'soon'" in refusal(network(tmp_path / "text.gpkg", [(along, {"id": "A", "start_m": "soon"})]))
     assert "none of its roads" in refusal(network(tmp_path / "far.shp", [([(0, 90), (900, 90)], {"id": "A"})]))
     (tmp_path / "far.prj").unlink()
     assert ".prj" in refusal(tmp_path / "far.shp")
@@ -107,6 +134,8 @@ def test_a_network_that_cannot_serve_is_refused_with_the_cause(survey, tmp_path)
     [
         "kind,unit,rate\nline,m,1\nsolid white line,m,2.5\narrow,each,40\nLA,each,55\ncrossing,m2,10\n",
         "Item;Unit;Unit price (€)\nWhite, solid;€/m;2,50\nArrows;pcs;40\nleft arrow;no.;55\nPC;m²;10\n",
+        'kind,unit,rate\nLines,,\nline,km,"$2,500.00"\nSymbols,,\narrow,ea,$40\nLA,ea,$55\nPC,SF,$0.92903\n',
+        "kind;unit;rate\nline;m;2,50 €\narrow;each;40,00 €\nLA;each;55,00 €\ncrossing;m2;10,00 €\n",
     ],
 )
 def test_work_is_worst_first_and_priced_by_the_closest_kind(survey, tmp_path, table):
@@ -122,7 +151,7 @@ def test_a_missing_or_misspelt_rate_is_said_and_a_wrong_one_refused(survey, tmp_
     (rates := tmp_path / "rates.csv").write_text("kind,unit,rate\narow,each,40\nline,m,2")
     misspelt, missing = merge_surveys(survey, rates=rates).notes
     assert "arow" in misspelt and "left arrow, pedestrian crossing, straight arrow" in missing
-    for rows, cause in (("line,ft,2", "line 2: the unit"), ("SA,each,1\nsa,each,2", "line 3"), ("line,m2,2", "per m")):
+    for rows, cause in (("line,tin,2", "line 2: the unit"), ("SA,each,1\nsa,each,2", "line 3"), ("line,m2,2", "per m")):
         rates.write_text(f"kind,unit,rate\n{rows}")
         with pytest.raises(RoadmarkError, match=cause):
             merge_surveys(survey, rates=rates)
@@ -132,6 +161,10 @@ def test_gdal_reads_the_geopackage(survey, tmp_path):
     file = write_register(merge_surveys(survey), tmp_path).parent / "register.gpkg"
     layers = {name: pyogrio.read_info(file, name) for name in ("lines", "markings", "work")}
     assert [(each["features"], each["crs"]) for each in layers.values()] == [(4, "EPSG:4326")] * 3
+    assert (pyogrio.read_info(file, "work_lines")["geometry_type"], len(pyogrio.raw.read(file, "work_lines")[2])) == (
+        "MultiLineString",
+        1,
+    )
     types = dict(zip(layers["work"]["fields"], layers["work"]["dtypes"], strict=True))
     assert (types["cost"], types["road_id"], types["rank"]) == ("float64", "object", "int64")
     np.testing.assert_allclose(layers["markings"]["total_bounds"][1::2], [place(100)[1], place(550)[1]], atol=1e-6)
