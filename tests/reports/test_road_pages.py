@@ -104,7 +104,7 @@ def test_corrections_from_either_page_are_applied_by_both_commands(pages, browse
 @needs_browser
 def test_the_totals_follow_the_filter(pages, browse):
     script = """
-      const totals = () => all("#totals tbody tr").map(({ cells }) => `${cells[0].textContent},${cells[1].textContent}`);
+      const totals = () => all("#totals tbody tr").map(({ cells: [a, b] }) => `${a.innerText},${b.innerText}`);
       const before = totals();
       pick(one("[name=kind]"), "straight arrow");
       return [before, totals()];"""
