@@ -62,7 +62,7 @@ def train(data, folder, earlier_rounds, preset, steps):
 
 def print_validation(rounds):
     rows = [
-        [backbone, *(100 * scores["accuracy"] for scores in by_folder.values())]
+        [backbone, *(100 * scores["network_accuracy"] for scores in by_folder.values())]
         for backbone, by_folder in rounds.items()
     ]
     first = next(iter(rounds.values())).values()
@@ -76,22 +76,26 @@ def print_tests(data, rounds):
         folder = max(reversed(by_folder), key=lambda folder: figure(by_folder[folder]))
         return remembered(folder / "test.json", score, data / "test", folder)
 
-    gates = {name: chosen(by_folder, lambda scores: scores["accuracy"]) for name, by_folder in rounds.items()}
+    gates = {name: chosen(by_folder, lambda scores: scores["network_accuracy"]) for name, by_folder in rounds.items()}
     unet = chosen(next(iter(rounds.values())), lambda scores: scores["iou"]["mean"])
     rows = [
         [
             *(name, "ImageNet" if name in FROM_IMAGENET else "Scratch", scores["training"][GATE]["step"]),
-            *(100 * scores["accuracy"], PAPER_GATES[name][0], scores["crop_error"], PAPER_GATES[name][1]),
-            100 * scores["accepted"]["ok"],
+            *(100 * scores["network_accuracy"], PAPER_GATES[name][0], scores["crop_error"], PAPER_GATES[name][1]),
+            *(100 * scores["accuracy"], 100 * scores["accepted"]["ok"]),
         ]
         for name, scores in gates.items()
     ]
-    headers = ["Gate", "Starts from", "Steps", "Accuracy, %", "Paper's", "MAE of h", "Paper's", "Usable frames kept, %"]
-    print(tabulate(rows, headers, "github", floatfmt=["", "", "", ".2f", ".2f", ".4f", ".4f", ".1f"]), end="\n\n")
+    headers = ["Gate", "Starts from", "Steps", "Accuracy, %", "Paper's", "MAE of h", "Paper's"]
+    headers += ["With roadmark's checks, %", "Usable frames kept, %"]
+    formats = ["", "", "", ".2f", ".2f", ".4f", ".4f", ".2f", ".1f"]
+    print(tabulate(rows, headers, "github", floatfmt=formats), end="\n\n")
     rows = [[f"After {unet['training'][UNET]['step']} steps", *unet["iou"].values()], ["Paper's", *PAPER_IOU.values()]]
     print(tabulate(rows, ["U-Net's IoU", *map(str.capitalize, PAPER_IOU)], "github", floatfmt=".4f"), end="\n\n")
     for name, scores in gates.items():
-        report(f"Accuracy of {name}", 100 * scores["accuracy"], "%", at_least=96 if name in FROM_IMAGENET else 95)
+        report(
+            f"Accuracy of {name}", 100 * scores["network_accuracy"], "%", at_least=96 if name in FROM_IMAGENET else 95
+        )
     report("Mean IoU of the U-Net", unet["iou"]["mean"], at_least=0.957)
 
 
@@ -104,7 +108,7 @@ def main(options):
         for backbone, done in rounds.items():
             folder, earlier = work / (f"{steps}_steps" if steps else "50_epochs") / backbone, list(reversed(done))
             done[folder] = remembered(folder / "val.json", train, data, folder, earlier, options.preset, steps)
-            print(f"{folder}: validation accuracy {done[folder]['accuracy']:.2%}", flush=True)
+            print(f"{folder}: validation accuracy {done[folder]['network_accuracy']:.2%}", flush=True)
     print(f"\nSimulated frames: {', '.join(f'{count} {split}' for split, count in counts.items())}\n")
     print_validation(rounds)
     print_tests(data, rounds)

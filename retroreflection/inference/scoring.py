@@ -29,6 +29,7 @@ class FrameScore:
     crop_error: float | None = None  # as a share of the frame's height
     confusion: NDArray[np.int64] | None = None  # pixels, by true and found class
     ratio_error: float | None = None  # relative
+    refused_by_checks: bool = False  # after the network had let it pass
 
 
 @dataclass
@@ -49,6 +50,9 @@ class EstimatorScores:
         return {
             "backbone": self.backbone,
             "accuracy": _mean([(f.truth == Status.OK) == (f.status == Status.OK) for f in frames]),
+            "network_accuracy": _mean(
+                [(f.truth == Status.OK) == (f.status == Status.OK or f.refused_by_checks) for f in frames]
+            ),
             "crop_error": _mean([f.crop_error for f in frames if f.crop_error is not None]),
             "iou": dict(zip([*CLASSES, "mean"], [*ious, _mean(ious)] if confusion.any() else [None] * 4, strict=True)),
             "frames": {str(kind): totals[kind] for kind in Status if totals[kind]},
@@ -67,9 +71,9 @@ class EstimatorScores:
         kinds = [[kind, count, scores["accepted"][kind]] for kind, count in scores["frames"].items()]
         tables = [
             (
-                [[self.backbone, scores["accuracy"], scores["crop_error"]]],
-                ["Gate", "Accuracy", "MAE of h/height"],
-                ("", ".2%", ".4f"),
+                [[self.backbone, scores["accuracy"], scores["network_accuracy"], scores["crop_error"]]],
+                ["Gate", "Accuracy", "Without the checks", "MAE of h/height"],
+                ("", ".2%", ".2%", ".4f"),
             ),
             ([["IoU", *scores["iou"].values()]], ["Masks", *map(str.capitalize, scores["iou"])], ".4f"),
             (kinds, ["Label", "Frames", "Given a reading"], ".1%"),
@@ -96,8 +100,9 @@ def evaluate_estimator(dataset: PathLike, estimator: Estimator) -> EstimatorScor
 def _score(frame: LabelledFrame, estimator: Estimator) -> FrameScore:
     view, rows = frame.read()
     reading = estimator.read(view.luminance, found := estimator.segment(view.luminance))
+    refused_by_checks = found.status == Status.OK != reading.status
     if frame.status != Status.OK:
-        return FrameScore(frame.status, reading.status)
+        return FrameScore(frame.status, reading.status, refused_by_checks=refused_by_checks)
     height = len(view.luminance)
     crop = rows if rows.stop - rows.start == crop_around(0, height).stop else view.crop
     rows = slice(max(rows.start, crop.start), min(rows.stop, crop.stop))
@@ -110,6 +115,7 @@ def _score(frame: LabelledFrame, estimator: Estimator) -> FrameScore:
         abs(found.crop.start - crop.start) / height,
         _confusion(view, masks, rows),
         reading.ratio / ratio - 1 if reading.ratio and ratio else None,
+        refused_by_checks,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from roadmark.engine.schedules import Schedule, cosine_decay, exponential_decay
+from roadmark.nets.backbones import CLASSIFIERS
 from roadmark.retroreflection.io.labels import LabelledFrame
 from roadmark.retroreflection.models.example import Example
 from roadmark.retroreflection.models.metadata import GATE, LINE_NET, UNET, ModelInfo
@@ -15,6 +16,7 @@ from roadmark.retroreflection.simulation.textures import Textures, generated_tex
 from roadmark.retroreflection.training.augmentation import LabelledExamples, SimulatedExamples
 
 _PAPER_EPOCHS, _PAPER_BATCH = 50, 8  # the paper does not state its batch size
+_GATE_RATES = {"resnet18": 7e-4, "vgg16": 1e-4, "alexnet": 1e-3, "mobilenet": 7e-4, "shufflenet": 4e-3}
 _UNTIMED_STEPS = 1_000_000  # more than any time limit allows, so that the time sets the schedule
 
 
@@ -25,6 +27,7 @@ class TrainingSetup:
     steps: int = _UNTIMED_STEPS
     weight_decay: float = 0.02
     clip_norm: float = 5.0
+    uses_muon: bool = False  # in place of Adam
 
 
 def pretraining_setups(info: ModelInfo, textures: Textures) -> dict[str, TrainingSetup]:
@@ -44,10 +47,9 @@ def setups_for(frames: Sequence[LabelledFrame], info: ModelInfo) -> dict[str, Tr
         return [source(rng) for source in sources + [labelled.spoiled] * spoiled]
 
     if info.backbone != LINE_NET:
+        peak, from_scratch = _GATE_RATES[info.backbone], not CLASSIFIERS[info.backbone]
         return {
-            GATE: TrainingSetup(
-                lambda _, rng: mixture(4, 2, 2, rng), _cosine(1e-4 if info.backbone == "vgg16" else 7e-4)
-            ),
+            GATE: TrainingSetup(lambda _, rng: mixture(4, 2, 2, rng), _cosine(peak), uses_muon=from_scratch),
             UNET: TrainingSetup(lambda _, rng: mixture(2, 0, 0, rng), _cosine(0.003)),
         }
     simulated = SimulatedExamples(info.frame_size, generated_textures())

@@ -12,6 +12,7 @@ from roadmark.core.errors import RoadmarkError, naming
 from roadmark.core.progress import map_collecting
 from roadmark.engine.checkpoints import BaseCheckpoint
 from roadmark.engine.loop import Plan, run_training
+from roadmark.engine.muon import Muon
 from roadmark.engine.resuming import START_AFRESH, Checksums, Position, Recipe, Start
 from roadmark.engine.step import TrainStep, UpdateRule
 from roadmark.io.files import PathLike, local_path
@@ -72,6 +73,9 @@ def train_estimator(
         log.warning("That is few. Label about 50 of each, and check the model with `roadmark retro eval`")
     checksums = _checked_checksums(frames)
     info = replace(info, training={"frames": len(frames), "labels": sum(labelled for _, labelled in checksums)})
+    if backbone != LINE_NET and preset == "quick":
+        # Half of each batch is usable, so the gate's odds are too high by as much as usable frames are rarer.
+        info = replace(info, threshold=round(float(np.clip(1 - usable / len(frames), 0.5, 0.9)), 2))
     start = fine_tune_checkpoint or ("pretrained" if backbone == LINE_NET else "imagenet")
     recipe = Recipe(_start_named(start), images={"training": checksums})
     if minutes is None and steps is None and preset != "paper":
@@ -174,10 +178,11 @@ class _NetworkRun:
         keras.utils.set_random_seed(0)
         with precision(bfloat16_is_faster()):
             network = self.spec.build()
+        optimizer = Muon(bfloat16_is_faster()) if self.setup.uses_muon else keras.optimizers.legacy.Adam()
         self.train_step = TrainStep(
             network,
             lambda batch: self.spec.losses(network(batch["contrast"], training=True), batch),
-            UpdateRule(keras.optimizers.legacy.Adam(), self.setup.clip_norm, self.setup.weight_decay),
+            UpdateRule(optimizer, self.setup.clip_norm, self.setup.weight_decay),
             {name: tf.TensorSpec(array.shape) for name, array in self.batch(0).items()},
         )
         self.position = self.last.position if self.last else Position()

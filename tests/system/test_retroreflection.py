@@ -178,10 +178,12 @@ def test_scores_have_known_answers():
         FrameScore(Status.OK, Status.OK, 0.01, confusion, -0.03),
         FrameScore(Status.OK, Status.SHADOW, 0.03, confusion),
         FrameScore(Status.SHADOW, Status.OK),
-        *[FrameScore(Status.SHADOW, Status.NO_LINE)] * 3,
+        *[FrameScore(Status.SHADOW, Status.NO_LINE)] * 2,
+        FrameScore(Status.SHADOW, Status.NO_LINE, refused_by_checks=True),
     ]
     scores = EstimatorScores("line_net", frames, True).to_json()
     assert (scores["accuracy"], scores["crop_error"]) == pytest.approx((4 / 6, 0.02))
+    assert scores["network_accuracy"] == pytest.approx(3 / 6)
     assert list(scores["iou"].values())[:3] == pytest.approx([80 / 83, 0.9, 0.8])
     assert scores["accepted"] == {"ok": 0.5, "shadow": 0.25}
     assert scores["ratio_error"] == {"median": 0.03, "95th_percentile": 0.03, "within_2_percent": 0}
