@@ -152,5 +152,6 @@ def test_the_slim_install_gives_the_full_ones_results_in_600_mb(distributions, r
     assert results == expected
     assert [name for name in results if (slim / name).read_bytes() != (full / name).read_bytes()] == []
 
-    refused = subprocess.run([command, "records", roads, "--out", tmp_path / "records"], capture_output=True, text=True)
+    export = "export", "--trained_checkpoint_dir", "bundled", "--output_directory", tmp_path / "export"
+    refused = subprocess.run([command, *export], capture_output=True, text=True)
     assert "install roadmark in full" in refused.stderr.lower() and "Traceback" not in refused.stderr
