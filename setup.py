@@ -44,7 +44,7 @@ setup(
         *SLIM,
         "huggingface_hub>=0.30",
         "onnxruntime>=1.20" + NOT_WINDOWS,
-        "pyogrio>=0.13",
+        "pyogrio>=0.10",
         "safetensors>=0.4",
         "scipy>=1.15",
         "tensorboard~=2.20.0" + NOT_WINDOWS,

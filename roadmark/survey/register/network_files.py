@@ -1,7 +1,6 @@
 """Reads a road network's GIS file."""
 
 import re
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +20,6 @@ _FORMATS = {".gpkg": b"SQLite format 3", ".shp": b"\0\0\x27\x0a", ".geojson": b"
 class Network:
     shapes: Values  # lines, in longitude and latitude
     columns: dict[str, Values]
-    with_m: Values  # each line as it is stored, where the layer has M values; else None
 
 
 def read_network(path: Path, layer: str | None) -> Network:
@@ -34,12 +32,8 @@ def read_network(path: Path, layer: str | None) -> Network:
             raise RoadmarkError(f"{path}: damaged, or not what its name says")
     source = f"GeoJSON:{path}" if "json" in suffix else str(path)
     try:
-        with warnings.catch_warnings(action="always", record=True) as notices:
-            layer = _layer_of_lines(path, pyogrio.list_layers(source), layer)
-            notices.clear()
-            about, _, encoded, values = pyogrio.raw.read(source, layer=layer, force_2d=True)
-            has_m = any("Measured" in str(notice.message) for notice in notices)
-            with_m = _with_m(source, layer) if has_m else np.full(len(encoded), None)
+        layer = _layer_of_lines(path, pyogrio.list_layers(source), layer)
+        about, _, encoded, values = pyogrio.raw.read(source, layer=layer, force_2d=True)
         shapes = shapely.from_wkb(encoded, on_invalid="ignore")
         if about["crs"] is None and np.abs(shapely.total_bounds(shapes)).max() > 180:
             raise RoadmarkError(f"{path}: it names no CRS, and is not in degrees. Is its .prj file missing?")
@@ -53,7 +47,7 @@ def read_network(path: Path, layer: str | None) -> Network:
     if not np.abs(shapely.get_coordinates(shapes[is_line])[:, 1]).max() <= 90:
         raise RoadmarkError(f"{path}: its coordinates do not fit its CRS, {about['crs']}")
     columns = {name: column[is_line] for name, column in zip(about["fields"], values, strict=True)}
-    return Network(shapes[is_line], columns, with_m[is_line])
+    return Network(shapes[is_line], columns)
 
 
 def _layer_of_lines(path: Path, listed: Values, layer: str | None) -> str:
@@ -62,15 +56,3 @@ def _layer_of_lines(path: Path, listed: Values, layer: str | None) -> str:
         choice = f"name one of {first_few(layers, 10)} with --road_layer" if layers else "it has none"
         raise RoadmarkError(f"{path}: which layer of lines is the road network? Here, {choice}")
     return layer or layers[0]
-
-
-def _with_m(source: str, layer: str) -> Values:
-    """pyogrio drops M values, but SpatiaLite's text keeps them."""
-    import pyogrio
-
-    column = pyogrio.read_info(source, layer)["geometry_name"] or "geometry"
-    quoted = ['"' + name.replace('"', '""') + '"' for name in (column, layer)]
-    query = "SELECT ST_AsText({}) FROM {}".format(*quoted)
-    (texts,) = pyogrio.raw.read(source, sql=query, sql_dialect="SQLITE", read_geometry=False)[3]
-    shapes: Values = shapely.from_wkt(texts, on_invalid="ignore")
-    return shapes

@@ -45,18 +45,15 @@ class Road:
 
 
 def read_roads(path: Path, plane: Proj, field: str | None, layer: str | None, notes: list[str]) -> list[Road]:
-    """A feature's chainage is in its columns or M values, or counts from the start of the first with the same id."""
+    """A feature's chainage is in its columns, or counts from the start of the first with the same id."""
     network = read_network(require_present(path), layer)
     columns = network.columns
     ids = [_text(value) for value in columns[_id_column(path, columns, field)].tolist()]
     starts, ends = _stated_chainages(path, network)
     unmeasured: dict[str, list[shapely.LineString]] = defaultdict(list)
     roads = []
-    for name, shape, start, end, m in zip(ids, network.shapes, starts, ends, _m_in_metres(network), strict=True):
-        if np.isnan(start) and m:
-            courses = map(shapely.get_coordinates, shapely.get_parts(shape))
-            roads += [_road(name, corners, plane, own) for corners, own in zip(courses, m, strict=True)]
-        elif np.isnan(start):
+    for name, shape, start, end in zip(ids, network.shapes, starts, ends, strict=True):
+        if np.isnan(start):
             unmeasured[name] += list(shapely.get_parts(shape))
         else:
             roads += _measured(name, list(shapely.get_parts(shape)), plane, start, end)
@@ -64,7 +61,7 @@ def read_roads(path: Path, plane: Proj, field: str | None, layer: str | None, no
         roads += _measured(name, parts, plane, 0, np.nan)
     if unmeasured:
         which = "" if len(unmeasured) == len(set(ids)) else f" for {first_few(list(unmeasured))}"
-        notes.append(f"{path.name} gives no chainage{which}, so it counts from each road's start.")
+        notes.append(f"{path.name} has no column with the chainage{which}, so it counts from each road's start.")
     return roads
 
 
@@ -114,22 +111,6 @@ def _measures(path: Path, network: Network, end: str) -> tuple[str | None, Value
 def _unit_of(counted: float, metres: float) -> float | None:
     """In metres: the one in which roads of that length have that count."""
     return next((unit for unit in _LIKELY_UNITS if metres / _STRETCH < counted * unit < metres * _STRETCH), None)
-
-
-def _m_in_metres(network: Network) -> list[list[Values]]:
-    """For each feature, those of each part, or none. No file states their unit, so the roads' lengths must show it."""
-    features, counted, true = [], 0.0, 0.0
-    for shape, stored in zip(network.shapes, network.with_m, strict=True):
-        lines = shapely.get_parts(stored) if stored else []
-        parts = [shapely.get_coordinates(line, include_m=True)[:, 2] for line in lines]
-        span = sum(abs(m[-1] - m[0]) for m in parts)
-        # A Shapefile's "no value" is any number below -1e38.
-        is_measured = span > 0 and all((np.abs(m) < 1e38).all() for m in parts)
-        features.append(parts if is_measured else [])
-        if is_measured:
-            counted, true = counted + span, true + EARTH.geometry_length(shape)
-    unit = _unit_of(counted, true)
-    return [[m * unit for m in parts] if unit else [] for parts in features]
 
 
 def _closed_up(parts: list[shapely.LineString]) -> list[shapely.LineString]:

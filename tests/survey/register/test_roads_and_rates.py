@@ -62,29 +62,6 @@ def test_chainage_comes_from_the_columns_or_runs_on_over_a_roads_pieces(survey, 
     assert (arrow["road_id"], float(arrow["chainage_m"])) == ("7", pytest.approx(chainage, abs=1))
 
 
-@pytest.mark.parametrize(("name", "options"), [("n.shp", {"SHPT": "ARCM"}), ("n.gpkg", {})])
-@pytest.mark.parametrize(
-    ("measures", "chainage"),
-    [
-        ((5000, 5200, 6000), 5200),
-        ((3.0, 2.8, 2.0), 2800),
-        ((10, 10.1, 10.62), 10.1 * 1609.344),
-        ((0, 656, 3281), 200),
-        ((0, 0, 0), 200),
-        ((0, 50, 100), 200),
-    ],
-)
-def test_chainage_comes_from_m_values_in_the_unit_that_fits(survey, tmp_path, name, options, measures, chainage):
-    corners = [(*place(north, 0), m) for north, m in zip((-100, 100, 900), measures, strict=True)]
-    line = shapely.from_wkt(f"LINESTRING M ({', '.join(' '.join(map(str, each)) for each in corners)})")
-    encoded, ids = np.array([shapely.to_wkb(line, flavor="iso")], object), [np.array(["A"], object)]
-    pyogrio.raw.write(
-        tmp_path / name, encoded, ids, ["id"], geometry_type="Measured LineString", crs="EPSG:4326", **options
-    )
-    arrow = registered(survey, tmp_path, "markings.csv", roads=tmp_path / name)[0]
-    assert float(arrow["chainage_m"]) == pytest.approx(chainage, abs=1)
-
-
 def jobs_on_lines(survey, tmp_path, rows):
     work = registered(survey, tmp_path, "work.csv", roads=network(tmp_path / "n.gpkg", rows))
     return [
