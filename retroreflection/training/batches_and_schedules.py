@@ -16,7 +16,7 @@ from roadmark.retroreflection.simulation.textures import Textures, generated_tex
 from roadmark.retroreflection.training.augmentation import LabelledExamples, SimulatedExamples
 
 _PAPER_EPOCHS, _PAPER_BATCH = 50, 8  # the paper does not state its batch size
-_GATE_RATES = {"resnet18": 7e-4, "vgg16": 1e-4, "alexnet": 1e-3, "mobilenet": 7e-4, "shufflenet": 4e-3}
+_USUAL_GATE_RATE, _GATE_RATES = 7e-4, {"vgg16": 1e-4, "alexnet": 1e-3, "shufflenet": 4e-3}
 _UNTIMED_STEPS = 1_000_000  # more than any time limit allows, so that the time sets the schedule
 
 
@@ -47,7 +47,7 @@ def setups_for(frames: Sequence[LabelledFrame], info: ModelInfo) -> dict[str, Tr
         return [source(rng) for source in sources + [labelled.spoiled] * spoiled]
 
     if info.backbone != LINE_NET:
-        peak, from_scratch = _GATE_RATES[info.backbone], not CLASSIFIERS[info.backbone]
+        peak, from_scratch = _GATE_RATES.get(info.backbone, _USUAL_GATE_RATE), not CLASSIFIERS[info.backbone]
         return {
             GATE: TrainingSetup(lambda _, rng: mixture(4, 2, 2, rng), _cosine(peak), uses_muon=from_scratch),
             UNET: TrainingSetup(lambda _, rng: mixture(2, 0, 0, rng), _cosine(0.003)),
