@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -20,6 +21,8 @@ if find_spec("tensorflow") is None:
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("NO_GCE_CHECK", "true")  # or TensorFlow may look for a cloud metadata server
+if platform.machine() == "x86_64":  # TensorFlow leaves oneDNN off without AVX-512, though it is faster there too
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 # The import makes a million objects that live for ever. Searching them for garbage would take seconds.
 _was_collecting = gc.isenabled()
