@@ -1,10 +1,10 @@
 """The retroreflection paper's table, on simulated drives: trains its five gates and its U-Net, and scores them.
 
-python benchmarks/retro_table.py WORK [--steps 500 1000 2000] [--models resnet18 ...] [--frames 3000]
+python benchmarks/retro_table.py WORK [--steps 1000 2000 4000] [--models resnet18 ...] [--frames 3000]
 python benchmarks/retro_table.py WORK --preset paper --frames 60 --models shufflenet
 
-Every network trains to the first of `--steps`, is scored on the validation drive, and goes on to the next, so the
-scores show whether it has levelled off. The round that did best there is scored on the test drive. The paper's
+Every network trains to the first of `--steps`, is scored on the validation drive, and goes on to the next, until a
+round gains a gate less than half a point. The round that did best there is scored on the test drive. The paper's
 preset runs its 50 epochs instead. Run the command again, perhaps with further steps, to go on where it stopped.
 """
 
@@ -29,6 +29,7 @@ PAPER_GATES = {
 }
 PAPER_IOU = {"background": 0.9860, "plate": 0.9349, "marking": 0.9495, "mean": 0.9568}
 FROM_IMAGENET = ("resnet18", "vgg16", "mobilenet")
+LEAST_GAIN = 0.005
 
 
 def simulate(data, frames):
@@ -60,14 +61,24 @@ def train(data, folder, earlier_rounds, preset, steps):
     return score(data / "val", folder)
 
 
+def has_levelled_off(by_folder):
+    accuracies = [scores["network_accuracy"] for scores in by_folder.values()]
+    return len(accuracies) > 1 and accuracies[-1] < max(accuracies[:-1]) + LEAST_GAIN
+
+
+def unet_rounds(rounds):
+    """It trains for as long as any gate does."""
+    return max(rounds.values(), key=len)
+
+
 def print_validation(rounds):
     rows = [
         [backbone, *(100 * scores["network_accuracy"] for scores in by_folder.values())]
         for backbone, by_folder in rounds.items()
     ]
-    first = next(iter(rounds.values())).values()
-    rows.append(["U-Net, mean IoU", *(100 * scores["iou"]["mean"] for scores in first)])
-    headers = ["Validation, %", *(f"{scores['training'][GATE]['step']} steps" for scores in first)]
+    longest = unet_rounds(rounds).values()
+    rows.append(["U-Net, mean IoU", *(100 * scores["iou"]["mean"] for scores in longest)])
+    headers = ["Validation, %", *(f"{scores['training'][GATE]['step']} steps" for scores in longest)]
     print(tabulate(rows, headers, "github", floatfmt=".2f"), end="\n\n")
 
 
@@ -77,7 +88,7 @@ def print_tests(data, rounds):
         return remembered(folder / "test.json", score, data / "test", folder)
 
     gates = {name: chosen(by_folder, lambda scores: scores["network_accuracy"]) for name, by_folder in rounds.items()}
-    unet = chosen(next(iter(rounds.values())), lambda scores: scores["iou"]["mean"])
+    unet = chosen(unet_rounds(rounds), lambda scores: scores["iou"]["mean"])
     rows = [
         [
             *(name, "ImageNet" if name in FROM_IMAGENET else "Scratch", scores["training"][GATE]["step"]),
@@ -106,6 +117,8 @@ def main(options):
     rounds = {backbone: {} for backbone in options.models}  # each one's validation scores, by the round's folder
     for steps in [None] if options.preset == "paper" else sorted(options.steps):
         for backbone, done in rounds.items():
+            if has_levelled_off(done):
+                continue
             folder, earlier = work / (f"{steps}_steps" if steps else "50_epochs") / backbone, list(reversed(done))
             done[folder] = remembered(folder / "val.json", train, data, folder, earlier, options.preset, steps)
             print(f"{folder}: validation accuracy {done[folder]['network_accuracy']:.2%}", flush=True)
@@ -117,7 +130,7 @@ def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=Path, help="a folder for the frames, models and scores")
-    parser.add_argument("--steps", type=int, nargs="+", default=[500, 1000, 2000], help="of each network, in all")
+    parser.add_argument("--steps", type=int, nargs="+", default=[1000, 2000, 4000], help="of each network, in all")
     parser.add_argument("--models", nargs="+", choices=PAPER_GATES, default=list(PAPER_GATES))
     parser.add_argument("--frames", type=int, default=3000, help="to train on")
     parser.add_argument("--preset", choices=PRESETS, default="quick")
