@@ -64,7 +64,7 @@ class TrainingRun:
         has_best = distribution.is_chief and data.validation and (folder / BEST).exists()
         self._best_f1 = self._score_earlier_best() if has_best else -1.0
         with distribution.strategy.scope():
-            rule = build_update_rule(config, bfloat16)
+            rule = build_update_rule(config)
             self.train_step = TrainStep(model.network, model.losses, rule, self._batches.shapes(), distribution)
         if last:
             with naming(folder / LAST):

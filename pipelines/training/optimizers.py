@@ -7,14 +7,14 @@ from roadmark.nets.tensorflow import keras
 from roadmark.pipelines.config.schema.pipeline_pb2 import Pipeline, TrainConfig
 
 
-def build_update_rule(pipeline: Pipeline, bfloat16: bool = False) -> UpdateRule:
+def build_update_rule(pipeline: Pipeline) -> UpdateRule:
     config, optimizers = pipeline.train_config, keras.optimizers.legacy
     kind = config.optimizer.WhichOneof("kind")
     options = getattr(config.optimizer, str(kind))
     if kind == "adam_optimizer":
         optimizer = optimizers.Adam(epsilon=options.epsilon)
     elif kind == "muon_optimizer":
-        optimizer = Muon(bfloat16)
+        optimizer = Muon()
     elif kind == "momentum_optimizer":
         optimizer = optimizers.SGD(momentum=options.momentum_optimizer_value)
     else:

@@ -178,7 +178,7 @@ class _NetworkRun:
         keras.utils.set_random_seed(0)
         with precision(bfloat16_is_faster()):
             network = self.spec.build()
-        optimizer = Muon(bfloat16_is_faster()) if self.setup.uses_muon else keras.optimizers.legacy.Adam()
+        optimizer = Muon() if self.setup.uses_muon else keras.optimizers.legacy.Adam()
         self.train_step = TrainStep(
             network,
             lambda batch: self.spec.losses(network(batch["contrast"], training=True), batch),
