@@ -13,8 +13,6 @@ from roadmark.ipt.view import View
 from roadmark.pipelines.config.loading import load_config
 from roadmark.pipelines.models.boxes.anchors import SsdAnchors, centred_boxes
 
-SIDE = 500
-
 
 def boxes_in(view, dataset):
     """Centres and sizes, (y, x) in the network's pixels."""
@@ -36,10 +34,10 @@ def best_ious(boxes, shapes, base, stride, offset):
     return (shared / (sizes.prod(axis=-1) + anchors.prod(axis=-1) - shared)).max(axis=1)
 
 
-def ssd_ious(boxes, anchors):
-    strides = [SIDE / -(-SIDE // (16 << layer)) for layer in range(6)]
+def ssd_ious(boxes, anchors, side):
+    strides = [side / -(-side // (16 << layer)) for layer in range(6)]
     layers = zip(anchors.shapes_by_layer(), strides, strict=True)
-    return np.max([best_ious(boxes, shapes, SIDE, stride, stride / 2) for shapes, stride in layers], axis=0)
+    return np.max([best_ious(boxes, shapes, side, stride, stride / 2) for shapes, stride in layers], axis=0)
 
 
 def grid_ious(boxes, scales, ratios, stride):
@@ -67,10 +65,25 @@ def fit_grid(name, dataset):
     fit(name, lambda scales, ratios: grid_ious(boxes, scales, ratios, stride), (0.03, 1.5), 4, 3, api)
 
 
+def fit_ssd(name, dataset, camera):
+    """For the square input of an SSD's config."""
+    side = load_config(name).model.ssd.image_resizer.fixed_shape_resizer.width
+    boxes = boxes_in(camera.birds_eye((side, side)), dataset)
+    api = ssd_ious(boxes, SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3)), side)
+    fit(
+        name,
+        lambda *shapes: ssd_ious(boxes, SsdAnchors(*shapes, reduce_lowest_layer=False), side),
+        (0.02, 0.9),
+        6,
+        4,
+        api,
+    )
+
+
 if __name__ == "__main__":
     dataset = roadmark.load_dataset(sys.argv[1])
-    warped = boxes_in(roadmark.calibrate(dataset)[0].camera.birds_eye((SIDE, SIDE)), dataset)
-    api = ssd_ious(warped, SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3)))
-    fit("SSD", lambda s, r: ssd_ious(warped, SsdAnchors(s, r, reduce_lowest_layer=False)), (0.02, 0.9), 6, 4, api)
+    camera = roadmark.calibrate(dataset)[0].camera
+    for name in ("ssd_mobilenet_v1", "ssd_mobilenet_v1_short"):
+        fit_ssd(name, dataset, camera)
     for name in ("mask_rcnn_inception_v2", "mask_rcnn_resnet50", "mask_rcnn_resnet50_short"):
         fit_grid(name, dataset)

@@ -28,6 +28,7 @@ _MIRRORS = {
 _QUARTER_TURN = np.array([[0.0, 1, 0], [-1, 0, 1], [0, 0, 1]])
 _CROP_ATTEMPTS = 100
 _WINDOWS_ANYWHERE = 0.08
+_MOST_STRIPS = 16
 _SSD_CROPS = [
     schema.SsdRandomCrop.Operation(
         min_object_covered=share,
@@ -65,6 +66,7 @@ class Augmenter:
         self._moves: list[Callable[[Shot, Generator], Shot]] = []
         self._recolourings: list[Callable[[Pixels, Generator], Pixels]] = []
         self._repainters: list[Repainter] = []
+        self.most_strips = 1
         mirrored: dict[str, str] = {}
         for option in options:
             if (kind := option.WhichOneof("kind")) is None:
@@ -77,6 +79,10 @@ class Augmenter:
                 self._moves.append(partial(_flip, _MIRRORS[kind], settings.probability, mirrored))
             elif kind == "random_repaint":
                 self._repainters.append(Repainter(settings, taxonomy, records, mirrored))
+            elif kind == "random_strips":
+                if not 1 <= settings.max_count <= _MOST_STRIPS:
+                    raise ValueError(f"random_strips needs a max_count from 1 to {_MOST_STRIPS}")
+                self.most_strips = settings.max_count
             elif kind in _MOVES:
                 self._moves.append(partial(_MOVES[kind], settings))
             else:

@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 import shapely
+from numpy.random import Generator
 from numpy.typing import NDArray
 
-from roadmark.core.markings import Marking, Size
+from roadmark.core.markings import Marking, Pixels, Size
 from roadmark.core.polygons import outlines_of
 from roadmark.core.taxonomy import LANE_LINE
+from roadmark.io.images import size_of
 from roadmark.ipt.view import UNIT_SQUARE, View
 from roadmark.nets.tensorflow import tf
 from roadmark.nets.weights import Arrays
 from roadmark.pipelines.config.schema.pipeline_pb2 import TrainConfig
 from roadmark.pipelines.data.augmentation import Augmenter, Shot
 from roadmark.pipelines.data.horizons import Horizon, thumbnail_example, top_of_paint
+from roadmark.pipelines.data.strips import stacked_strips
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.tfrecord_tools.reading import Record
 
@@ -75,7 +78,8 @@ class Batches:
     def __getitem__(self, step: int) -> Arrays:
         """uint8 `images`, the model's targets, and `seeds`."""
         first = step * self._size
-        view = self._info.input_view(self._records[self._order[first]].size)  # where sizes differ, it holds for all
+        leader = self._records[self._order[first * self._augmenter.most_strips]]
+        view = self._info.input_view(leader.size)  # where sizes differ, it holds for all
         examples = [self._example(first + index, view) for index in self._share]
         return {name: _stack(name, [example[name] for example in examples]) for name in examples[0]}
 
@@ -91,7 +95,15 @@ class Batches:
         return specs
 
     def _example(self, position: int, view: View) -> Arrays:
-        record, rng = self._records[self._order[position]], np.random.default_rng([self._seed, 1, position])
+        rng, most = np.random.default_rng([self._seed, 1, position]), self._augmenter.most_strips
+        places = range(position * most, position * most + 1 + rng.integers(most))
+        images, markings, extras = zip(*(self._rendered(self._order[at], view, rng) for at in places), strict=True)
+        image, shown = stacked_strips(list(zip(images, markings, strict=True)), rng)
+        return extras[0] | {"images": image} | self._targets(shown, size_of(image))
+
+    def _rendered(self, index: int, view: View, rng: Generator) -> tuple[Pixels, list[Marking], Arrays]:
+        """A record's augmented view, its markings, and the rest of its example."""
+        record = self._records[index]
         annotation, abilities = record.annotation, self._info.decoder.abilities
         horizon = Horizon.of(annotation, record.size, self._usual_top) if abilities.horizon or abilities.wear else None
         if abilities.horizon and horizon:
@@ -104,9 +116,9 @@ class Batches:
         image, markings = self._augmenter.render(frame, shot, rng)
         if abilities.lane_lines and annotation.lines is None:
             markings = [*markings, Marking(LANE_LINE, UNIT_SQUARE * shot.view.size, ignored=True)]
-        example = {"images": image, "seeds": rng.integers(1 << 30, size=2, dtype=np.int32)}
-        example |= thumbnail_example(frame, horizon, annotation.scenario, rng) if abilities.horizon else {}
-        return example | self._targets(markings, shot.view.size)
+        extras: Arrays = {"seeds": rng.integers(1 << 30, size=2, dtype=np.int32)}
+        extras |= thumbnail_example(frame, horizon, annotation.scenario, rng) if abilities.horizon else {}
+        return image, markings, extras
 
     def _lines_of(self, record: Record) -> list[Marking]:
         """A stop line's polyline becomes the outline that the model gives for one."""

@@ -209,7 +209,7 @@ class LearningRate(_message.Message):
     def __init__(self, constant_learning_rate: _Optional[_Union[LearningRate.Constant, _Mapping]] = ..., cosine_decay_learning_rate: _Optional[_Union[LearningRate.CosineDecay, _Mapping]] = ..., exponential_decay_learning_rate: _Optional[_Union[LearningRate.ExponentialDecay, _Mapping]] = ..., manual_step_learning_rate: _Optional[_Union[LearningRate.ManualStep, _Mapping]] = ...) -> None: ...
 
 class Augmentation(_message.Message):
-    __slots__ = ("random_horizontal_flip", "random_affine", "random_adjust_brightness", "random_adjust_contrast", "random_adjust_saturation", "random_adjust_hue", "random_exposure", "random_vertical_flip", "random_rotation90", "random_crop_image", "ssd_random_crop", "random_rgb_to_gray", "random_repaint", "random_shadows", "random_window", "random_blur")
+    __slots__ = ("random_horizontal_flip", "random_affine", "random_adjust_brightness", "random_adjust_contrast", "random_adjust_saturation", "random_adjust_hue", "random_exposure", "random_vertical_flip", "random_rotation90", "random_crop_image", "ssd_random_crop", "random_rgb_to_gray", "random_repaint", "random_shadows", "random_window", "random_blur", "random_strips")
     RANDOM_HORIZONTAL_FLIP_FIELD_NUMBER: _ClassVar[int]
     RANDOM_AFFINE_FIELD_NUMBER: _ClassVar[int]
     RANDOM_ADJUST_BRIGHTNESS_FIELD_NUMBER: _ClassVar[int]
@@ -226,6 +226,7 @@ class Augmentation(_message.Message):
     RANDOM_SHADOWS_FIELD_NUMBER: _ClassVar[int]
     RANDOM_WINDOW_FIELD_NUMBER: _ClassVar[int]
     RANDOM_BLUR_FIELD_NUMBER: _ClassVar[int]
+    RANDOM_STRIPS_FIELD_NUMBER: _ClassVar[int]
     random_horizontal_flip: RandomFlip
     random_affine: RandomAffine
     random_adjust_brightness: RandomAdjustBrightness
@@ -242,7 +243,8 @@ class Augmentation(_message.Message):
     random_shadows: RandomShadows
     random_window: RandomWindow
     random_blur: RandomBlur
-    def __init__(self, random_horizontal_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_affine: _Optional[_Union[RandomAffine, _Mapping]] = ..., random_adjust_brightness: _Optional[_Union[RandomAdjustBrightness, _Mapping]] = ..., random_adjust_contrast: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_saturation: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_hue: _Optional[_Union[RandomAdjustHue, _Mapping]] = ..., random_exposure: _Optional[_Union[RandomExposure, _Mapping]] = ..., random_vertical_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_rotation90: _Optional[_Union[RandomRotation90, _Mapping]] = ..., random_crop_image: _Optional[_Union[RandomCrop, _Mapping]] = ..., ssd_random_crop: _Optional[_Union[SsdRandomCrop, _Mapping]] = ..., random_rgb_to_gray: _Optional[_Union[RandomRgbToGray, _Mapping]] = ..., random_repaint: _Optional[_Union[RandomRepaint, _Mapping]] = ..., random_shadows: _Optional[_Union[RandomShadows, _Mapping]] = ..., random_window: _Optional[_Union[RandomWindow, _Mapping]] = ..., random_blur: _Optional[_Union[RandomBlur, _Mapping]] = ...) -> None: ...
+    random_strips: RandomStrips
+    def __init__(self, random_horizontal_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_affine: _Optional[_Union[RandomAffine, _Mapping]] = ..., random_adjust_brightness: _Optional[_Union[RandomAdjustBrightness, _Mapping]] = ..., random_adjust_contrast: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_saturation: _Optional[_Union[RandomFactor, _Mapping]] = ..., random_adjust_hue: _Optional[_Union[RandomAdjustHue, _Mapping]] = ..., random_exposure: _Optional[_Union[RandomExposure, _Mapping]] = ..., random_vertical_flip: _Optional[_Union[RandomFlip, _Mapping]] = ..., random_rotation90: _Optional[_Union[RandomRotation90, _Mapping]] = ..., random_crop_image: _Optional[_Union[RandomCrop, _Mapping]] = ..., ssd_random_crop: _Optional[_Union[SsdRandomCrop, _Mapping]] = ..., random_rgb_to_gray: _Optional[_Union[RandomRgbToGray, _Mapping]] = ..., random_repaint: _Optional[_Union[RandomRepaint, _Mapping]] = ..., random_shadows: _Optional[_Union[RandomShadows, _Mapping]] = ..., random_window: _Optional[_Union[RandomWindow, _Mapping]] = ..., random_blur: _Optional[_Union[RandomBlur, _Mapping]] = ..., random_strips: _Optional[_Union[RandomStrips, _Mapping]] = ...) -> None: ...
 
 class RandomFlip(_message.Message):
     __slots__ = ("probability", "mirror", "keypoint_flip_permutation")
@@ -302,6 +304,12 @@ class RandomWindow(_message.Message):
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     height: int
     def __init__(self, height: _Optional[int] = ...) -> None: ...
+
+class RandomStrips(_message.Message):
+    __slots__ = ("max_count",)
+    MAX_COUNT_FIELD_NUMBER: _ClassVar[int]
+    max_count: int
+    def __init__(self, max_count: _Optional[int] = ...) -> None: ...
 
 class RandomRepaint(_message.Message):
     __slots__ = ("max_pasted", "max_dashed_lines", "wear_probability", "max_drawn", "erase_probability", "new_lines_probability", "concrete_probability")
