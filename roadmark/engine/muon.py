@@ -8,6 +8,7 @@ from roadmark.nets.tensorflow import keras, tf
 _MOMENTUM = 0.95
 _STEP_RMS = 0.2  # about Adam's, so one learning rate serves both
 _NARROWEST = 16  # thinner kernels are heads and depthwise filters, which are left to Adam
+_WIDEST_BLOCK = 256  # the work grows with its square
 _QUINTIC, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 
 
@@ -29,17 +30,23 @@ class Muon(keras.optimizers.legacy.Adam):
 
 
 def orthogonalise(matrix: tf.Tensor) -> tf.Tensor:
-    """The matrix with all its singular values near 1, by Newton-Schulz iteration.
+    """The matrix with all its singular values near 1, or where it is large, those of each block of its shorter side."""
+    rows, columns = matrix.shape
+    if rows < columns:
+        return tf.transpose(orthogonalise(tf.transpose(matrix)))
+    blocks = tf.split(matrix, [min(_WIDEST_BLOCK, columns - at) for at in range(0, columns, _WIDEST_BLOCK)], axis=1)
+    return tf.concat([_newton_schulz(block) for block in blocks], axis=1)
 
-    The iteration runs on the Gram matrix of the shorter side, which for a 3x3 kernel is a third of the work.
-    It needs float32: in bfloat16, rounding gives that matrix negative eigenvalues, and they diverge.
+
+def _newton_schulz(tall: tf.Tensor) -> tf.Tensor:
+    """It iterates on the Gram matrix, which for a 3x3 kernel is a third of the work.
+
+    That needs float32: in bfloat16, rounding gives the Gram matrix negative eigenvalues, and they diverge.
     """
-    is_tall = matrix.shape[0] > matrix.shape[1]
     linear, cubic, quintic = _QUINTIC
-    matrix, identity = tf.math.l2_normalize(matrix, epsilon=1e-30), tf.eye(min(matrix.shape))
-    gram, factors = tf.matmul(matrix, matrix, transpose_a=is_tall, transpose_b=not is_tall), []
+    tall, identity = tf.math.l2_normalize(tall, epsilon=1e-30), tf.eye(tall.shape[1])
+    gram, factors = tf.matmul(tall, tall, transpose_a=True), []
     for _ in range(_ITERATIONS):
         factors.append(factor := linear * identity + gram @ (cubic * identity + quintic * gram))
         gram = factor @ gram @ factor
-    product = reduce(tf.matmul, factors)
-    return matrix @ product if is_tall else product @ matrix
+    return tall @ reduce(tf.matmul, factors)

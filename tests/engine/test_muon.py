@@ -21,6 +21,13 @@ def test_a_gradient_of_few_directions_gains_no_others(rank):
     assert strengths == pytest.approx(0.92 * (np.arange(256) < rank), abs=0.3)
 
 
+def test_a_large_kernel_is_evened_out_in_blocks_and_moves_as_far():
+    matrix = np.random.default_rng(0).standard_normal((300, 900)) * np.geomspace(1, 20, 300)[:, None]
+    evened = orthogonalise(tf.constant(matrix, tf.float32)).numpy()
+    assert np.linalg.norm(evened, axis=1) == pytest.approx(0.92, abs=0.3)
+    assert ((evened * matrix).sum(axis=1) > 0.6 * np.linalg.norm(matrix, axis=1)).all()
+
+
 def test_a_kernel_moves_by_the_rate_whatever_its_gradient_and_a_bias_as_in_adam():
     gradient = tf.random.stateless_normal((3, 3, 8, 16), [1, 2])
     kernels, bias = [tf.Variable(tf.zeros_like(gradient)) for _ in range(3)], tf.Variable([0.0, 0.0])
