@@ -69,15 +69,12 @@ def fit_ssd(name, dataset, camera):
     """For the square input of an SSD's config."""
     side = load_config(name).model.ssd.image_resizer.fixed_shape_resizer.width
     boxes = boxes_in(camera.birds_eye((side, side)), dataset)
-    api = ssd_ious(boxes, SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3)), side)
-    fit(
-        name,
-        lambda *shapes: ssd_ious(boxes, SsdAnchors(*shapes, reduce_lowest_layer=False), side),
-        (0.02, 0.9),
-        6,
-        4,
-        api,
-    )
+
+    def ious_of(scales, ratios):
+        return ssd_ious(boxes, SsdAnchors(scales, ratios, reduce_lowest_layer=False), side)
+
+    api = SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3))
+    fit(name, ious_of, (0.02, 0.9), 6, 4, ssd_ious(boxes, api, side))
 
 
 if __name__ == "__main__":

@@ -150,5 +150,5 @@ def test_ssd_logits_have_a_floor_so_that_int8_keeps_its_levels_for_scores_that_m
     for weight in model.network.weights:
         if "ClassPredictor" in weight.name:
             weight.assign(np.resize([-200, -3, 2], weight.shape) * ("biases" in weight.name))
-    logits = model.predict(np.zeros((1, 500, 500, 3), np.float32), 0.0)["class_logits"]
+    logits = model.predict(np.zeros((1, 384, 384, 3), np.float32), 0.0)["class_logits"]
     assert np.unique(logits[0], axis=0).tolist() == [[-12, -3, 2]]
