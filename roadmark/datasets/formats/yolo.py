@@ -15,6 +15,8 @@ from roadmark.io.files import MAX_SETTINGS_BYTES, read_start
 from roadmark.io.text import read_text
 
 _FURTHEST = 2.0  # a shape may overhang its image, but beyond this it is in pixels
+# For an empty mask, Ultralytics writes a class and a score. A row that was cut short has no line end.
+_EMPTY_MASK = re.compile(r"\d+ 0\.\d+\r?\n")
 _ROW = re.compile(rb"\W*\d+(\.0*)?([ \t,]+-?[\d.,eE+-]+){4}")
 
 
@@ -29,9 +31,11 @@ def _recognises(file: AnnotationFile) -> bool:
 
 def parse(text: str, settings: Settings) -> Annotation:
     annotation = Annotation([], in_shares=True, listed_classes=settings.in_order)
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(text.splitlines(keepends=True), 1):
+        if _EMPTY_MASK.fullmatch(line):
+            annotation.skipped_shapes.append("empty mask")
         # A comma is a decimal mark unless the row has points for that.
-        if cells := line.partition("#")[0].replace(",", " " if "." in line else ".").split():
+        elif cells := line.partition("#")[0].replace(",", " " if "." in line else ".").split():
             try:
                 markings = _parse_row(cells, settings)
             except ValueError as error:

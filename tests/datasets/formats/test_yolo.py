@@ -126,6 +126,11 @@ def test_scores_polygons_and_keypoints():
     assert yolo.parse("0 .5 .5 .2 .2 .4 .4 2 .6 .6 2", Settings(has_keypoints=True)).markings[0].is_box
 
 
+def test_a_prediction_with_an_empty_mask_is_skipped():
+    annotation = yolo.parse("1 0.31\n0 0 0 1 0 1 1 0.8\n", Settings())
+    assert ([each.score for each in annotation.markings], annotation.skipped_shapes) == ([0.8], ["empty mask"])
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
@@ -133,6 +138,7 @@ def test_scores_polygons_and_keypoints():
         ("0 0.5 nan 0.1 0.1", "from 0 to 1"),
         ("arrow 0.5 0.5 0.1 0.1", "not a YOLO row"),
         ("0 0.5 0.5", "not a YOLO row"),
+        ("0 0.5", "not a YOLO row"),
         ("2 0.5 0.5 0.1 0.1", "class 2 is not among the 2"),
     ],
 )
