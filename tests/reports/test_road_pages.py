@@ -64,6 +64,8 @@ def test_a_filter_reaches_the_map_and_comes_back_with_the_address(pages, browse)
     filtered = browse(pages["register"], f"""pick(one("[name=kind]"), "pedestrian crossing"); {state}""")
     assert filtered[1:] == ["pedestrian crossing", 1, 1]
     assert browse(pages["register"], state, address=filtered[0]) == filtered
+    lengths = "return data.route.map(line => placeOf(line[0]).distanceTo(placeOf(line.at(-1))));"
+    assert browse(pages["register"], lengths) == [pytest.approx(600, abs=15)]  # the road stays, once for both passes
 
 
 @needs_browser

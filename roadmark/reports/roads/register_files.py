@@ -4,6 +4,10 @@ import base64
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
 
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.progress import progress
@@ -13,10 +17,13 @@ from roadmark.io.outputs import OutputFolder
 from roadmark.reports.roads.gis_formats import geojson, write_geopackage
 from roadmark.reports.roads.page import REPORT, BaseMap, Listing, Page
 from roadmark.reports.roads.register_tables import RegisterTables
+from roadmark.survey.condition.runs import runs_of
 from roadmark.survey.register.merging import Register
+from roadmark.survey.register.overlay import Overlay
 
 GEOPACKAGE, WORK = "register.gpkg", "work.csv"
 _CHANGES = ("new", "worse", "repainted", "gone")
+_ROUTE_TOLERANCE = 1e-5  # degrees, or about a metre
 
 
 def write_register(
@@ -111,5 +118,14 @@ def _page(register: Register, made: RegisterTables) -> Page:
     return Page(
         *("Road marking register", f"From {first_few(surveys, 8)}.", _figures(register), register.notes, listings),
         *(KNOWN, register.corrections),
+        route=_route(register.overlay),
         has_totals=True,
     )
+
+
+def _route(overlay: Overlay) -> list[Any]:
+    """The road that was driven, once."""
+    bases = np.unique(overlay.base)
+    runs = runs_of(bases - np.arange(len(bases)), overlay.drive_of[bases])
+    lines = [shapely.linestrings(overlay.cells.places[bases[first:end]]) for first, end in runs if end - first > 1]
+    return [shapely.get_coordinates(line).round(6).tolist() for line in shapely.simplify(lines, _ROUTE_TOLERANCE)]
