@@ -14,7 +14,7 @@ from roadmark.io.files import PathLike, local_path, local_paths
 from roadmark.io.outputs import exclusive_use
 from roadmark.pipelines.inference.detector import Detector
 from roadmark.retroreflection.calibration import Fit
-from roadmark.survey.condition.corrections import Correction, correct_lines, read_corrections
+from roadmark.survey.condition.corrections import Correction, correct_lines, notes_on_unmatched, read_corrections
 from roadmark.survey.condition.lines import LineStretch, bad_stretches, settled, stretches_of
 from roadmark.survey.condition.paint import corrected_markings, with_pictures
 from roadmark.survey.condition.placing import place_readings
@@ -181,6 +181,7 @@ def add_paint(survey: Survey, inventory: Inventory) -> None:
     survey.markings = corrected_markings(inventory.markings, survey.corrections)
     survey.cells = cells = settled(Cells.joined(inventory.cells), route)
     correct_lines(survey.corrections, cells)
+    survey.notes += notes_on_unmatched(survey.corrections, inventory.markings, cells)
     survey.lines = with_pictures(stretches_of(cells, route), inventory, route)
     survey.repaint = with_pictures(survey.repaint, inventory, route) + [
         Stretch(line.start, line.end, line.side, 0, None, None, line, line.picture, line.source)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Protocol
 
 import msgspec
 import numpy as np
 
-from roadmark.core.errors import RoadmarkError, check_version
+from roadmark.core.errors import RoadmarkError, check_version, first_few
 from roadmark.core.markings import PATTERNS, USUAL_WEAR, condition_of
 from roadmark.io.text import read_json
 from roadmark.survey.gps.fixes import Values
@@ -53,13 +53,19 @@ class OfLine(_Correction, tag="line"):
 Correction = OfMarking | OfLine
 
 
-class Entry(NamedTuple):
+class Entry(Protocol):
     """A marking, as far as corrections need it."""
 
-    label: str
-    side: str
-    place: tuple[float, float]
-    time: float
+    @property
+    def label(self) -> str: ...
+    @property
+    def side(self) -> str: ...
+    @property
+    def longitude(self) -> float: ...
+    @property
+    def latitude(self) -> float: ...
+    @property
+    def time(self) -> datetime: ...
 
 
 class CorrectedCells(NamedTuple):
@@ -92,7 +98,8 @@ def read_corrections(
 
 def of_markings(corrections: Sequence[Correction], entries: Sequence[Entry]) -> Iterator[tuple[int, OfMarking]]:
     """Each with the index of a marking that it is for: the nearest in each pass."""
-    places, times = np.reshape([each.place for each in entries], (-1, 2)), np.array([each.time for each in entries])
+    places = np.reshape([(each.longitude, each.latitude) for each in entries], (-1, 2))
+    times = np.array([each.time.timestamp() for each in entries])
     labels = [{each.label} for each in entries]  # with those that earlier corrections gave
     for correction in (each for each in corrections if isinstance(each, OfMarking)):
         apart, taken = _metres_from(places, correction.place), list[float]()
@@ -103,9 +110,9 @@ def of_markings(corrections: Sequence[Correction], entries: Sequence[Entry]) -> 
             if (
                 fits
                 and (apart[index] < _OWN_REACH or not is_own)
-                and all(abs(entry.time - t) > _SAME_PASS for t in taken)
+                and all(abs(times[index] - t) > _SAME_PASS for t in taken)
             ):
-                taken.append(entry.time)
+                taken.append(times[index])
                 labels[index].add(correction.label or entry.label)
                 yield index, correction if is_own else msgspec.structs.replace(correction, condition=None)
 
@@ -124,6 +131,20 @@ def correct_lines(corrections: Sequence[Correction], cells: Cells) -> CorrectedC
             if correction.rejected:
                 cells.patterns[span, slot], is_rejected[span, slot - 1] = NONE, True
     return CorrectedCells(is_rejected, is_graded)
+
+
+def notes_on_unmatched(corrections: Sequence[Correction], entries: Sequence[Entry], cells: Cells) -> list[str]:
+    """A rejection is not named: where it matches nothing, its entry is gone already."""
+    matched = {(each.place, each.was) for _, each in of_markings(corrections, entries)}
+    unmatched = [
+        f"{each.was} at {each.place[1]:.5f}, {each.place[0]:.5f}"
+        if isinstance(each, OfMarking)
+        else f"the {each.side} line from {each.start[1]:.5f}, {each.start[0]:.5f}"
+        for each in corrections
+        if not each.rejected
+        and not ((each.place, each.was) in matched if isinstance(each, OfMarking) else list(_spans(each, cells)))
+    ]
+    return [f"Nothing here matches the correction of {first_few(unmatched)}."] if unmatched else []
 
 
 def _spans(correction: OfLine, cells: Cells) -> Iterator[Values]:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from roadmark.survey.condition.corrections import Correction, Entry, of_markings
+from roadmark.survey.condition.corrections import Correction, of_markings
 from roadmark.survey.condition.lines import LineStretch
 from roadmark.survey.condition.segments import Stretch
 from roadmark.survey.gps.route import Route
@@ -20,9 +20,8 @@ Pictured = TypeVar("Pictured", LineStretch, Stretch)
 
 
 def corrected_markings(markings: list[SurveyedMarking], corrections: Sequence[Correction]) -> list[SurveyedMarking]:
-    entries = [Entry(m.label, m.side, (m.longitude, m.latitude), m.time.timestamp()) for m in markings]
     corrected, is_rejected = list(markings), [False] * len(markings)
-    for index, correction in of_markings(corrections, entries):
+    for index, correction in of_markings(corrections, markings):
         old, is_rejected[index] = corrected[index], correction.rejected
         corrected[index] = replace(old, label=correction.label or old.label, wear=correction.wear(old.wear))
     return [marking for marking, drop in zip(corrected, is_rejected, strict=True) if not drop]

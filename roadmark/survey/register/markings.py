@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from roadmark.survey.condition.corrections import Correction, Entry, of_markings
+from roadmark.survey.condition.corrections import Correction, of_markings
 from roadmark.survey.inventory.lanes import CELL, LANE_WIDTH
 from roadmark.survey.register.history import History, Visit
 from roadmark.survey.register.overlay import SAME_PASSAGE, Overlay
@@ -92,8 +92,7 @@ def _found_in(overlay: Overlay, number: int, corrections: Sequence[Correction]) 
                 point,
             )
         )
-    entries = [Entry(m.label, m.side, (m.longitude, m.latitude), m.time.timestamp()) for m, _, _ in survey.markings]
-    for index, correction in of_markings(corrections, entries):
+    for index, correction in of_markings(corrections, [sighted for sighted, _, _ in survey.markings]):
         old = found[index]
         found[index] = replace(
             old,

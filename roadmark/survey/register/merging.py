@@ -9,7 +9,7 @@ import numpy as np
 from roadmark.core.errors import RoadmarkError, first_few
 from roadmark.core.progress import progress
 from roadmark.io.files import PathLike, local_path, local_paths
-from roadmark.survey.condition.corrections import Correction, correct_lines, read_corrections
+from roadmark.survey.condition.corrections import Correction, correct_lines, notes_on_unmatched, read_corrections
 from roadmark.survey.gps.fixes import Values
 from roadmark.survey.gps.matching import REACH
 from roadmark.survey.inventory.lanes import CELL, NONE
@@ -75,6 +75,8 @@ def merge_surveys(
             notes.append(f"{off:,.0f} m lie on no road of {Path(roads).name}, and keep their survey's chainage.")
     lines = registered_lines(overlay, correct_lines(edits, overlay.cells), road_of, id_numbers(network))
     markings = registered_markings(overlay, edits)
+    sightings = [sighted for each in overlay.passes for sighted, _, _ in each.markings]
+    notes += notes_on_unmatched(edits, sightings, overlay.cells)
     work = work_list(lines, markings, prices, notes)
     return Register(overlay, lines, markings, work, network, road_of, edits, prices is not None, notes)
 

@@ -124,12 +124,6 @@ def _closed_up(parts: list[shapely.LineString]) -> list[shapely.LineString]:
     return list(map(shapely.linestrings, corners))
 
 
-def _road(name: str, corners: Values, plane: Proj, chainages: Values) -> Road:
-    points = np.column_stack(plane(*corners.T)[::-1])
-    along = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
-    return Road(name, shapely.linestrings(points), along, chainages)
-
-
 def _measured(name: str, parts: list[shapely.LineString], plane: Proj, start: float, end: float) -> list[Road]:
     """Parts that touch are joined, and run as the first does. The others follow in the file's order."""
     lines = parts
@@ -145,6 +139,8 @@ def _measured(name: str, parts: list[shapely.LineString], plane: Proj, start: fl
     lengths = [np.append(0, np.cumsum(EARTH.line_lengths(*each.T))) for each in corners]
     scale, roads = 1 if np.isnan(end) else (end - start) / max(1e-9, sum(each[-1] for each in lengths)), []
     for own, along in zip(corners, lengths, strict=True):
-        roads.append(_road(name, own, plane, start + scale * along))
+        points = np.column_stack(plane(*own.T)[::-1])
+        on_plane = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+        roads.append(Road(name, shapely.linestrings(points), on_plane, start + scale * along))
         start += scale * along[-1]
     return roads

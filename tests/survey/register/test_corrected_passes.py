@@ -1,6 +1,7 @@
 """A reader's corrections, where several passes or several corrections meet."""
 
 import json
+import re
 
 from painting import YEAR, Road, surveyed, written
 from surveying import at, place
@@ -24,6 +25,16 @@ def test_a_marking_can_be_corrected_again_under_its_new_class(tmp_path):
     file = saved(tmp_path, ARROW | {"label": "RA"}, ARROW | {"was": "RA", "condition": "bad"})
     (arrow,) = surveyed(tmp_path / "a", ROAD, corrections=file).markings
     assert (arrow.label, arrow.condition) == ("RA", "bad")
+
+
+def test_a_correction_that_matches_nothing_is_named(tmp_path):
+    far = {"place": place(100, 90), "was": "DM"}, {"start": place(200, 90), "end": place(300, 90), "side": "right"}
+    fitting = ARROW | {"label": "RA"}, LINE | {"pattern": "solid"}, ARROW | {"was": "PC", "rejected": True}
+    file = saved(tmp_path, *fitting, ARROW | far[0] | {"label": "RA"}, LINE | far[1] | {"pattern": "solid"})
+    register = merge_surveys(written(tmp_path / "b", ROAD), corrections=file)
+    for notes in (surveyed(tmp_path / "a", ROAD, corrections=file).notes, register.notes):
+        (note,) = (each for each in notes if "correction" in each)
+        assert re.fullmatch(r"Nothing .* correction of DM at [\d., -]+ the right line from [\d., -]+", note)
 
 
 def test_a_grade_overrules_the_drive_back_on_the_same_day(tmp_path):
