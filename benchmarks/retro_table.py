@@ -4,7 +4,7 @@ python benchmarks/retro_table.py WORK [--steps 1000 2000 4000] [--models resnet1
 python benchmarks/retro_table.py WORK --preset paper --frames 60 --models shufflenet
 
 Every network trains to the first of `--steps`, is scored on the validation drive, and goes on to the next, until a
-round gains a gate less than half a point. The round that did best there is scored on the test drive. The paper's
+round gains it less than half a point. The round that did best there is scored on the test drive. The paper's
 preset runs its 50 epochs instead. Run the command again, perhaps with further steps, to go on where it stopped.
 """
 
@@ -61,23 +61,32 @@ def train(data, folder, earlier_rounds, preset, steps):
     return score(data / "val", folder)
 
 
-def has_levelled_off(by_folder):
-    accuracies = [scores["network_accuracy"] for scores in by_folder.values()]
-    return len(accuracies) > 1 and accuracies[-1] < max(accuracies[:-1]) + LEAST_GAIN
+def accuracy(scores):
+    return scores["network_accuracy"]
+
+
+def mean_iou(scores):
+    return scores["iou"]["mean"]
+
+
+def has_levelled_off(by_folder, figure):
+    figures = list(map(figure, by_folder.values()))
+    return len(figures) > 1 and figures[-1] < max(figures[:-1]) + LEAST_GAIN
 
 
 def unet_rounds(rounds):
-    """It trains for as long as any gate does."""
-    return max(rounds.values(), key=len)
+    """The first folder with each of its lengths of training."""
+    firsts = {}
+    for by_folder in rounds.values():
+        for folder, scores in by_folder.items():
+            firsts.setdefault(scores["training"][UNET]["step"], (folder, scores))
+    return dict(firsts[steps] for steps in sorted(firsts))
 
 
 def print_validation(rounds):
-    rows = [
-        [backbone, *(100 * scores["network_accuracy"] for scores in by_folder.values())]
-        for backbone, by_folder in rounds.items()
-    ]
-    longest = unet_rounds(rounds).values()
-    rows.append(["U-Net, mean IoU", *(100 * scores["iou"]["mean"] for scores in longest)])
+    rows = [[name, *(100 * accuracy(scores) for scores in by_folder.values())] for name, by_folder in rounds.items()]
+    rows.append(["U-Net, mean IoU", *(100 * mean_iou(scores) for scores in unet_rounds(rounds).values())])
+    longest = max(rounds.values(), key=len).values()
     headers = ["Validation, %", *(f"{scores['training'][GATE]['step']} steps" for scores in longest)]
     print(tabulate(rows, headers, "github", floatfmt=".2f"), end="\n\n")
 
@@ -87,8 +96,8 @@ def print_tests(data, rounds):
         folder = max(reversed(by_folder), key=lambda folder: figure(by_folder[folder]))
         return remembered(folder / "test.json", score, data / "test", folder)
 
-    gates = {name: chosen(by_folder, lambda scores: scores["network_accuracy"]) for name, by_folder in rounds.items()}
-    unet = chosen(unet_rounds(rounds), lambda scores: scores["iou"]["mean"])
+    gates = {name: chosen(by_folder, accuracy) for name, by_folder in rounds.items()}
+    unet = chosen(unet_rounds(rounds), mean_iou)
     rows = [
         [
             *(name, "ImageNet" if name in FROM_IMAGENET else "Scratch", scores["training"][GATE]["step"]),
@@ -116,11 +125,14 @@ def main(options):
     counts = remembered(work / "frames.json", simulate, data, options.frames)
     rounds = {backbone: {} for backbone in options.models}  # each one's validation scores, by the round's folder
     for steps in [None] if options.preset == "paper" else sorted(options.steps):
+        if not has_levelled_off(unet_rounds(rounds), mean_iou):
+            unet_steps = steps
         for backbone, done in rounds.items():
-            if has_levelled_off(done):
+            if has_levelled_off(done, accuracy):
                 continue
             folder, earlier = work / (f"{steps}_steps" if steps else "50_epochs") / backbone, list(reversed(done))
-            done[folder] = remembered(folder / "val.json", train, data, folder, earlier, options.preset, steps)
+            limits = steps and {GATE: steps, UNET: unet_steps}
+            done[folder] = remembered(folder / "val.json", train, data, folder, earlier, options.preset, limits)
             print(f"{folder}: validation accuracy {done[folder]['network_accuracy']:.2%}", flush=True)
     print(f"\nSimulated frames: {', '.join(f'{count} {split}' for split, count in counts.items())}\n")
     print_validation(rounds)

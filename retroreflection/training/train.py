@@ -51,7 +51,7 @@ def train_estimator(
     backbone: str = LINE_NET,
     preset: str = "quick",
     minutes: float | None = None,
-    steps: int | None = None,
+    steps: int | Mapping[str, int] | None = None,
     fine_tune_checkpoint: PathLike | None = None,
 ) -> Path:
     """Trains on a dataset's labelled frames, except those under `val` or `test`, and returns the model's folder.
@@ -60,7 +60,8 @@ def train_estimator(
         backbone: `line_net`, or one of the paper's five for its gate and U-Net.
         preset: `quick` for a few labels and a CPU, or the `paper`'s sizes and schedule.
         minutes: The training time. By default 5, or with the paper's preset what its 50 epochs take.
-        steps: A limit on the steps of each network, in place of the default time.
+        steps: A limit on the steps of each network, in place of the default time: one number, or one for
+            `gate` and one for `unet`.
         fine_tune_checkpoint: A model folder, timm's weights file, or `none`. By default the weights pretrained
             on simulation, or ImageNet's for the paper's backbones.
     """
@@ -119,16 +120,19 @@ def _train(
     setups: Mapping[str, TrainingSetup],
     recipe: Recipe,
     minutes: float | None,
-    steps: int | None,
+    steps: int | Mapping[str, int] | None,
 ) -> Path:
     refuse_users_files(folder, info)
     if others := [path for path in folder.glob(f"{_CHECKPOINTS}/*.safetensors") if path.stem not in setups]:
         raise RoadmarkError(f"{others[0]}: is of another model. Choose another --model_dir")
     specs, weights, positions = networks_of(info), Arrays(), {}
+    limits = steps if isinstance(steps, Mapping) else dict.fromkeys(setups, steps or 0)
+    if set(limits) != set(setups):
+        raise RoadmarkError(f"steps needs a number for {' and '.join(setups)}")
     with exclusive_use(folder):
         for spec in specs:
             setup, path = setups[spec.name], folder / _CHECKPOINTS / f"{spec.name}.safetensors"
-            length = steps or setup.steps
+            length = limits[spec.name] or setup.steps
             plan = Plan(length, setup.schedule(length), minutes and minutes / len(specs), validations=1)
             last = _resumable_checkpoint(path, spec, info, recipe)
             earlier = (last and last.recipe) or recipe

@@ -116,7 +116,9 @@ def test_training_resumes_and_refuses_other_labels(drives, model, tmp_path):
     with pytest.raises(RoadmarkError, match="started from pretrained, not from none"):
         roadmark.train_estimator(drives, folder, steps=100, fine_tune_checkpoint="none")
     assert (folder / "line_net.tflite").read_bytes() == (model / "line_net.tflite").read_bytes()
-    roadmark.train_estimator(drives, folder, steps=102)
+    with pytest.raises(RoadmarkError, match="steps needs a number for line_net"):
+        roadmark.train_estimator(drives, folder, steps={"gate": 102})
+    roadmark.train_estimator(drives, folder, steps={"line_net": 102})
     before, after = (Estimator.load(each).info.training["line_net"] for each in (model, folder))
     assert after["step"] == 102
     assert after["seconds"] > before["seconds"]
