@@ -125,7 +125,7 @@ def _page(register: Register, made: RegisterTables) -> Page:
 
 def _route(overlay: Overlay) -> list[Any]:
     """The road that was driven, once."""
-    bases = np.unique(overlay.base)
+    bases = overlay.bases
     runs = runs_of(bases - np.arange(len(bases)), overlay.drive_of[bases])
     lines = [shapely.linestrings(overlay.cells.places[bases[first:end]]) for first, end in runs if end - first > 1]
     return [shapely.get_coordinates(line).round(6).tolist() for line in shapely.simplify(lines, _ROUTE_TOLERANCE)]

@@ -38,7 +38,7 @@ class Register:
     @property
     def length(self) -> float:
         """Metres of road, however often it was driven."""
-        return CELL * int((self.overlay.cell == self.overlay.base).sum())
+        return CELL * len(self.overlay.bases)
 
 
 def merge_surveys(
@@ -71,7 +71,7 @@ def merge_surveys(
         network = read_roads(local_path(roads), overlay.plane, road_id, road_layer, notes)
         if ((road_of := roads_under(overlay, network)) == NONE).all():
             raise RoadmarkError(f"{roads}: none of its roads lies within {REACH:g} m of the surveys. Is its CRS right?")
-        if off := CELL * (road_of[overlay.cell[overlay.cell == overlay.base]] == NONE).sum():
+        if off := CELL * (road_of[overlay.bases] == NONE).sum():
             notes.append(f"{off:,.0f} m lie on no road of {Path(roads).name}, and keep their survey's chainage.")
     lines = registered_lines(overlay, correct_lines(edits, overlay.cells), road_of, id_numbers(network))
     markings = registered_markings(overlay, edits)

@@ -44,6 +44,11 @@ class Overlay:
     way: Values  # 1 where the cell was driven as its base was, and -1 against that
     shift: Values  # lanes to the right of the base's
 
+    @property
+    def bases(self) -> Values:
+        """The cells that stand for the road, which is each bit of it once."""
+        return np.asarray(self.cell[self.cell == self.base])
+
     def places_of(self, points: Values) -> Values:
         """Longitude and latitude."""
         return np.column_stack(self.plane(points.imag, points.real, inverse=True))
