@@ -4,8 +4,9 @@ python benchmarks/retro_table.py WORK [--steps 1000 2000 4000] [--models resnet1
 python benchmarks/retro_table.py WORK --preset paper --frames 60 --models shufflenet
 
 Every network trains to the first of `--steps`, is scored on the validation drive, and goes on to the next, until a
-round gains it less than half a point. The round that did best there is scored on the test drive. The paper's
-preset runs its 50 epochs instead. Run the command again, perhaps with further steps, to go on where it stopped.
+round gains it less than half a point. The U-Net trains beside the gates, and so no longer than the last of them. The
+round that did best on validation is scored on the test drive. The paper's preset runs its 50 epochs instead.
+Run the command again, perhaps with further steps, to go on where it stopped.
 """
 
 import argparse
@@ -71,7 +72,7 @@ def mean_iou(scores):
 
 def has_levelled_off(by_folder, figure):
     figures = list(map(figure, by_folder.values()))
-    return len(figures) > 1 and figures[-1] < max(figures[:-1]) + LEAST_GAIN
+    return len(figures) > 1 and round(figures[-1] - max(figures[:-1]), 9) < LEAST_GAIN
 
 
 def unet_rounds(rounds):
