@@ -15,7 +15,7 @@ from roadmark.core.sampling import even_sample
 from roadmark.ipt.view import View
 
 _CEYMO_IOU = 0.3
-_SIZE_SEEN = 10 / 500  # the side of a box that a detector with a 500-pixel input still finds
+_SIZE_SEEN = 0.04  # of the view's side: about one cell of SSD's finest map, below which it misses or misnames a box
 _MAX_POLYGONS = 1200
 
 
