@@ -34,10 +34,11 @@ def best_ious(boxes, shapes, base, stride, offset):
     return (shared / (sizes.prod(axis=-1) + anchors.prod(axis=-1) - shared)).max(axis=1)
 
 
-def ssd_ious(boxes, anchors, side):
-    strides = [side / -(-side // (16 << layer)) for layer in range(6)]
+def ssd_ious(boxes, anchors, size):
+    sides = np.array(size[::-1])
+    strides = [sides / np.ceil(sides / (16 << layer)) for layer in range(6)]
     layers = zip(anchors.shapes_by_layer(), strides, strict=True)
-    return np.max([best_ious(boxes, shapes, side, stride, stride / 2) for shapes, stride in layers], axis=0)
+    return np.max([best_ious(boxes, shapes, min(size), stride, stride / 2) for shapes, stride in layers], axis=0)
 
 
 def grid_ious(boxes, scales, ratios, stride):
@@ -66,15 +67,15 @@ def fit_grid(name, dataset):
 
 
 def fit_ssd(name, dataset, camera):
-    """For the square input of an SSD's config."""
-    side = load_config(name).model.ssd.image_resizer.fixed_shape_resizer.width
-    boxes = boxes_in(camera.birds_eye((side, side)), dataset)
+    """For the input size of an SSD's config."""
+    shape = load_config(name).model.ssd.image_resizer.fixed_shape_resizer
+    boxes = boxes_in(camera.birds_eye(size := (shape.width, shape.height)), dataset)
 
     def ious_of(scales, ratios):
-        return ssd_ious(boxes, SsdAnchors(scales, ratios, reduce_lowest_layer=False), side)
+        return ssd_ious(boxes, SsdAnchors(scales, ratios, reduce_lowest_layer=False), size)
 
     api = SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3))
-    fit(name, ious_of, (0.02, 0.9), 6, 4, ssd_ious(boxes, api, side))
+    fit(name, ious_of, (0.02, 1.2), 6, 4, ssd_ious(boxes, api, size))
 
 
 if __name__ == "__main__":

@@ -461,7 +461,7 @@ class MultiscaleAnchorGenerator(_message.Message):
     def __init__(self, min_level: _Optional[int] = ..., max_level: _Optional[int] = ..., anchor_scale: _Optional[float] = ..., aspect_ratios: _Optional[_Iterable[float]] = ..., scales_per_octave: _Optional[int] = ..., normalize_coordinates: bool = ...) -> None: ...
 
 class Loss(_message.Message):
-    __slots__ = ("localization_loss", "classification_loss", "hard_example_miner", "classification_weight", "localization_weight")
+    __slots__ = ("localization_loss", "classification_loss", "hard_example_miner", "classification_weight", "localization_weight", "anchors_per_object")
     class Localization(_message.Message):
         __slots__ = ("weighted_smooth_l1",)
         class SmoothL1(_message.Message):
@@ -500,12 +500,14 @@ class Loss(_message.Message):
     HARD_EXAMPLE_MINER_FIELD_NUMBER: _ClassVar[int]
     CLASSIFICATION_WEIGHT_FIELD_NUMBER: _ClassVar[int]
     LOCALIZATION_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    ANCHORS_PER_OBJECT_FIELD_NUMBER: _ClassVar[int]
     localization_loss: Loss.Localization
     classification_loss: ClassificationLoss
     hard_example_miner: Loss.HardExampleMiner
     classification_weight: float
     localization_weight: float
-    def __init__(self, localization_loss: _Optional[_Union[Loss.Localization, _Mapping]] = ..., classification_loss: _Optional[_Union[ClassificationLoss, _Mapping]] = ..., hard_example_miner: _Optional[_Union[Loss.HardExampleMiner, _Mapping]] = ..., classification_weight: _Optional[float] = ..., localization_weight: _Optional[float] = ...) -> None: ...
+    anchors_per_object: int
+    def __init__(self, localization_loss: _Optional[_Union[Loss.Localization, _Mapping]] = ..., classification_loss: _Optional[_Union[ClassificationLoss, _Mapping]] = ..., hard_example_miner: _Optional[_Union[Loss.HardExampleMiner, _Mapping]] = ..., classification_weight: _Optional[float] = ..., localization_weight: _Optional[float] = ..., anchors_per_object: _Optional[int] = ...) -> None: ...
 
 class ClassificationLoss(_message.Message):
     __slots__ = ("weighted_sigmoid", "weighted_softmax", "weighted_sigmoid_focal")

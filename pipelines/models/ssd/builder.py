@@ -131,6 +131,7 @@ def _loss(config: schema.Ssd, decoder: SsdDecoder) -> SsdLoss:
         huber_delta=options.localization_loss.weighted_smooth_l1.delta,
         per_match=config.normalize_loss_by_num_matches,
         background_as_zeros=config.encode_background_as_zeros,
+        anchors_per_object=options.anchors_per_object,
     )
     if not options.HasField("hard_example_miner"):
         return loss

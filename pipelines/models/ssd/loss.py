@@ -58,6 +58,7 @@ class SsdLoss:
     huber_delta: float = 1.0
     per_match: bool = True  # divide by the number of positive anchors
     background_as_zeros: bool = False
+    anchors_per_object: int = 0  # what each object weighs; 0 for as many as it matches
 
     def __call__(self, outputs: Tensors, anchors: tf.Tensor, batch: Tensors) -> Tensors:
         def image_losses(inputs: tuple[tf.Tensor, ...]) -> tf.Tensor:
@@ -93,6 +94,9 @@ class SsdLoss:
         ignored: tf.Tensor,
     ) -> tf.Tensor:
         truth = self.assigner(anchors, boxes, count, ignored)
+        if self.anchors_per_object:
+            matches = tf.math.unsorted_segment_sum(tf.cast(truth.positive, tf.float32), truth.objects, tf.size(classes))
+            object_weights *= self.anchors_per_object / tf.maximum(matches, 1.0)
         positive, negative = truth.weights_of_positives(object_weights), tf.cast(truth.negative, tf.float32)
         indices = tf.where(truth.positive, tf.gather(classes, truth.objects), -1 if self.background_as_zeros else 0)
         weights = positive + self.negative_weight * negative

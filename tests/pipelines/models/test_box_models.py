@@ -105,6 +105,17 @@ def test_ssd_weighs_each_object_and_divides_by_the_sum():
     assert float(losses["classification"]) == pytest.approx((3.5 + 4) * 3 * math.log(2) / 3.5)
 
 
+@pytest.mark.parametrize(("anchors_per_object", "share"), [(0, 1 / 3), (4, 1 / 2)])
+def test_a_small_objects_share_of_the_loss(anchors_per_object, share):
+    anchors = tf.constant([[0, left, 1, left + 0.25] for left in (0, 0.25, 0.5, 0.75)])
+    batch = {"objects/boxes": tf.constant([[[0, 0, 1, 0.25], [0, 0.5, 1, 1], [0, 0, 0, 0]]]), "count": tf.constant([2])}
+    batch |= {"objects/classes": tf.constant([[1, 2, 0]]), "objects/weights": tf.constant([[1.0, 1, 0]])}
+    outputs = {"box_encodings": tf.zeros([1, 4, 4]), "class_logits": tf.one_hot([[0, -1, -1, -1]], 3)}
+    loss = SsdLoss(Assigner(0.4, 0.4, True), lambda _, logits: logits[:, 0], anchors_per_object=anchors_per_object)
+    losses = loss(outputs, anchors, batch | {"objects/ignored_boxes": NONE[None]})
+    assert float(losses["classification"]) == pytest.approx(share)
+
+
 @pytest.mark.parametrize("weight", [1.0, 0.25])
 def test_the_first_stage_loss(weight):
     candidates = Candidates(STRIP, tf.fill([1, 6, 4], 2.0), tf.zeros([1, 6, 2]))
