@@ -56,9 +56,6 @@ def config_from_text(text: str, path: Path, override: str) -> Pipeline:
         _refuse_unimplemented(config)
         if config.train_input_reader.num_epochs:
             raise ValueError("num_epochs is not implemented for training; use num_steps")
-        augmentations = config.train_config.data_augmentation_options
-        if config.model.HasField("ssd") and any(each.HasField("random_window") for each in augmentations):
-            raise ValueError("random_window changes the input's size, which SSD cannot take; use random_strips")
         if unknown := [name for name in config.eval_config.metrics_set if name not in METRIC_SETS]:
             raise ValueError(f"metrics_set {unknown[0]!r} is not implemented, only {' and '.join(METRIC_SETS)}")
     return config

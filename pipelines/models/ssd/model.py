@@ -1,5 +1,6 @@
 """SSD as the trainer and the exporter see it."""
 
+from roadmark.core.markings import Marking, Size
 from roadmark.nets import imagenet
 from roadmark.nets.backbones import mobilenet_v2
 from roadmark.nets.model_garden import box_ops
@@ -37,6 +38,11 @@ class Ssd(BoxModel):
         self._loss = loss
         self._anchors = ssd_anchor_boxes(self._decoder.anchors, info.view.size)
         self._forward(tf.zeros([1, 64, 64, 3]))
+
+    def targets(self, markings: list[Marking], size: Size) -> Arrays:
+        if size != self._info.view.size:  # its anchors are laid out for one size
+            raise ValueError("random_window changes the input's size, which SSD cannot take; use random_strips")
+        return super().targets(markings, size)
 
     def losses(self, batch: Tensors) -> Tensors:
         outputs = self._forward(tf.cast(batch["images"], tf.float32), batch["seeds"][0])

@@ -47,7 +47,6 @@ def test_every_shipped_config_builds(name):
             "model { faster_rcnn { second_stage_box_predictor { rfcn_box_predictor {} } } }",
             "rfcn",
         ),
-        ("ssd_mobilenet_v1", "train_config { data_augmentation_options { random_window {} } }", "use random_strips"),
         ("nothing", "", "not one of the configs mask_rcnn"),
     ],
 )

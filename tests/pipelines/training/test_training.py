@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import TINY_PAINT_NET, shape, write_sample
+from reduced import write_reduced_config
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import roadmark
@@ -218,3 +219,10 @@ def test_lane_lines_alone_train_a_model_that_learns_lines_and_no_other(tiny_conf
     override = "model { paint_net { all_paint: true } }"
     roadmark.train(tiny_config, tmp_path / "run", tmp_path / "data", steps=1, override=override)
     assert last(tmp_path / "run").info.decoder.abilities.lane_lines
+
+
+def test_ssd_refuses_to_train_on_a_window_of_its_input(records, tmp_path):
+    window = "train_config { data_augmentation_options { random_window { height: 64 } } }"
+    config = write_reduced_config("ssd_mobilenet_v1", tmp_path / "ssd.config", window)
+    with pytest.raises(RoadmarkError, match=r"ssd\.config: random_window changes .* use random_strips"):
+        roadmark.train(config, tmp_path / "model", records, steps=1)
