@@ -112,6 +112,24 @@ class Layers:
 
         return self._finish(name, convolve, weights, x.dtype, bias)
 
+    def resized_conv(self, x: tf.Tensor, name: str, channels: int, shape: tuple[int, int]) -> tf.Tensor:
+        """Equals a bilinear resize to `shape` (height, width) with aligned corners, and then a 3x3 convolution.
+
+        Both are linear, so each of the nine taps is applied first, while the map is still small.
+        """
+        (height, width), inputs = shape, x.shape[-1]
+
+        def convolve(weights: tf.Tensor) -> tf.Tensor:
+            taps = tf.nn.conv2d(x, tf.reshape(tf.transpose(weights, [2, 0, 1, 3]), [1, 1, inputs, -1]), 1, "SAME")
+            shifted = []
+            for (row, column), tap in zip(np.ndindex(3, 3), tf.split(taps, 9, axis=-1), strict=True):
+                resized = tf.compat.v1.image.resize_bilinear(tap, shape, align_corners=True)
+                padded = tf.pad(resized, [[0, 0], [1, 1], [1, 1], [0, 0]])
+                shifted.append(padded[:, row : row + height, column : column + width])
+            return tf.cast(tf.add_n(shifted), x.dtype)
+
+        return self._finish(name, convolve, self._kernel(f"{name}/weights", [3, 3, inputs, channels]), x.dtype)
+
     def separable_conv(
         self, x: tf.Tensor, name: str, channels: int, kernel: int, stride: int, multiplier: int
     ) -> tf.Tensor:

@@ -60,12 +60,12 @@ class MaskHead:
         """The logits (n, height, width) of each region's mask for its class, which counts from 1."""
         layers = Layers(variables, self.style, training, SCOPE)
         channels = self.channels or 2 ** round(0.4 * math.log2(regions.shape[-1]) + 0.6 * math.log2(self.class_count))
-        features = tf.cast(tf.compat.v1.image.resize_bilinear(regions, self.shape, align_corners=True), regions.dtype)
-        for index in range(self.layer_count - 1):
-            features = layers.conv(features, self.layer_name(index), channels, 3)
         masks = 1 if self.shares_mask else self.class_count
-        logits = tf.cast(layers.linear().conv(features, self.layer_name(self.layer_count - 1), masks, 3), tf.float32)
-        return of_own_class(tf.transpose(logits, [0, 3, 1, 2]), classes)
+        (first, width), *others = [(layers, channels)] * (self.layer_count - 1) + [(layers.linear(), masks)]
+        features = first.resized_conv(regions, self.layer_name(0), width, self.shape)
+        for index, (layer, width) in enumerate(others, 1):
+            features = layer.conv(features, self.layer_name(index), width, 3)
+        return of_own_class(tf.transpose(tf.cast(features, tf.float32), [0, 3, 1, 2]), classes)
 
     @staticmethod
     def layer_name(index: int) -> str:

@@ -214,3 +214,13 @@ def test_a_strided_convolution_of_one_pixel_has_the_right_gradient_in_bfloat16()
         outputs = Layers(variables, Style(None), training=True).conv(pixel, "a", 128, 3, stride=2)
     gradient = tape.gradient(outputs, variables.weights[0]).numpy()
     assert gradient[:, :, 0, 0].tolist() == [[0, 0, 0], [0, 4, 0], [0, 0, 0]] and gradient.sum() == 4 * 64 * 128
+
+
+@pytest.mark.parametrize(
+    ("small", "shape"), [((5, 5), (15, 15)), ((4, 7), (33, 9)), ((7, 1), (4, 3)), ((7, 7), (4, 4))]
+)
+def test_a_resized_convolution_equals_a_resize_and_then_a_convolution(small, shape):
+    layers = Layers(Variables(), Style(activation=None), training=True)
+    x = tf.random.stateless_normal([3, *small, 6], [1, 2])
+    plain = layers.conv(tf.compat.v1.image.resize_bilinear(x, shape, align_corners=True), "a", 4, 3, bias=0.5)
+    assert layers.resized_conv(x, "a", 4, shape).numpy() == pytest.approx(plain.numpy(), abs=1e-5)
