@@ -11,7 +11,7 @@ from scipy.optimize import differential_evolution
 import roadmark
 from roadmark.ipt.view import View
 from roadmark.pipelines.config.loading import load_config
-from roadmark.pipelines.models.boxes.anchors import SsdAnchors, centred_boxes
+from roadmark.pipelines.models.boxes.anchors import SsdAnchors, centred_boxes, ssd_grid
 
 
 def boxes_in(view, dataset):
@@ -35,8 +35,7 @@ def best_ious(boxes, shapes, base, stride, offset):
 
 
 def ssd_ious(boxes, anchors, size):
-    sides = np.array(size[::-1])
-    strides = [sides / np.ceil(sides / (16 << layer)) for layer in range(6)]
+    strides = [np.divide(size[::-1], ssd_grid(layer, size)) for layer in range(6)]
     layers = zip(anchors.shapes_by_layer(), strides, strict=True)
     return np.max([best_ious(boxes, shapes, min(size), stride, stride / 2) for shapes, stride in layers], axis=0)
 
@@ -45,7 +44,9 @@ def grid_ious(boxes, scales, ratios, stride):
     return best_ious(boxes, [(scale, ratio) for ratio in ratios for scale in scales], 256, stride, 0)
 
 
-def fit(title, ious_of, scale_range, scale_count, ratio_count, api_ious):
+def fit(title, ious_of, scale_range, shipped, api_ious):
+    scale_count, ratio_count = len(shipped.scales), len(shipped.aspect_ratios)
+
     def split(logs):
         return [tuple(np.sort(np.exp(part)).round(3).tolist()) for part in (logs[:scale_count], logs[scale_count:])]
 
@@ -54,7 +55,8 @@ def fit(title, ious_of, scale_range, scale_count, ratio_count, api_ious):
         lambda x: -ious_of(*split(x)).mean(), bounds, popsize=5, maxiter=60, rng=0, polish=False
     ).x
     print(f"{title}: scales {split(best)[0]}, aspect ratios {split(best)[1]}")
-    print(f"  mean best IoU {ious_of(*split(best)).mean():.3f}; with the API's sample anchors {api_ious.mean():.3f}")
+    fitted, own = ious_of(*split(best)).mean(), ious_of(shipped.scales, shipped.aspect_ratios).mean()
+    print(f"  mean best IoU {fitted:.3f}; with the config's anchors {own:.3f}; with the API's {api_ious.mean():.3f}")
 
 
 def fit_grid(name, dataset):
@@ -62,20 +64,22 @@ def fit_grid(name, dataset):
     options = load_config(name).model.faster_rcnn
     shape, stride = options.image_resizer.fixed_shape_resizer, options.feature_extractor.first_stage_features_stride
     boxes = boxes_in(View.band(options.band.top, options.band.bottom, (shape.width, shape.height)), dataset)
+    shipped = options.first_stage_anchor_generator.grid_anchor_generator
     api = grid_ious(boxes, (0.25, 0.5, 1, 2), (0.5, 1, 2), stride)
-    fit(name, lambda scales, ratios: grid_ious(boxes, scales, ratios, stride), (0.03, 1.5), 4, 3, api)
+    fit(name, lambda scales, ratios: grid_ious(boxes, scales, ratios, stride), (0.03, 1.5), shipped, api)
 
 
 def fit_ssd(name, dataset, camera):
     """For the input size of an SSD's config."""
-    shape = load_config(name).model.ssd.image_resizer.fixed_shape_resizer
+    options = load_config(name).model.ssd
+    shape = options.image_resizer.fixed_shape_resizer
     boxes = boxes_in(camera.birds_eye(size := (shape.width, shape.height)), dataset)
 
     def ious_of(scales, ratios):
         return ssd_ious(boxes, SsdAnchors(scales, ratios, reduce_lowest_layer=False), size)
 
     api = SsdAnchors(tuple(np.linspace(0.2, 0.95, 6)), (1, 2, 0.5, 3, 1 / 3))
-    fit(name, ious_of, (0.02, 1.2), 6, 4, ssd_ious(boxes, api, size))
+    fit(name, ious_of, (0.02, 1.2), options.anchor_generator.ssd_anchor_generator, ssd_ious(boxes, api, size))
 
 
 if __name__ == "__main__":

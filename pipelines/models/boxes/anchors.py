@@ -48,6 +48,12 @@ class SsdAnchors:
         return layers
 
 
+def ssd_grid(layer: int, size: Size) -> tuple[int, int]:
+    """The rows and columns of a feature map."""
+    columns, rows = (-(-length // (_FIRST_SSD_STRIDE << layer)) for length in size)
+    return rows, columns
+
+
 @cache
 def ssd_anchor_boxes(anchors: SsdAnchors, size: Size) -> Boxes:
     """From 0 to 1, in the order of the network's outputs: by layer, row, column and shape."""
@@ -59,7 +65,7 @@ def ssd_anchor_boxes(anchors: SsdAnchors, size: Size) -> Boxes:
     base = anchors.base[0] * min(size) / height, anchors.base[1] * min(size) / width
     boxes = []
     for layer, shapes in enumerate(anchors.shapes_by_layer()):
-        rows, columns = (-(-length // (_FIRST_SSD_STRIDE << layer)) for length in (height, width))
+        rows, columns = ssd_grid(layer, size)
         centres = (np.indices((rows, columns)).reshape(2, -1).T + 0.5) / (rows, columns)
         boxes.append((np.tile(centres, 2)[:, None] + centred_boxes(shapes, base)).reshape(-1, 4))
     return np.concatenate(boxes).astype(np.float32)
