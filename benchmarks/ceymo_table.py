@@ -18,6 +18,7 @@ from tabulate import tabulate
 
 import roadmark
 from roadmark.pipelines.config.loading import load_config
+from roadmark.pipelines.training.checkpoints import LAST, Checkpoint
 
 # Jayasinghe et al. (WACV 2022), on all 788 test images, in the order of MODELS. Their speed is on an RTX 2080 Ti.
 PAPER = {
@@ -47,7 +48,8 @@ PAPER = {
 def train_and_export(config, data, folder, steps):
     result = roadmark.train(config, folder / "model", data, steps=steps)
     roadmark.export(config, folder / "model", folder / "export")
-    return {"Steps": result.step, "Validation F1": result.f1 and 100 * result.f1}
+    minutes = round(Checkpoint.read(folder / "model" / LAST).position.seconds / 60)
+    return {"Steps": result.step, "Minutes": minutes, "Validation F1": result.f1 and 100 * result.f1}
 
 
 def score(export, split):
