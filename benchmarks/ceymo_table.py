@@ -1,10 +1,11 @@
 """The CeyMo paper's table: trains its four detectors, exports them, and scores them on the test split.
 
-python benchmarks/ceymo_table.py CEYMO WORK [--models ssd_inception_v2_short ...] [--steps N]
+python benchmarks/ceymo_table.py CEYMO WORK [--models ssd_inception_v2_short ...] [--steps N] [--minutes M]
 
-A model is a shipped config or a config file, and trains for its `num_steps` unless `--steps` is given. Its checkpoint
-and threshold are chosen on scenes set aside from CEYMO/train. Run the command again to go on where it stopped. To
-measure a model's speed again, on an idle machine, delete its scores.json.
+A model is a shipped config or a config file, and trains for its `num_steps` unless `--steps` is given. Where
+that would take more than `--minutes`, the schedule is fitted into those. Its checkpoint and threshold are chosen on
+scenes set aside from CEYMO/train. Run the command again to go on where it stopped. To measure a model's speed again,
+on an idle machine, delete its scores.json.
 """
 
 import argparse
@@ -45,8 +46,8 @@ PAPER = {
 }
 
 
-def train_and_export(config, data, folder, steps):
-    result = roadmark.train(config, folder / "model", data, steps=steps)
+def train_and_export(config, data, folder, steps, limit):
+    result = roadmark.train(config, folder / "model", data, steps=steps, minutes=limit)
     roadmark.export(config, folder / "model", folder / "export")
     minutes = round(Checkpoint.read(folder / "model" / LAST).position.seconds / 60)
     return {"Steps": result.step, "Minutes": minutes, "Validation F1": result.f1 and 100 * result.f1}
@@ -67,11 +68,12 @@ def score(export, split):
     return {"architecture": detector.info.architecture, "figures": figures}
 
 
-def results_of(config, ceymo, work, steps):
+def results_of(config, options):
     """Its figures, and the paper's for the same network."""
-    steps = steps or load_config(config).train_config.num_steps
-    folder = work / f"{Path(config).stem}_{steps}_steps"
-    training = remembered(folder / "training.json", train_and_export, config, ceymo / "train", folder, steps)
+    ceymo, steps = options.ceymo, options.steps or load_config(config).train_config.num_steps
+    folder = options.work / f"{Path(config).stem}_{steps}_steps"
+    job = train_and_export, config, ceymo / "train", folder, steps, options.minutes
+    training = remembered(folder / "training.json", *job)
     scores = remembered(folder / "scores.json", score, folder / "export", ceymo / "test")
     paper = {title: dict(zip(MODELS, row, strict=True)).get(scores["architecture"]) for title, row in PAPER.items()}
     return training | scores["figures"], paper
@@ -92,7 +94,7 @@ def main(options):
     for needed in ("train", "test/images", "test/polygon_annotations"):  # now, and not after hours of training
         if not (options.ceymo / needed).is_dir():
             sys.exit(f"{options.ceymo}: has no folder {needed}")
-    results = {Path(name).stem: results_of(name, options.ceymo, options.work, options.steps) for name in options.models}
+    results = {Path(name).stem: results_of(name, options) for name in options.models}
     print_table(results)
     for name, (own, paper) in results.items():
         report(f"F1 of {name}", own["F1"], at_least=paper["F1"])
@@ -104,6 +106,7 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path, help="a folder for the models and scores")
     parser.add_argument("--models", nargs="+", default=[f"{name}_short" for name in MODELS])
     parser.add_argument("--steps", type=int, help="of each model")
+    parser.add_argument("--minutes", type=float, default=145, help="at most, for each, before its last validation")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("roadmark").setLevel(logging.INFO)
     main(parser.parse_args())
