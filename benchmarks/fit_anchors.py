@@ -44,7 +44,12 @@ def grid_ious(boxes, scales, ratios, stride):
     return best_ious(boxes, [(scale, ratio) for ratio in ratios for scale in scales], 256, stride, 0)
 
 
-def fit(title, ious_of, scale_range, shipped, api_ious):
+def geometric_mean(ious):
+    """It weighs the worst served markings most, which are the smallest."""
+    return np.exp(np.log(ious + 1e-3).mean())
+
+
+def fit(title, ious_of, scale_range, shipped, api_ious, mean=np.mean):
     scale_count, ratio_count = len(shipped.scales), len(shipped.aspect_ratios)
 
     def split(logs):
@@ -52,21 +57,21 @@ def fit(title, ious_of, scale_range, shipped, api_ious):
 
     bounds = np.log([scale_range] * scale_count + [(0.2, 12)] * ratio_count)
     best = differential_evolution(
-        lambda x: -ious_of(*split(x)).mean(), bounds, popsize=5, maxiter=60, rng=0, polish=False
+        lambda x: -mean(ious_of(*split(x))), bounds, popsize=5, maxiter=60, rng=0, polish=False
     ).x
     print(f"{title}: scales {split(best)[0]}, aspect ratios {split(best)[1]}")
-    fitted, own = ious_of(*split(best)).mean(), ious_of(shipped.scales, shipped.aspect_ratios).mean()
-    print(f"  mean best IoU {fitted:.3f}; with the config's anchors {own:.3f}; with the API's {api_ious.mean():.3f}")
+    fitted, own = mean(ious_of(*split(best))), mean(ious_of(shipped.scales, shipped.aspect_ratios))
+    print(f"  mean best IoU {fitted:.3f}; with the config's anchors {own:.3f}; with the API's {mean(api_ious):.3f}")
 
 
-def fit_grid(name, dataset):
+def fit_grid(name, dataset, mean=np.mean):
     """For the band, input size and stride of an R-CNN's config."""
     options = load_config(name).model.faster_rcnn
     shape, stride = options.image_resizer.fixed_shape_resizer, options.feature_extractor.first_stage_features_stride
     boxes = boxes_in(View.band(options.band.top, options.band.bottom, (shape.width, shape.height)), dataset)
     shipped = options.first_stage_anchor_generator.grid_anchor_generator
     api = grid_ious(boxes, (0.25, 0.5, 1, 2), (0.5, 1, 2), stride)
-    fit(name, lambda scales, ratios: grid_ious(boxes, scales, ratios, stride), (0.03, 1.5), shipped, api)
+    fit(name, lambda scales, ratios: grid_ious(boxes, scales, ratios, stride), (0.03, 1.5), shipped, api, mean)
 
 
 def fit_ssd(name, dataset, camera):
@@ -87,5 +92,6 @@ if __name__ == "__main__":
     camera = roadmark.calibrate(dataset)[0].camera
     for name in ("ssd_mobilenet_v1", "ssd_mobilenet_v1_short"):
         fit_ssd(name, dataset, camera)
-    for name in ("mask_rcnn_inception_v2", "mask_rcnn_resnet50", "mask_rcnn_resnet50_short"):
+    for name in ("mask_rcnn_inception_v2", "mask_rcnn_resnet50"):
         fit_grid(name, dataset)
+    fit_grid("mask_rcnn_resnet50_short", dataset, geometric_mean)

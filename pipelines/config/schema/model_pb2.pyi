@@ -181,7 +181,7 @@ class VarianceScalingInitializer(_message.Message):
     def __init__(self, factor: _Optional[float] = ..., uniform: bool = ..., mode: _Optional[_Union[VarianceScalingInitializer.Mode, str]] = ...) -> None: ...
 
 class PostProcessing(_message.Message):
-    __slots__ = ("batch_non_max_suppression", "score_converter", "logit_scale")
+    __slots__ = ("batch_non_max_suppression", "score_converter", "logit_scale", "max_shared_area")
     class ScoreConverter(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         IDENTITY: _ClassVar[PostProcessing.ScoreConverter]
@@ -222,10 +222,12 @@ class PostProcessing(_message.Message):
     BATCH_NON_MAX_SUPPRESSION_FIELD_NUMBER: _ClassVar[int]
     SCORE_CONVERTER_FIELD_NUMBER: _ClassVar[int]
     LOGIT_SCALE_FIELD_NUMBER: _ClassVar[int]
+    MAX_SHARED_AREA_FIELD_NUMBER: _ClassVar[int]
     batch_non_max_suppression: PostProcessing.NonMaxSuppression
     score_converter: PostProcessing.ScoreConverter
     logit_scale: float
-    def __init__(self, batch_non_max_suppression: _Optional[_Union[PostProcessing.NonMaxSuppression, _Mapping]] = ..., score_converter: _Optional[_Union[PostProcessing.ScoreConverter, str]] = ..., logit_scale: _Optional[float] = ...) -> None: ...
+    max_shared_area: float
+    def __init__(self, batch_non_max_suppression: _Optional[_Union[PostProcessing.NonMaxSuppression, _Mapping]] = ..., score_converter: _Optional[_Union[PostProcessing.ScoreConverter, str]] = ..., logit_scale: _Optional[float] = ..., max_shared_area: _Optional[float] = ...) -> None: ...
 
 class Ssd(_message.Message):
     __slots__ = ("num_classes", "image_resizer", "feature_extractor", "box_coder", "matcher", "similarity_calculator", "box_predictor", "anchor_generator", "post_processing", "loss", "normalize_loss_by_num_matches", "normalize_loc_loss_by_codesize", "encode_background_as_zeros", "negative_class_weight", "freeze_batchnorm", "band", "inplace_batchnorm_update", "add_background_class", "explicit_background_class", "use_confidences_as_targets", "implicit_example_weight", "return_raw_detections_during_predict")

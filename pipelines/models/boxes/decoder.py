@@ -11,7 +11,7 @@ import shapely
 
 from roadmark.core.markings import Marking, Pixels, Points, Size, box_around
 from roadmark.core.masks import trace
-from roadmark.core.polygons import area, outlines_of
+from roadmark.core.polygons import area, outlines_of, shape_of
 from roadmark.io.images import size_of
 from roadmark.pipelines.models.decoding import USUAL, Decoder, Wanted, predict_signature
 from roadmark.runtime.interface import Outputs, Runtime, Signature
@@ -37,6 +37,7 @@ class BoxDecoder(Decoder):
     """For a graph that gives finished detections."""
 
     masks: MaskTracing = field(default=MaskTracing(), kw_only=True)
+    max_shared_area: Share = field(default=1.0, kw_only=True)
 
     def signatures(self, class_count: int, size: Size | None) -> list[Signature]:
         return [predict_signature(size, {"detection_boxes": 4})]
@@ -62,7 +63,7 @@ class BoxDecoder(Decoder):
             class_id = int(detections["detection_classes"][index])
             label = classes[class_id - 1] if 0 < class_id <= len(classes) else str(class_id)
             markings.append(Marking(label, polygon, float(scores[index])))
-        return markings
+        return _without_overlaps(markings, self.max_shared_area) if self.max_shared_area < 1 else markings
 
     def _detect(self, runtime: Runtime, image: Pixels, threshold: float) -> Outputs:
         return runtime.run("predict", image, threshold * 0.999)  # a little lower, as the graph's test is strict
@@ -77,6 +78,17 @@ class ApiDecoder(BoxDecoder):
 
     def _detect(self, runtime: Runtime, image: Pixels, threshold: float) -> Outputs:
         return runtime.run("serving_default", image)
+
+
+def _without_overlaps(best_first: list[Marking], max_share: float) -> list[Marking]:
+    """Suppression by IoU misses a piece of a crossing that lies inside the whole."""
+    shapes = np.array([shape_of(marking.polygon) for marking in best_first])
+    areas, kept = shapely.area(shapes), list[int]()
+    for index, shape in enumerate(shapes):
+        shared = shapely.area(shapely.intersection(shape, shapes[kept]))
+        if not (shared > max_share * np.minimum(areas[kept], areas[index])).any():
+            kept.append(index)
+    return [best_first[index] for index in kept]
 
 
 def _hull(pieces: list[Points]) -> Points:

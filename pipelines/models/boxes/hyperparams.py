@@ -45,6 +45,12 @@ def _initializer(config: schema.Initializer) -> Callable[[], Initializer]:
     return partial(keras.initializers.VarianceScaling, options.factor, mode, distribution)
 
 
+def max_shared_area(config: schema.PostProcessing) -> float:
+    if not 0 <= config.max_shared_area <= 1:
+        raise ValueError("max_shared_area must be from 0 to 1")
+    return tidy_float(config.max_shared_area)
+
+
 def build_suppression(config: schema.PostProcessing) -> Suppression:
     options = config.batch_non_max_suppression
     if not (0 <= options.iou_threshold <= 1 and options.max_total_detections and config.logit_scale > 0):

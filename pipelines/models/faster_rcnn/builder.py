@@ -6,7 +6,7 @@ from typing import Any
 from roadmark.nets.tensorflow import tf
 from roadmark.pipelines.config.schema import model_pb2 as schema
 from roadmark.pipelines.models.boxes.anchors import centred_boxes
-from roadmark.pipelines.models.boxes.hyperparams import build_style, build_suppression
+from roadmark.pipelines.models.boxes.hyperparams import build_style, build_suppression, max_shared_area
 from roadmark.pipelines.models.faster_rcnn.backbones import BACKBONES, Backbone
 from roadmark.pipelines.models.faster_rcnn.heads import BoxHead, MaskHead, RegionPooling
 from roadmark.pipelines.models.faster_rcnn.model import FasterRcnn, Stages
@@ -17,7 +17,7 @@ from roadmark.tfrecord_tools.examples import Outlines
 
 
 def describe(config: schema.FasterRcnn, _taxonomy: object) -> tuple[str, dict[str, Any]]:
-    """The architecture's name. Its graph gives finished detections, so its decoder has no settings."""
+    """The architecture's name, and its decoder's settings."""
     extractor = config.feature_extractor
     if extractor.type not in BACKBONES:
         raise ValueError(f"the feature extractor {extractor.type!r} is not implemented, only {', '.join(BACKBONES)}")
@@ -32,7 +32,8 @@ def describe(config: schema.FasterRcnn, _taxonomy: object) -> tuple[str, dict[st
         raise ValueError("first_stage_features_stride must be 8 or 16")
     if not 0 < config.maxpool_kernel_size <= config.initial_crop_size or not config.maxpool_stride:
         raise ValueError("faster_rcnn needs an initial_crop_size, a maxpool_kernel_size and a maxpool_stride")
-    return extractor.type.replace("faster", "mask") if config.number_of_stages == 3 else extractor.type, {}
+    name = extractor.type.replace("faster", "mask") if config.number_of_stages == 3 else extractor.type
+    return name, {"max_shared_area": max_shared_area(config.second_stage_post_processing)}
 
 
 def outlines_for(config: schema.FasterRcnn) -> Outlines:

@@ -12,7 +12,7 @@ from roadmark.nets.tensorflow import keras, tf
 from roadmark.pipelines.config.schema import model_pb2 as schema
 from roadmark.pipelines.models.boxes.anchors import SsdAnchors
 from roadmark.pipelines.models.boxes.assignment import Assigner
-from roadmark.pipelines.models.boxes.hyperparams import build_style, build_suppression, tidy_float
+from roadmark.pipelines.models.boxes.hyperparams import build_style, build_suppression, max_shared_area, tidy_float
 from roadmark.pipelines.models.metadata import ModelInfo
 from roadmark.pipelines.models.ssd.decoder import SsdDecoder
 from roadmark.pipelines.models.ssd.extractors import BACKBONES, FeatureExtractor, Pyramid
@@ -31,7 +31,8 @@ def describe(config: schema.Ssd, _taxonomy: Taxonomy) -> tuple[str, dict[str, An
     pyramid, coder = _pyramid(config), config.box_coder.faster_rcnn_box_coder
     anchors = _pyramid_anchors(config, pyramid) if pyramid else _anchors(config)
     y, x, height, width = map(tidy_float, (coder.y_scale, coder.x_scale, coder.height_scale, coder.width_scale))
-    return backbone, asdict(SsdDecoder(anchors, (y, x, height, width), build_suppression(config.post_processing)))
+    suppression, shared = build_suppression(config.post_processing), max_shared_area(config.post_processing)
+    return backbone, asdict(SsdDecoder(anchors, (y, x, height, width), suppression, max_shared_area=shared))
 
 
 def _anchors(config: schema.Ssd) -> SsdAnchors:

@@ -20,6 +20,7 @@ from roadmark.pipelines.models.boxes.decoder import BoxDecoder
 from roadmark.pipelines.models.boxes.postprocessing import class_scores, suppress
 from roadmark.pipelines.models.boxes.suppression import Suppression
 from roadmark.pipelines.models.builder import build_model, describe_model
+from roadmark.pipelines.models.faster_rcnn.backbones import BACKBONES
 from roadmark.pipelines.models.faster_rcnn.proposals import AnchorGrid, Candidates, ProposalLoss
 from roadmark.pipelines.models.faster_rcnn.region_loss import RegionLoss, jittered
 from roadmark.pipelines.models.ssd.decoder import SsdDecoder
@@ -184,6 +185,34 @@ def test_detections_become_boxes_hulls_or_outlines():
     assert shares == pytest.approx((1, 0.88, 0.77), abs=0.02)
 
 
+@pytest.mark.parametrize(
+    ("name", "section"),
+    [
+        ("ssd_inception_v2", "ssd {{ post_processing {{ {} }} }}"),
+        ("mask_rcnn_resnet50", "faster_rcnn {{ second_stage_post_processing {{ {} }} }}"),
+    ],
+)
+def test_an_outline_that_shares_too_much_with_a_better_one_is_dropped(name, section):
+    # A whole, a piece inside it, one that shares a quarter with it, and one that touches only that one.
+    spans = [(0, 0.6), (0.1, 0.2), (0.55, 0.75), (0.65, 0.75)]
+    detections = {
+        "detection_boxes": np.array([[0, left, 1, right] for left, right in spans]),
+        "detection_scores": np.array([0.9, 0.8, 0.7, 0.6]),
+        "detection_classes": np.array([1, 2, 1, 1]),
+    }
+
+    def scores_kept(setting, threshold=0.5):
+        decoder = describe_model(load_config(name, f"model {{ {section.format(setting)} }}").model, "ab").decoder
+        return [found.score for found in decoder.markings(detections, "ab", (100, 100), threshold, False)]
+
+    assert scores_kept("") == [0.9, 0.8, 0.7, 0.6]
+    assert scores_kept("max_shared_area: 0.3") == [0.9, 0.7]
+    assert scores_kept("max_shared_area: 0.2") == [0.9, 0.6]
+    assert scores_kept("max_shared_area: 0.2", threshold=0.95) == []
+    with pytest.raises(ValueError, match="max_shared_area"):
+        scores_kept("max_shared_area: 20")
+
+
 def test_folded_batch_norm_equals_the_statistics_it_learned():
     variables, images = Variables(), tf.random.stateless_normal([4, 30, 30, 3], [0, 0], 3, 2)
     layers = Layers(variables, Style(None, BatchNorm(decay=0)), training=True)
@@ -224,3 +253,24 @@ def test_a_resized_convolution_equals_a_resize_and_then_a_convolution(small, sha
     x = tf.random.stateless_normal([3, *small, 6], [1, 2])
     plain = layers.conv(tf.compat.v1.image.resize_bilinear(x, shape, align_corners=True), "a", 4, 3, bias=0.5)
     assert layers.resized_conv(x, "a", 4, shape).numpy() == pytest.approx(plain.numpy(), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["mask_rcnn_inception_v2_short", "mask_rcnn_resnet50_short"])
+def test_the_short_rcnn_configs_have_sizes_at_which_features_span_the_image(name):
+    """Crops take the first and last features to lie on the image's edges. Then a mirror commutes with the trunk."""
+    config = load_config(name)
+    kind, variables = BACKBONES[config.model.faster_rcnn.feature_extractor.type], Variables()
+    backbone = kind(kind.NORM, depth_multiplier=0.01, stride=16)
+    backbone.trunk(variables, tf.zeros([1, 33, 33, 3]), tf.float32, training=False)
+    for kernel in (weight for weight in variables.weights if len(weight.shape) == 4):
+        kernel.assign((kernel + kernel[::-1, ::-1]) / 2)
+
+    def commutes(height, width):
+        image = tf.random.stateless_uniform([1, 32 + height % 16, 32 + width % 16, 3], [0, 0], maxval=255)
+        plain, turned = (backbone.trunk(variables, each, tf.float32, False) for each in (image, image[:, ::-1, ::-1]))
+        return np.allclose(plain, turned[:, ::-1, ::-1], atol=1e-3 * np.abs(plain).max())
+
+    shape = config.model.faster_rcnn.image_resizer.fixed_shape_resizer
+    (window,) = (o.random_window for o in config.train_config.data_augmentation_options if o.HasField("random_window"))
+    assert commutes(shape.height, shape.width) and commutes(window.height, shape.width)
+    assert not commutes(320, 512)
