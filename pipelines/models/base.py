@@ -33,6 +33,9 @@ class DetectionModel(Protocol):
     def detect_in_frame(self, frame: tf.Tensor) -> Tensors:
         """The API's `detection_*` outputs, padded and without a batch axis, for one whole image of any size."""
 
+    def freeze_statistics(self) -> None:
+        """From now on `losses` applies batch norm as inference does. Its scales and offsets still learn."""
+
     def freeze(self) -> None:
         """Declares that the weights are final, before an export."""
 

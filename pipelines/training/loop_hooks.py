@@ -8,7 +8,7 @@ from typing import Any
 from roadmark.core.errors import RoadmarkError, naming
 from roadmark.engine.distribution import Distribution
 from roadmark.engine.resuming import Position, Recipe
-from roadmark.engine.step import TrainStep
+from roadmark.engine.step import Switch, TrainStep
 from roadmark.io.files import write_atomically, writing
 from roadmark.io.text import read_text
 from roadmark.ipt.view import View
@@ -64,8 +64,8 @@ class TrainingRun:
         has_best = distribution.is_chief and data.validation and (folder / BEST).exists()
         self._best_f1 = self._score_earlier_best() if has_best else -1.0
         with distribution.strategy.scope():
-            rule = build_update_rule(config)
-            self.train_step = TrainStep(model.network, model.losses, rule, self._batches.shapes(), distribution)
+            rule, switch = build_update_rule(config), Switch(options.freeze_statistics_after, model.freeze_statistics)
+            self.train_step = TrainStep(model.network, model.losses, rule, self._batches.shapes(), distribution, switch)
         if last:
             with naming(folder / LAST):
                 self.train_step.restore(last.weights, last.optimizer_state)

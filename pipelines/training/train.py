@@ -85,6 +85,8 @@ def train(
         describe_model(pipeline.model, source.taxonomy)
         if not options.batch_size or not (options.num_steps or minutes):
             raise ValueError("train_config needs a batch_size and num_steps; or pass --num_train_steps or --minutes")
+        if not 0 <= options.freeze_statistics_after <= 1:
+            raise ValueError("freeze_statistics_after is a share of the run, from 0 to 1")
         validations = max(1, pipeline.eval_config.num_validations)
         plan = Plan(options.num_steps, build_schedule(options), minutes, validations, checkpoint_every)
     if Cluster.from_environment().is_evaluator:

@@ -95,7 +95,7 @@ def run_training(train_step: TrainStep, task: Task, plan: Plan, position: Positi
     ):
         for batch in parallel_map(task.batch, itertools.count(position.step), workers=1):
             rate = plan.rate_at(position)
-            terms = train_step.run(batch, rate)
+            terms = train_step.run(batch, rate, done)
             if not math.isfinite(loss := sum(terms.values())):
                 raise RoadmarkError(
                     f"the loss became {loss} at step {position.step + 1}. The last good checkpoint is kept; "

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,6 +57,13 @@ def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
     return matched
 
 
+class Switch(NamedTuple):
+    """A change in how the losses are computed, part of the way through a run."""
+
+    share_done: float
+    apply: Callable[[], None]
+
+
 class TrainStep:
     def __init__(
         self,
@@ -64,6 +72,7 @@ class TrainStep:
         rule: UpdateRule,
         batch_spec: Mapping[str, tf.TensorSpec],
         distribution: Distribution | None = None,
+        switch: Switch | None = None,
     ) -> None:
         """`losses` takes a device's part of a batch and returns named terms. Their sum is minimised, as a mean over
         the devices. In a `distribution`, the network, the rule and this step must be made in the scope of its strategy.
@@ -72,6 +81,8 @@ class TrainStep:
         self._network = network
         self._losses = losses
         self._rule = rule
+        self._batch_spec = dict(batch_spec)
+        self._switch = switch
         self._trained = rule.trained_among(network.trainable_variables)
         rule.optimizer._create_all_weights(self._trained)  # now, so that a checkpoint can fill them
         if isinstance(rule.optimizer, keras.optimizers.legacy.RMSprop):
@@ -81,12 +92,14 @@ class TrainStep:
         self._averages = [
             tf.Variable(variable.numpy(), trainable=False, name=name_of(variable)) for variable in averaged
         ]
-        self._compiled_step = quiet_at_first(
-            tf.function(self._step, input_signature=[dict(batch_spec)], autograph=False)
-        )
+        self._compiled_step = self._compile()
 
-    def run(self, batch: Arrays, learning_rate: float) -> dict[str, float]:
+    def run(self, batch: Arrays, learning_rate: float, share_done: float) -> dict[str, float]:
         """Learns from one batch, and returns its loss terms."""
+        if self._switch and share_done >= self._switch.share_done:
+            self._switch.apply()
+            assign(self._network.weights, values_of(self._network.weights))  # the devices' statistics become their mean
+            self._switch, self._compiled_step = None, self._compile()
         self._rule.optimizer.learning_rate = learning_rate
         return {name: float(value) for name, value in self._compiled_step(batch).items()}
 
@@ -107,6 +120,9 @@ class TrainStep:
             raise ValueError(
                 f"it was trained with another optimiser, or with other variables frozen. {START_AFRESH}"
             ) from error
+
+    def _compile(self) -> Callable[[Arrays], Tensors]:
+        return quiet_at_first(tf.function(self._step, input_signature=[self._batch_spec], autograph=False))
 
     def _step(self, batch: Tensors) -> Tensors:
         strategy, rule = self.distribution.strategy, self._rule

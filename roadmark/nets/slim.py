@@ -26,6 +26,7 @@ class Variables:
         self._decays: dict[str, float] = {}
         # When set, graphs hold the values and not the variables, so that oneDNN can keep them in its own layout.
         self.as_constants = False
+        self.statistics_frozen = False  # when set, training applies batch norm as inference does
 
     @property
     def weights(self) -> list[tf.Variable]:
@@ -186,7 +187,7 @@ class Layers:
                 vector(f"{self.norm_name}/moving_mean", 0.0, False),
                 vector(f"{self.norm_name}/moving_variance", 1.0, False),
             )
-            if self.training and norm.train:
+            if self.training and norm.train and not self.variables.statistics_frozen:
                 x, *statistics = tf.compat.v1.nn.fused_batch_norm(
                     apply(tf.cast(weights, dtype)), gamma, beta, epsilon=norm.epsilon
                 )

@@ -22,7 +22,7 @@ class Pipeline(_message.Message):
     def __init__(self, model: _Optional[_Union[_model_pb2.Model, _Mapping]] = ..., train_config: _Optional[_Union[TrainConfig, _Mapping]] = ..., train_input_reader: _Optional[_Union[InputReader, _Mapping]] = ..., eval_config: _Optional[_Union[EvalConfig, _Mapping]] = ..., eval_input_reader: _Optional[_Union[InputReader, _Mapping]] = ...) -> None: ...
 
 class TrainConfig(_message.Message):
-    __slots__ = ("batch_size", "num_steps", "optimizer", "gradient_clipping_by_norm", "fine_tune_checkpoint", "data_augmentation_options", "use_bfloat16", "repeat_factor_threshold", "seed", "load_all_detection_checkpoint_vars", "freeze_variables", "update_trainable_variables", "fine_tune_checkpoint_type", "from_detection_checkpoint", "fine_tune_checkpoint_version", "max_number_of_boxes", "unpad_groundtruth_tensors", "sync_replicas", "replicas_to_aggregate", "startup_delay_steps", "batch_queue_capacity", "num_batch_queue_threads", "prefetch_queue_capacity", "keep_checkpoint_every_n_hours", "retain_original_images", "summarize_gradients", "run_fine_tune_checkpoint_dummy_computation", "add_regularization_loss", "bias_grad_multiplier", "merge_multiple_label_boxes", "use_multiclass_scores")
+    __slots__ = ("batch_size", "num_steps", "optimizer", "gradient_clipping_by_norm", "fine_tune_checkpoint", "data_augmentation_options", "use_bfloat16", "repeat_factor_threshold", "seed", "load_all_detection_checkpoint_vars", "freeze_variables", "update_trainable_variables", "freeze_statistics_after", "fine_tune_checkpoint_type", "from_detection_checkpoint", "fine_tune_checkpoint_version", "max_number_of_boxes", "unpad_groundtruth_tensors", "sync_replicas", "replicas_to_aggregate", "startup_delay_steps", "batch_queue_capacity", "num_batch_queue_threads", "prefetch_queue_capacity", "keep_checkpoint_every_n_hours", "retain_original_images", "summarize_gradients", "run_fine_tune_checkpoint_dummy_computation", "add_regularization_loss", "bias_grad_multiplier", "merge_multiple_label_boxes", "use_multiclass_scores")
     class CheckpointVersion(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         UNKNOWN: _ClassVar[TrainConfig.CheckpointVersion]
@@ -43,6 +43,7 @@ class TrainConfig(_message.Message):
     LOAD_ALL_DETECTION_CHECKPOINT_VARS_FIELD_NUMBER: _ClassVar[int]
     FREEZE_VARIABLES_FIELD_NUMBER: _ClassVar[int]
     UPDATE_TRAINABLE_VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    FREEZE_STATISTICS_AFTER_FIELD_NUMBER: _ClassVar[int]
     FINE_TUNE_CHECKPOINT_TYPE_FIELD_NUMBER: _ClassVar[int]
     FROM_DETECTION_CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
     FINE_TUNE_CHECKPOINT_VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -74,6 +75,7 @@ class TrainConfig(_message.Message):
     load_all_detection_checkpoint_vars: bool
     freeze_variables: _containers.RepeatedScalarFieldContainer[str]
     update_trainable_variables: _containers.RepeatedScalarFieldContainer[str]
+    freeze_statistics_after: float
     fine_tune_checkpoint_type: str
     from_detection_checkpoint: bool
     fine_tune_checkpoint_version: TrainConfig.CheckpointVersion
@@ -93,7 +95,7 @@ class TrainConfig(_message.Message):
     bias_grad_multiplier: float
     merge_multiple_label_boxes: bool
     use_multiclass_scores: bool
-    def __init__(self, batch_size: _Optional[int] = ..., num_steps: _Optional[int] = ..., optimizer: _Optional[_Union[Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., data_augmentation_options: _Optional[_Iterable[_Union[Augmentation, _Mapping]]] = ..., use_bfloat16: bool = ..., repeat_factor_threshold: _Optional[float] = ..., seed: _Optional[int] = ..., load_all_detection_checkpoint_vars: bool = ..., freeze_variables: _Optional[_Iterable[str]] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., from_detection_checkpoint: bool = ..., fine_tune_checkpoint_version: _Optional[_Union[TrainConfig.CheckpointVersion, str]] = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., sync_replicas: bool = ..., replicas_to_aggregate: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., retain_original_images: bool = ..., summarize_gradients: bool = ..., run_fine_tune_checkpoint_dummy_computation: bool = ..., add_regularization_loss: bool = ..., bias_grad_multiplier: _Optional[float] = ..., merge_multiple_label_boxes: bool = ..., use_multiclass_scores: bool = ...) -> None: ...
+    def __init__(self, batch_size: _Optional[int] = ..., num_steps: _Optional[int] = ..., optimizer: _Optional[_Union[Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., data_augmentation_options: _Optional[_Iterable[_Union[Augmentation, _Mapping]]] = ..., use_bfloat16: bool = ..., repeat_factor_threshold: _Optional[float] = ..., seed: _Optional[int] = ..., load_all_detection_checkpoint_vars: bool = ..., freeze_variables: _Optional[_Iterable[str]] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., freeze_statistics_after: _Optional[float] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., from_detection_checkpoint: bool = ..., fine_tune_checkpoint_version: _Optional[_Union[TrainConfig.CheckpointVersion, str]] = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., sync_replicas: bool = ..., replicas_to_aggregate: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., retain_original_images: bool = ..., summarize_gradients: bool = ..., run_fine_tune_checkpoint_dummy_computation: bool = ..., add_regularization_loss: bool = ..., bias_grad_multiplier: _Optional[float] = ..., merge_multiple_label_boxes: bool = ..., use_multiclass_scores: bool = ...) -> None: ...
 
 class Optimizer(_message.Message):
     __slots__ = ("adam_optimizer", "momentum_optimizer", "rms_prop_optimizer", "muon_optimizer", "use_moving_average", "moving_average_decay")

@@ -72,6 +72,9 @@ class BoxModel(ABC):
     def detect_in_frame(self, frame: tf.Tensor) -> Tensors:
         return self.serve(tf.cast(frame, tf.float32))
 
+    def freeze_statistics(self) -> None:
+        self.network.statistics_frozen = True
+
     def freeze(self) -> None:
         self.network.as_constants = True
         # A function of its own, so that a SavedModel holds its constants once however often it calls it.

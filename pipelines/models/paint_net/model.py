@@ -31,8 +31,11 @@ class PaintNet:
         self._verifier = build_verifier(len(layers.classes)) if decoder.verifier else None
         self._horizon = build_horizon_network() if decoder.has_horizon else None
         networks = [self._finder, *filter(None, [self._verifier, self._horizon])]
-        for layer in (layer for network in networks for layer in network.layers):
-            layer.trainable = not (freezes_norms and isinstance(layer, keras.layers.BatchNormalization))
+        self._norms = [
+            each for network in networks for each in network.layers if isinstance(each, keras.layers.BatchNormalization)
+        ]
+        if freezes_norms:
+            self.freeze_statistics()  # before the variables are listed, so scales and offsets are frozen too
         self.network = Together(networks)
         named = {"predict": self._finder, "verify": self._verifier, "look": self._horizon}
         self._networks: dict[str, Callable[[tf.Tensor], Tensors]] = {
@@ -86,6 +89,10 @@ class PaintNet:
         is_found = tf.cast(detections["detection_scores"] > 0, tf.float32)[:, None]
         boxes = tf.clip_by_value(low + detections["detection_boxes"] * span, 0, 1) * is_found
         return detections | {"detection_boxes": boxes}
+
+    def freeze_statistics(self) -> None:
+        for norm in self._norms:
+            norm.trainable = False
 
     def freeze(self) -> None:
         for signature in self._info.signatures:

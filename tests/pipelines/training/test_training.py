@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -61,6 +62,25 @@ def test_ctrl_c_saves_and_the_same_command_resumes_exactly(trained, tiny_config,
     for part in ("weights", "optimizer_state"):
         straight, resumed = getattr(last(trained), part), getattr(last(tmp_path), part)
         assert all(np.array_equal(straight[name], resumed[name]) for name in straight)
+
+
+@pytest.mark.parametrize("name", ["paint_net", "ssd_mobilenet_v1"])
+def test_statistics_freeze_part_of_the_way_and_all_else_goes_on(name, tiny_config, records, tmp_path, monkeypatch):
+    config = tiny_config if name == "paint_net" else write_reduced_config(name, tmp_path / "reduced.config")
+    step, states = TrainStep.run, []
+
+    def watched_step(self, *arguments):
+        losses = step(self, *arguments)
+        states.append(self.state()[0])
+        return losses
+
+    monkeypatch.setattr(TrainStep, "run", watched_step)
+    roadmark.train(config, tmp_path / "run", records, steps=4, override="train_config { freeze_statistics_after: 0.5 }")
+    moved = [{key.split("/")[-1] for key in old if (old[key] != new[key]).any()} for old, new in pairwise(states)]
+    assert {"moving_mean", "moving_variance", "gamma"} < moved[0]
+    assert moved[1] == moved[2] == moved[0] - {"moving_mean", "moving_variance"}
+    with pytest.raises(RoadmarkError, match="freeze_statistics_after is a share"):
+        roadmark.train(config, tmp_path / "other", records, override="train_config { freeze_statistics_after: 500 }")
 
 
 @pytest.mark.slow
