@@ -80,7 +80,7 @@ def test_statistics_freeze_part_of_the_way_and_all_else_goes_on(name, tiny_confi
     assert {"moving_mean", "moving_variance", "gamma"} < moved[0]
     assert moved[1] == moved[2] == moved[0] - {"moving_mean", "moving_variance"}
     with pytest.raises(RoadmarkError, match="freeze_statistics_after is a share"):
-        roadmark.train(config, tmp_path / "other", records, override="train_config { freeze_statistics_after: 500 }")
+        roadmark.train(config, tmp_path, records, steps=4, override="train_config { freeze_statistics_after: 2 }")
 
 
 @pytest.mark.slow
