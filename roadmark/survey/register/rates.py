@@ -27,14 +27,29 @@ _UNITS = {
     r"each|ea|no|nr|pcs?|pieces?|items?|count": ("each", 1.0),
 }
 _CURRENCY = re.compile(r"^[A-Z]{0,3}[$€£¥₹₩]|^[A-Z]{3}(?= ?\d)|[$€£¥₹₩]$|(?<=\d) ?(zł|Kč|kr\.)$")
+_TO_BE_AGREED = re.compile(r"p\.?o\.?a\.?|tb[acd]|(price )?on (application|request)|(by )?quot(e|ation)", re.IGNORECASE)
+_ITEM_NUMBER = re.compile(r"\S*\d\S*")
 
 
 class _PriceTable(Table):
+    def column(self, name: str) -> int | None:
+        """In a schedule of rates, Item holds numbers such as 12.01, and Description the kinds."""
+        if name == "kind" and len(worded := list(filter(self._is_worded, self.candidates(name)[0]))) == 1:
+            return worded[0]
+        return super().column(name)
+
+    def _is_worded(self, column: int) -> bool:
+        cells = list(filter(None, self.cells(column)))
+        return sum(bool(_ITEM_NUMBER.fullmatch(cell)) for cell in cells) < len(cells) / 2
+
+    def are_to_be_agreed(self) -> list[bool]:
+        return [bool(_TO_BE_AGREED.fullmatch(cell)) for cell in super().text("rate")]
+
     def text(self, name: str) -> list[str]:
         """Rates without their currency, which a spreadsheet saves with them."""
         if name != "rate":
             return super().text(name)
-        cells = super().text(name)
+        cells = ["" if _TO_BE_AGREED.fullmatch(cell) else cell for cell in super().text(name)]
         if len(signs := {match[0].strip() for cell in cells if (match := _CURRENCY.search(cell))}) > 1:
             raise RoadmarkError(f"{self.path}: its rates are in several currencies: {', '.join(sorted(signs))}")
         return [_CURRENCY.sub("", cell).strip() for cell in cells]
@@ -44,23 +59,24 @@ class _PriceTable(Table):
 class Rate:
     kind: str  # as the user wrote it
     unit: str  # m, m2 or each
-    price: float
+    price: float | None  # None where it is yet to be agreed
 
 
 class Rates:
     def __init__(self, path: Path) -> None:
         table, self.path = _PriceTable(path, list(_TITLES), _TITLES), path
         self._rates: dict[str, Rate] = {}
-        rows = zip(table.text("kind"), table.text("unit"), table.numbers("rate").tolist(), strict=True)
-        for row, (kind, written, price) in enumerate(rows):
-            if not written and math.isnan(price):  # a heading
+        columns = table.text("kind"), table.text("unit"), table.numbers("rate").tolist(), table.are_to_be_agreed()
+        for row, (kind, written, price, is_open) in enumerate(zip(*columns, strict=True)):
+            if not written and math.isnan(price) and not is_open:  # a heading
                 continue
             bare = re.sub(r"^(per |.?/)|\.$", "", written.lower()).strip()
             if not (fitting := [unit for pattern, unit in _UNITS.items() if re.fullmatch(pattern, bare)]):
                 raise table.error(row, f"the unit is {written!r}; the known ones are m, km, ft, m2, ft2 and each")
             unit, price = fitting[0][0], round(price / fitting[0][1], 6)
-            if not kind or not price >= 0:
+            if not kind or not (is_open or price >= 0):
                 raise table.error(row, "it needs a kind, and a rate of 0 or more")
+            price = None if is_open else price
             old = self._rates.setdefault(key_of(kind), Rate(kind, unit, price))
             if (old.unit, old.price) != (unit, price):
                 raise table.error(row, f"{kind!r} already has another rate")

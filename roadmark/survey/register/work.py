@@ -22,7 +22,7 @@ class Job:
 
     @property
     def cost(self) -> float | None:
-        if self.rate is None:
+        if self.rate is None or self.rate.price is None:
             return None
         quantity = {"m": self.length, "m2": self.area, "each": 1}[self.rate.unit]
         return None if quantity is None else round(quantity * self.rate.price, 2)

@@ -111,6 +111,7 @@ def test_a_network_that_cannot_serve_is_refused_with_the_cause(survey, tmp_path)
     [
         "kind,unit,rate\nline,m,1\nsolid white line,m,2.5\narrow,each,40\nLA,each,55\ncrossing,m2,10\n",
         "Item;Unit;Unit price (€)\nWhite, solid;€/m;2,50\nArrows;pcs;40\nleft arrow;no.;55\nPC;m²;10\n",
+        "Item,Description,Unit,Rate\n7.1,line,m,2.5\n7.2,arrow,no,40\n7.2a,left arrow,no,55\n7.3,crossing,m2,10\n",
         'kind,unit,rate\nLines,,\nline,km,"$2,500.00"\nSymbols,,\narrow,ea,$40\nLA,ea,$55\nPC,SF,$0.92903\n',
         "kind;unit;rate\nline;m;2,50 €\narrow;each;40,00 €\nLA;each;55,00 €\ncrossing;m2;10,00 €\n",
     ],
@@ -132,6 +133,22 @@ def test_a_missing_or_misspelt_rate_is_said_and_a_wrong_one_refused(survey, tmp_
         rates.write_text(f"kind,unit,rate\n{rows}")
         with pytest.raises(RoadmarkError, match=cause):
             merge_surveys(survey, rates=rates)
+
+
+@pytest.mark.parametrize("word", ["POA", "P.O.A.", "tbc", "On request"])
+def test_a_rate_to_be_agreed_is_left_out_and_not_replaced_by_a_wider_kinds(survey, tmp_path, word):
+    (rates := tmp_path / "rates.csv").write_text(f"kind,unit,rate\nmarking,each,40\nLA,each,{word}\nline,m,2\n")
+    costs = {job["kind"]: job["cost"] for job in registered(survey, tmp_path, "work.csv", rates=rates)}
+    assert (costs["left arrow"], float(costs["straight arrow"])) == ("", 40)
+    assert merge_surveys(survey, rates=rates).notes == [
+        "rates.csv has no rate for left arrow, so the total leaves that out."
+    ]
+
+
+def test_two_columns_of_kinds_are_refused_by_name(survey, tmp_path):
+    (rates := tmp_path / "rates.csv").write_text("Item,Description,Unit,Rate\narrow,left arrow,each,40\n")
+    with pytest.raises(RoadmarkError, match="'Item' and 'Description'"):
+        merge_surveys(survey, rates=rates)
 
 
 def test_gdal_reads_the_geopackage(survey, tmp_path):
