@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from roadmark.core.errors import RoadmarkError
 from roadmark.core.taxonomy import spelling_key
 from roadmark.io.cells import Titles
@@ -42,14 +44,11 @@ class _PriceTable(Table):
         cells = list(filter(None, self.cells(column)))
         return sum(bool(_ITEM_NUMBER.fullmatch(cell)) for cell in cells) < len(cells) / 2
 
-    def are_to_be_agreed(self) -> list[bool]:
-        return [bool(_TO_BE_AGREED.fullmatch(cell)) for cell in super().text("rate")]
-
     def text(self, name: str) -> list[str]:
         """Rates without their currency, which a spreadsheet saves with them."""
         if name != "rate":
             return super().text(name)
-        cells = ["" if _TO_BE_AGREED.fullmatch(cell) else cell for cell in super().text(name)]
+        cells = super().text(name)
         if len(signs := {match[0].strip() for cell in cells if (match := _CURRENCY.search(cell))}) > 1:
             raise RoadmarkError(f"{self.path}: its rates are in several currencies: {', '.join(sorted(signs))}")
         return [_CURRENCY.sub("", cell).strip() for cell in cells]
@@ -58,7 +57,7 @@ class _PriceTable(Table):
 @dataclass(frozen=True)
 class Rate:
     kind: str  # as the user wrote it
-    unit: str  # m, m2 or each
+    unit: str | None  # m, m2 or each; a price yet to be agreed needs none
     price: float | None  # None where it is yet to be agreed
 
 
@@ -66,17 +65,19 @@ class Rates:
     def __init__(self, path: Path) -> None:
         table, self.path = _PriceTable(path, list(_TITLES), _TITLES), path
         self._rates: dict[str, Rate] = {}
-        columns = table.text("kind"), table.text("unit"), table.numbers("rate").tolist(), table.are_to_be_agreed()
+        are_open = [bool(_TO_BE_AGREED.fullmatch(cell)) for cell in table.text("rate")]
+        prices = table.numbers("rate", rows=np.logical_not(are_open)).tolist()
+        columns = table.text("kind"), table.text("unit"), prices, are_open
         for row, (kind, written, price, is_open) in enumerate(zip(*columns, strict=True)):
             if not written and math.isnan(price) and not is_open:  # a heading
                 continue
             bare = re.sub(r"^(per |.?/)|\.$", "", written.lower()).strip()
-            if not (fitting := [unit for pattern, unit in _UNITS.items() if re.fullmatch(pattern, bare)]):
+            unit, size = next((unit for pattern, unit in _UNITS.items() if re.fullmatch(pattern, bare)), (None, 1.0))
+            if not unit and not is_open:
                 raise table.error(row, f"the unit is {written!r}; the known ones are m, km, ft, m2, ft2 and each")
-            unit, price = fitting[0][0], round(price / fitting[0][1], 6)
             if not kind or not (is_open or price >= 0):
                 raise table.error(row, "it needs a kind, and a rate of 0 or more")
-            price = None if is_open else price
+            price = None if is_open else round(price / size, 6)
             old = self._rates.setdefault(key_of(kind), Rate(kind, unit, price))
             if (old.unit, old.price) != (unit, price):
                 raise table.error(row, f"{kind!r} already has another rate")

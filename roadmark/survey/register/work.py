@@ -22,7 +22,7 @@ class Job:
 
     @property
     def cost(self) -> float | None:
-        if self.rate is None or self.rate.price is None:
+        if self.rate is None or self.rate.price is None or self.rate.unit is None:
             return None
         quantity = {"m": self.length, "m2": self.area, "each": 1}[self.rate.unit]
         return None if quantity is None else round(quantity * self.rate.price, 2)
@@ -42,13 +42,13 @@ def work_list(
     jobs = []
     for line in filter(_is_due, lines):
         rate = rates.first_of(_line_kinds(line.pattern, line.colour)) if rates else None
-        if rates and rate and rate.unit != "m":
+        if rates and rate and rate.price is not None and rate.unit != "m":
             raise RoadmarkError(f"{rates.path}: {rate.kind!r} needs a rate per m, as a line's width is not measured")
         jobs.append(Job(line, f"{line.pattern} {line.colour} line", line.length, None, rate))
     for marking in filter(_is_due, markings):
         rate = rates.first_of(_marking_kinds(marking.label, name_of(marking))) if rates else None
         width, area = (_number(marking.row.get(name)) for name in ("width_m", "area_m2"))
-        is_by_length = rate.unit == "m" if rate else marking.label in KNOWN.names_of_kind("line")
+        is_by_length = rate.unit == "m" if rate and rate.unit else marking.label in KNOWN.names_of_kind("line")
         jobs.append(Job(marking, name_of(marking), width if is_by_length else None, area, rate))
     if rates:
         names = [(each.label, name_of(each)) for each in markings] + [(each.name, each.description) for each in KNOWN]

@@ -145,6 +145,14 @@ def test_a_rate_to_be_agreed_is_left_out_and_not_replaced_by_a_wider_kinds(surve
     ]
 
 
+@pytest.mark.parametrize("unit", ["", "lump sum", "m2"])
+def test_a_rate_to_be_agreed_needs_no_fitting_unit(survey, tmp_path, unit):
+    (rates := tmp_path / "rates.csv").write_text(f"kind,unit,rate\nmarking,each,40\nline,{unit},POA\n")
+    costs = {job["kind"]: job["cost"] for job in registered(survey, tmp_path, "work.csv", rates=rates)}
+    assert {cost for kind, cost in costs.items() if kind.endswith("line")} == {""}
+    assert float(costs["left arrow"]) == 40
+
+
 def test_two_columns_of_kinds_are_refused_by_name(survey, tmp_path):
     (rates := tmp_path / "rates.csv").write_text("Item,Description,Unit,Rate\narrow,left arrow,each,40\n")
     with pytest.raises(RoadmarkError, match="'Item' and 'Description'"):
